@@ -1,0 +1,92 @@
+// Package choice describes the decisions that make up a run.
+//
+// Every question has a default answer: keep running, then the goroutine that
+// has waited longest; no fault; the shortest delay. A Script lists only the
+// other answers, so deleting any of them leaves a valid, simpler run.
+package choice
+
+// Kind is the sort of question that a choice answers.
+type Kind uint8
+
+const (
+	Preempt Kind = iota // switch away from a goroutine that could go on
+	Pick                // who runs after a goroutine blocks, yields or exits
+	Select              // which of several ready cases a select takes
+	Tie                 // 1: timers due together fire one by one, not at once
+	Stall               // 1: time passes up to the next timer; 2: as far as allowed
+	Fault               // a fault whose rate the strategy sets
+	Chance              // a fault whose rate the test set
+	Value               // a uniform number, such as a latency
+	NumKinds
+)
+
+var kindNames = [NumKinds]string{"preempt", "pick", "select", "tie", "stall", "fault", "chance", "value"}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// IsSwitch reports whether the answer is the Key of the goroutine to run.
+func (k Kind) IsSwitch() bool { return k == Preempt || k == Pick }
+
+// IsFault reports whether a non-default answer injects a fault.
+func (k Kind) IsFault() bool { return k == Fault || k == Chance }
+
+// Key identifies a goroutine by its ancestry, so that it keeps its identity
+// when the schedule around it changes. Keys have 48 bits. Key 0 is the world
+// itself, which asks the questions that no goroutine does.
+type Key uint64
+
+// Position says when a question is asked. It counts only the asker's own
+// steps, so it survives changes to other goroutines.
+type Position struct {
+	Kind  Kind
+	Asker Key
+	Point uint32 // scheduling points that the asker has reached
+	Nth   uint32 // earlier questions of this kind since that point
+}
+
+// Choice is one answer other than the default.
+type Choice struct {
+	Position
+	Answer uint64
+
+	// The rest is for readers. Replay compares Site, and follows none of it.
+	Step  int    // the run's step count when the question was asked
+	Who   string // the asker's name, such as "ack#1"
+	Site  string // where the asker stood, such as "submitted.go:58"
+	Label string // the fault's name, or the name of the goroutine switched to
+}
+
+// Script decides a whole run.
+type Script struct {
+	Noise    uint64   // seeds map order, timer ties, math/rand and crypto/rand
+	Accesses bool     // plain memory accesses are scheduling points
+	Choices  []Choice // in the order asked
+	Words    []uint64 // what rapid draws from
+}
+
+// Count returns how many choices have a kind that match accepts.
+func (s Script) Count(match func(Kind) bool) int {
+	n := 0
+	for _, c := range s.Choices {
+		if match(c.Kind) {
+			n++
+		}
+	}
+	return n
+}
+
+// Mix scrambles x. It is a bijection (the SplitMix64 finaliser).
+func Mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// HashString is a hash that is the same in every process (FNV-1a, scrambled).
+func HashString(s string) uint64 {
+	h := uint64(0xcbf29ce484222325)
+	for i := range len(s) {
+		h = (h ^ uint64(s[i])) * 0x100000001b3
+	}
+	return Mix(h)
+}

@@ -1,0 +1,58 @@
+// Package trace holds the record of one run and its verdict, as plain data.
+package trace
+
+import (
+	"fmt"
+	"path"
+	"time"
+)
+
+// Site is a place in the source. The zero Site means nowhere.
+type Site struct {
+	File string // as the compiler recorded it: absolute, or module-relative under -trimpath
+	Line int
+	Func string // with its package path
+}
+
+// String returns the short form, such as "submitted.go:58".
+func (s Site) String() string {
+	if s.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", path.Base(s.File), s.Line)
+}
+
+// World stands in for a goroutine index in steps that no goroutine takes.
+const World = -1
+
+// Goroutine describes one goroutine. Its index is its place in creation order.
+type Goroutine struct {
+	Name    string // unique, after its function: "main", "ack#1"
+	Node    string // empty outside nodes
+	Parent  int    // World for the body and for timer functions
+	Created Site
+}
+
+// Step is one event.
+type Step struct {
+	N         int // the run's step count; annotations share the N of the step before
+	Goroutine int
+	Op        Op
+	Site      int           // index into Trace.Sites; 0 is nowhere
+	Time      time.Duration // virtual, since the run began
+	Object    int           `json:",omitempty"` // numbers channels, locks and addresses by first use, from 1
+	Text      string        `json:",omitempty"` // a log line, a fault's name, a message's description
+	Link      int           `json:",omitempty"` // shared by a message and its delivery
+	Node      string        `json:",omitempty"` // the host, for a message or a delivery
+	Blocked   bool          `json:",omitempty"` // the goroutine had to wait here
+	Preempted bool          `json:",omitempty"` // the goroutine was preempted after this step
+	Before    int           `json:",omitempty"` // if Preempted: the site of the step it was about to take
+}
+
+// Trace is the record of a run.
+type Trace struct {
+	Goroutines []Goroutine
+	Sites      []Site
+	Steps      []Step
+	Omitted    int // steps dropped from the middle of a very long run; see the gap in N
+}
