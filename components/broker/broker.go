@@ -2,7 +2,8 @@
 // protocol, and the small client that the other components share.
 //
 // It serves versions, metadata, produce (idempotent too), fetch, list offsets,
-// find coordinator, and offset commit and fetch. [Handle] adds further requests.
+// find coordinator, offset commit and fetch, and the heartbeats of consumer, share
+// and streams groups. [Handle] adds further requests.
 // There is no replication, retention, SASL or transaction.
 package broker
 
@@ -23,6 +24,8 @@ type Config struct {
 	ID int32
 	// Topics gives the number of partitions of each topic.
 	Topics map[string]int32
+	// Groups sets up the group coordinator.
+	Groups GroupConfig
 	// Advertise is the host:port that clients are told to use. The default is
 	// the address at which the asking client reached the broker.
 	Advertise string
@@ -51,6 +54,8 @@ type Broker struct {
 	cfg    Config
 	apis   map[int16]api     // fixed once serving starts
 	topics map[string]*topic // the set is fixed by New
+
+	coordinator *coordinator
 
 	mu        sync.Mutex // guards the fields below and every partition
 	appended  chan struct{}
@@ -83,8 +88,8 @@ func New(cfg Config) *Broker {
 	Handle(b, 3, 11, b.produce)
 	Handle(b, 4, 12, b.fetch)
 	Handle(b, 1, 6, b.listOffsets)
-	Handle(b, 2, 9, b.offsetCommit)
 	Handle(b, 2, 9, b.offsetFetch)
+	b.coordinator = newCoordinator(b)
 	return b
 }
 

@@ -84,6 +84,14 @@ func (c *Client) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 	return resp, nil
 }
 
+// CorrelationID returns the correlation ID of the latest request, once that
+// request has ended.
+func (c *Client) CorrelationID() int32 {
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	return c.correlationID
+}
+
 func (c *Client) request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

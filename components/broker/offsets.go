@@ -27,10 +27,6 @@ func (b *Broker) Committed(group, topic string, partition int32) (offset int64, 
 	return c.offset, ok
 }
 
-func (b *Broker) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequest) (kmsg.Response, error) {
-	return b.commitOffsets(req, None), nil
-}
-
 // commitOffsets stores the offsets, unless a coordinator has a refusal for them.
 func (b *Broker) commitOffsets(req *kmsg.OffsetCommitRequest, refusal Code) *kmsg.OffsetCommitResponse {
 	b.mu.Lock()
