@@ -1,0 +1,127 @@
+package strategy
+
+import (
+	"math/bits"
+
+	"github.com/racelab/racelab/internal/choice"
+)
+
+// kind names a scheduling strategy.
+type kind uint8
+
+const (
+	kindUniform kind = iota
+	kindWalk
+	kindPCT
+	kindPOS
+	kindSiteOrder
+	kindRare
+	kindStarve
+	kindDelay
+	numKinds
+)
+
+// plan is what a seed's bits say. Every word is a valid plan, so a seed typed
+// by hand works as well as one that Search composed. From the top bit down:
+//
+//	3 bits   the kind
+//	2 bits   plain-memory points are on if both are zero
+//	45 bits  three targets (kindDelay), or 5 bits of horizon (kindPCT)
+//
+// The remaining bits, with all of the above, seed the run's random choices.
+type plan uint64
+
+const (
+	kindShift    = 61
+	accessShift  = 59
+	horizonShift = accessShift - horizonBits
+	horizonBits  = 5
+	maxTargets   = 3
+	targetBits   = tagBits + nthBits
+)
+
+// The offset keeps seed 0 from being the fixed point of Mix.
+func planOf(seed uint64) plan { return plan(choice.Mix(seed + golden)) }
+
+func (p plan) seed() uint64 { return unmix(uint64(p)) - golden }
+
+func (p plan) field(shift, width int) uint64 { return uint64(p) >> shift & (1<<width - 1) }
+
+func (p plan) withField(shift, width int, v uint64) plan {
+	return p&^((1<<width-1)<<shift) | plan(v<<shift)
+}
+
+func (p plan) kind() kind { return kind(p >> kindShift) }
+
+func (p plan) withKind(k kind) plan { return p.withField(kindShift, 3, uint64(k)) }
+
+func (p plan) accesses() bool { return p.field(accessShift, 2) == 0 }
+
+func (p plan) withAccesses(on bool) plan {
+	if on {
+		return p.withField(accessShift, 2, 0)
+	}
+	return p | 1<<accessShift
+}
+
+// horizon is the expected length of the run, in steps of half an octave.
+func (p plan) horizon() int {
+	code := p.field(horizonShift, horizonBits)
+	return int(4+2*(code&1)) << (code / 2)
+}
+
+// withHorizon sets the least horizon that covers steps, or the greatest there is.
+func (p plan) withHorizon(steps int) plan {
+	last := uint64(max(steps, 4) - 1)
+	octave := bits.Len64(last) - 2
+	code := 2*uint64(octave) - 1 + last>>octave&1
+	return p.withField(horizonShift, horizonBits, min(code, 1<<horizonBits-1))
+}
+
+func (p plan) target(i int) target {
+	return target(p.field(accessShift-(i+1)*targetBits, targetBits))
+}
+
+func (p plan) withTarget(i int, t target) plan {
+	return p.withField(accessShift-(i+1)*targetBits, targetBits, uint64(t))
+}
+
+// target names the executions of a site at which goroutines are held: a tag
+// (the top bits of the site's key) and a code for which executions.
+type target uint16
+
+const (
+	tagBits = 10
+	nthBits = 5
+
+	everyTime = 0  // codes 1 to exactNths name one execution
+	exactNths = 16 // each code above it names an octave, in which the run draws one
+	never     = 1<<nthBits - 1
+)
+
+func tagOf(key uint64) uint16 { return uint16(key >> (64 - tagBits)) }
+
+// newTarget aims at the nth execution of a site, or at all of them if nth is everyTime.
+func newTarget(key uint64, nth int) target {
+	if nth > exactNths {
+		nth = min(exactNths+bits.Len(uint(nth-1)/exactNths), never-1)
+	}
+	return target(tagOf(key))<<nthBits | target(nth)
+}
+
+func (t target) tag() uint16 { return uint16(t >> nthBits) }
+
+func (t target) code() int { return int(t & never) }
+
+// nth returns the execution to hold at, everyTime, or -1 for none.
+func (t target) nth(r *source) int {
+	switch code := t.code(); {
+	case code == never:
+		return -1
+	case code <= exactNths:
+		return code
+	default:
+		low := exactNths << (code - exactNths - 1)
+		return low + 1 + r.below(low)
+	}
+}

@@ -1,0 +1,169 @@
+package strategy
+
+import "github.com/racelab/racelab/internal/sched"
+
+// Levels come in bands. A held task runs only when nothing else can.
+const (
+	heldLevels  level = 1024 // held tasks are below this
+	firstHeld   level = 768
+	eagerLevel  level = numLevels - 1 // for steps that are not worth delaying
+	usualLevels       = eagerLevel - heldLevels
+)
+
+// ranker is a strategy that always runs the task with the highest priority.
+type ranker interface {
+	begin(r *ranks, p plan)
+
+	// rank returns the priority of the step that t is about to take.
+	rank(r *ranks, t *sched.Task) level
+}
+
+// ranks schedules by the priorities that a ranker gives.
+type ranks struct {
+	policy ranker
+	world  *sched.World
+	rand   *source
+	queue  queue
+	tasks  []ranked // by ID
+
+	chosen func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
+
+	floor, ceiling level // the held levels given out so far lie between these
+	counts         table[int32]
+}
+
+type ranked struct {
+	task *sched.Task
+	base level // the task's own priority, for rankers that keep one; -1 until drawn
+}
+
+func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
+	r.policy = policy
+	if policy == nil {
+		return
+	}
+	r.world, r.tasks, r.chosen = w, r.tasks[:0], nil
+	r.floor, r.ceiling = firstHeld, firstHeld
+	r.queue.reset()
+	r.counts.reset()
+	policy.begin(r, p)
+}
+
+// usual maps a uniform word to a level of a task that is not held.
+func usual(word uint64) level { return heldLevels + level(scale(word, uint64(usualLevels))) }
+
+// base returns t's own priority, which is random at first.
+func (r *ranks) base(t *sched.Task) level {
+	state := &r.tasks[t.ID]
+	if state.base < 0 {
+		state.base = usual(r.rand.next())
+	}
+	return state.base
+}
+
+// hold returns a level below all usual ones. Mostly it is below the earlier
+// holds too, so that held tasks take turns; sometimes it is above them.
+func (r *ranks) hold() level {
+	if r.rand.oneIn(4) {
+		r.ceiling = min(r.ceiling+1, heldLevels-1)
+		return r.ceiling
+	}
+	return r.bottom()
+}
+
+func (r *ranks) bottom() level {
+	r.floor = max(r.floor-1, 0)
+	return r.floor
+}
+
+// demote holds t for the rest of the run.
+func (r *ranks) demote(t *sched.Task) level {
+	r.tasks[t.ID].base = r.hold()
+	return r.tasks[t.ID].base
+}
+
+// count notes an execution of a site and returns how many the run has had.
+func (r *ranks) count(key uint64) int {
+	n := r.counts.at(key)
+	*n++
+	return int(*n)
+}
+
+func (r *ranks) admit(t *sched.Task) {
+	for len(r.tasks) <= t.ID {
+		r.tasks = append(r.tasks, ranked{base: -1})
+		r.queue.grow()
+	}
+	r.tasks[t.ID].task = t
+}
+
+func (r *ranks) ready(t *sched.Task) {
+	r.admit(t)
+	r.enqueue(t, r.policy.rank(r, t))
+}
+
+// enqueue breaks ties at random, except at the very bottom, where tasks must take turns.
+func (r *ranks) enqueue(t *sched.Task, l level) {
+	r.queue.push(t.ID, l, l > 0 && r.rand.next()&1 == 0)
+}
+
+func (r *ranks) point(t *sched.Task) *sched.Task {
+	r.admit(t)
+	r.queue.remove(t.ID)
+	r.reconcile()
+	next := t
+	if l := r.policy.rank(r, t); l < r.queue.top() || l == 0 {
+		if other := r.best(); other != nil {
+			r.enqueue(t, l)
+			next = other
+		}
+	}
+	if r.chosen != nil {
+		r.chosen(r, next)
+	}
+	return next
+}
+
+func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
+	if yielded {
+		r.admit(last)
+		r.queue.remove(last.ID)
+	}
+	r.reconcile()
+	next := r.best()
+	if yielded {
+		// A spinner waits for some other task, perhaps the very lowest. Sinking
+		// only half the time keeps one Gosched from deciding the whole run.
+		l := r.policy.rank(r, last)
+		if r.rand.oneIn(2) {
+			l = r.bottom()
+			r.tasks[last.ID].base = l
+		}
+		r.enqueue(last, l)
+	}
+	if r.chosen != nil && next != nil {
+		r.chosen(r, next)
+	}
+	return next
+}
+
+// best removes and returns the runnable task with the highest priority, or nil.
+func (r *ranks) best() *sched.Task {
+	for r.queue.size > 0 {
+		if t := r.tasks[r.queue.pop()].task; t.Runnable() {
+			return t
+		}
+	}
+	return nil
+}
+
+// reconcile catches up with what the world did without asking.
+func (r *ranks) reconcile() {
+	if runnable := r.world.Runnable(); r.queue.size < len(runnable) {
+		for _, t := range runnable {
+			if r.admit(t); !r.queue.has(t.ID) {
+				r.ready(t)
+			}
+		}
+	}
+}

@@ -1,0 +1,138 @@
+// Package strategy decides how runs are scheduled and which faults they meet.
+//
+// A seed alone decides a run: its bits name a strategy and that strategy's
+// parameters (see plan). Search watches runs, and composes the next seeds from
+// what it saw. docs/search.md describes the whole.
+package strategy
+
+import (
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// Seeded is the sched.Strategy that a seed describes. Once it has grown to fit
+// a program, it runs it again without allocating.
+type Seeded struct {
+	plan  plan
+	rand  source
+	world *sched.World
+
+	walk  walk
+	ranks ranks
+	swarm swarm
+
+	pct       pct
+	pos       pos
+	siteOrder siteOrder
+	rare      rare
+	starve    starve
+	delay     delay
+
+	profile *profile // set by Search for a run that it wants to watch
+	watcher *profile // the same, once that run has begun
+}
+
+// NewSeeded returns the strategy of seed 0.
+func NewSeeded() *Seeded {
+	s := new(Seeded)
+	s.ranks.rand = &s.rand
+	s.Reset(0)
+	return s
+}
+
+// Reset makes seed decide the next run.
+func (s *Seeded) Reset(seed uint64) { s.plan = planOf(seed) }
+
+// Accesses reports whether the seed makes plain memory accesses scheduling points.
+func (s *Seeded) Accesses() bool { return s.plan.accesses() }
+
+// Begin implements sched.Strategy.
+func (s *Seeded) Begin(w *sched.World) {
+	s.world, s.rand = w, source(s.plan)
+	s.swarm.begin(&s.rand)
+
+	// Only the first run of the seed that Search gave is watched, so that
+	// replays in between do not change the seeds that follow.
+	s.watcher = nil
+	if s.profile != nil && s.profile.plan == s.plan {
+		s.watcher, s.profile = s.profile, nil
+		s.watcher.begin()
+	}
+
+	var policy ranker
+	switch s.plan.kind() {
+	case kindUniform:
+		s.walk = walk{}
+	case kindWalk:
+		s.walk.begin(&s.rand)
+	case kindPCT:
+		policy = &s.pct
+	case kindPOS:
+		policy = &s.pos
+	case kindSiteOrder:
+		policy = &s.siteOrder
+	case kindRare:
+		policy = &s.rare
+	case kindStarve:
+		policy = &s.starve
+	case kindDelay:
+		policy = &s.delay
+	}
+	s.ranks.begin(w, policy, s.plan)
+}
+
+// Ready implements sched.Strategy.
+func (s *Seeded) Ready(t *sched.Task) {
+	if s.ranks.policy != nil {
+		s.ranks.ready(t)
+	}
+}
+
+// Point implements sched.Strategy.
+func (s *Seeded) Point(t *sched.Task) *sched.Task {
+	var next *sched.Task
+	if s.ranks.policy != nil {
+		next = s.ranks.point(t)
+	} else {
+		next = s.walk.point(&s.rand, t, s.world.Runnable())
+	}
+	if s.watcher != nil {
+		s.watcher.reached(t)
+	}
+	return next
+}
+
+// Pick implements sched.Strategy.
+func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
+	if s.ranks.policy != nil {
+		return s.ranks.pick(last, yielded)
+	}
+	others := s.world.Runnable()
+	return others[s.rand.below(len(others))]
+}
+
+// Answer implements sched.Strategy.
+func (s *Seeded) Answer(q sched.Question) uint64 { return s.swarm.answer(&s.rand, q) }
+
+// siteKey identifies the step that t is about to take, in any build. The
+// operation is part of it because one line can hold several.
+func siteKey(t *sched.Task) uint64 {
+	site := t.Site
+	if t.Op == trace.OpStart {
+		site = t.Entry
+	}
+	return hashOf(site) + (uint64(t.Op)+1)*golden
+}
+
+func hashOf(site *sched.Site) uint64 {
+	if site == nil {
+		return 0
+	}
+	return site.Hash
+}
+
+// releases reports whether op only lets go of a lock. Stopping a goroutine just
+// before that keeps the others out, which matters to little but TryLock.
+func releases(op trace.Op) bool {
+	return op == trace.OpUnlock || op == trace.OpWriteUnlock || op == trace.OpReadUnlock
+}
