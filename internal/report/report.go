@@ -1,0 +1,165 @@
+// Package report turns a recorded run into text for a terminal. Whatever came
+// from a user is escaped, and a failure's report is short however long its run.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/racelab/racelab/internal/choice"
+	"github.com/racelab/racelab/internal/protocol"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+const (
+	maxMessageLines = 80 // room for a race report with both stacks
+	maxMessageWidth = 1000
+	maxStackFrames  = 12
+	maxDrawsWidth   = 100 // longer draws go among the steps
+)
+
+// Failure returns the report that go test prints: the story, how the failure
+// was found, notes, and the commands that replay it. It has no final newline.
+func Failure(o *protocol.Outcome) string {
+	return join(tell(o, history(o)), Notes(o), Commands(o))
+}
+
+// Story returns the message, the draws and the steps that matter. It holds no
+// run number, path or command, so it stays the same from one search to the next.
+func Story(o *protocol.Outcome) string {
+	return tell(o, interference(o.Script))
+}
+
+func tell(o *protocol.Outcome, facts []string) string {
+	if o.Trace == nil {
+		return join(Verdict(o.Failure), strings.Join(facts, "; "))
+	}
+	draws, fit := drawSummary(o.Trace)
+	if fit {
+		facts = append(facts, draws...)
+	}
+	head := join(Verdict(o.Failure), strings.Join(facts, "; "))
+	steps := excerpt(o.Trace, o.Failure, !fit)
+	if steps == "" {
+		return head
+	}
+	return head + "\n\n" + steps
+}
+
+// Verdict returns the failure's message, with its site and stack.
+func Verdict(f *trace.Failure) string {
+	if f == nil {
+		return "the run passed"
+	}
+	out := lines(message(f), maxMessageLines, maxMessageWidth)
+	for i, frame := range f.Stack {
+		if i == maxStackFrames {
+			out = append(out, "    ... "+Count(len(f.Stack)-i, "more frame"))
+			break
+		}
+		out = append(out, Line(fmt.Sprintf("    at %s (%s)", ShortFunc(frame.Func), frame)))
+	}
+	return strings.Join(out, "\n")
+}
+
+// Headline returns the first line of the verdict.
+func Headline(f *trace.Failure) string {
+	first, _, _ := strings.Cut(Verdict(f), "\n")
+	return clip(first, 200)
+}
+
+// message puts the site and the kind before the text, unless its first line has them.
+func message(f *trace.Failure) string {
+	text := strings.TrimLeft(f.Message, "\r\n")
+	first, _, _ := strings.Cut(text, "\n")
+	if f.Kind != trace.Assertion && !strings.Contains(strings.ToLower(first), string(f.Kind)) {
+		text = string(f.Kind) + ": " + text
+	}
+	if site := f.Site.String(); site != "" && !strings.Contains(first, site) {
+		text = site + ": " + text
+	}
+	return text
+}
+
+// ShortFunc drops the folders from a function's package path.
+func ShortFunc(name string) string {
+	path, _, _ := strings.Cut(name, "[")
+	return name[strings.LastIndex(path, "/")+1:]
+}
+
+// Notes returns the outcome's notes, each under its label.
+func Notes(o *protocol.Outcome) string {
+	var out []string
+	for _, note := range o.Notes {
+		out = append(out, "note:     "+strings.Join(lines(note, maxMessageLines, maxMessageWidth), "\n          "))
+	}
+	return strings.Join(out, "\n")
+}
+
+// Preemptions counts the switches away from a goroutine that could have gone on.
+func Preemptions(s choice.Script) int {
+	return s.Count(func(k choice.Kind) bool { return k == choice.Preempt })
+}
+
+// Faults counts the injected faults.
+func Faults(s choice.Script) int { return s.Count(choice.Kind.IsFault) }
+
+// interference says what the engine did to the run.
+func interference(s choice.Script) []string {
+	var parts []string
+	stalls := s.Count(func(k choice.Kind) bool { return k == choice.Stall })
+	for _, c := range []struct {
+		n    int
+		noun string
+	}{{Preemptions(s), "preemption"}, {Faults(s), "fault"}, {stalls, "stall"}} {
+		if c.n > 0 {
+			parts = append(parts, Count(c.n, c.noun))
+		}
+	}
+	if len(parts) == 0 {
+		return []string{"no preemptions"}
+	}
+	return []string{strings.Join(parts, ", ")}
+}
+
+// history says how the failure was found and shrunk.
+func history(o *protocol.Outcome) []string {
+	if o.Failure != nil && o.Failure.Kind == trace.Unreached {
+		return nil // a verdict on all the runs, not on one
+	}
+	var facts, shrunk []string
+	if o.Run > 0 {
+		facts = append(facts, fmt.Sprint("found in run ", o.Run))
+	}
+	preemptions, faults := Preemptions(o.Script), Faults(o.Script)
+	if !o.Shrunk || (preemptions >= o.PreemptionsWas && faults >= o.FaultsWas) {
+		return append(facts, interference(o.Script)...)
+	}
+	if o.PreemptionsWas+preemptions > 0 {
+		shrunk = append(shrunk, fmt.Sprintf("from %s to %d", Count(o.PreemptionsWas, "preemption"), preemptions))
+	}
+	if o.FaultsWas+faults > 0 {
+		shrunk = append(shrunk, fmt.Sprintf("from %s to %d", Count(o.FaultsWas, "fault"), faults))
+	}
+	return append(facts, "shrunk "+strings.Join(shrunk, " and "))
+}
+
+// drawSummary returns rapid's draws, and whether they fit on one line.
+func drawSummary(t *trace.Trace) (draws []string, fit bool) {
+	width := 0
+	for _, s := range t.Steps {
+		if s.Op != trace.OpDraw {
+			continue
+		}
+		if width += len(s.Text) + len("; "); width > maxDrawsWidth {
+			return nil, false
+		}
+		draws = append(draws, Line(s.Text))
+	}
+	return draws, true
+}
+
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
+}
