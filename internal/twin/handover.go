@@ -1,15 +1,100 @@
-// Package twin builds a test binary's instrumented twin and hands over to it.
+// Package twin builds test binaries on the patched runtime.
+//
+// [Handover] is what makes plain go test work: a test binary that finds itself
+// on the stock runtime builds its instrumented twin, with the flags it was
+// itself built with, and becomes it. [Build] and [Prepare] do the same for
+// tools, for any package.
 package twin
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+)
 
-// Handover replaces this process with its instrumented twin.
-func Handover() {}
+var (
+	handoverOnce sync.Once
+	// whyStock is why this process is still on the stock runtime.
+	whyStock = errors.New("this program is not a test binary, or did not call twin.Handover")
+	// ownEntry is the cache entry that this process runs from, if any.
+	ownEntry string
+)
 
-// Err says why this process cannot simulate, or is nil if it can.
-func Err() error {
-	if instrumented {
-		return nil
-	}
-	return errors.New("racelab: this binary has the stock runtime")
+// Handover replaces a stock test binary's process with its twin, and is meant
+// to be called from init. It returns in the twin, in a program that is not a
+// test, and when the process must stay as it is; [Err] then says why.
+func Handover() {
+	handoverOnce.Do(func() {
+		switch {
+		case instrumented:
+			holdEntry()
+		case testing.Testing():
+			whyStock = handover()
+		}
+	})
 }
+
+func handover() error {
+	args := testArgs(os.Args[1:])
+	if args.value("list") != "" {
+		return errors.New("the tests are only being listed")
+	}
+	if parent, err := inspectProcess(os.Getppid()); err == nil && slices.Contains(debuggers, parent.name()) {
+		return errors.New("a debugger would lose its breakpoints in the switch to the instrumented binary; " +
+			"use 'simrun debug', or give the debugger the build flags that 'simrun env' prints")
+	}
+	if args.value("bench") != "" && os.Getenv("RACELAB_BENCH") != "1" {
+		return runTestsApart(args)
+	}
+	path, err := locateTwin(context.Background())
+	if err != nil {
+		return err
+	}
+	return cannotStart(path, become(path, args))
+}
+
+var debuggers = []string{"dlv", "dlv-dap", "gdb", "lldb", "debugserver"}
+
+func cannotStart(path string, err error) error {
+	return fmt.Errorf("cannot start %s (%w); set RACELAB_CACHE to a directory that allows programs to run", path, err)
+}
+
+// holdEntry keeps the cache from dropping this binary, which workers are started from.
+func holdEntry() {
+	path, err := os.Executable()
+	if entry := filepath.Dir(filepath.Dir(path)); err == nil && filepath.Base(filepath.Dir(entry)) == twinsDir {
+		ownEntry = entry
+		pin(path)
+	}
+}
+
+// Err says why this process cannot simulate, or is nil if it can. Call it from
+// a test, outside any world.
+func Err() error {
+	if !instrumented {
+		return fmt.Errorf("racelab cannot simulate in this process: %w", whyStock)
+	}
+	declareInputs()
+	return nil
+}
+
+// declareInputs shows go test the engine's files. It keys a cached result on
+// the stock binary, which lacks the tagged ones, and on the files of the tested
+// module that a test looks at. So this matters where racelab is that module, or
+// is vendored in it.
+var declareInputs = sync.OnceFunc(func() {
+	if ownEntry == "" || testArgs(os.Args[1:]).value("testlogfile") == "" {
+		return
+	}
+	inputs, _ := readInputs(ownEntry)
+	for _, in := range inputs {
+		if in.Engine {
+			_, _ = os.Stat(in.Path)
+		}
+	}
+})

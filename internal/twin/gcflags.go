@@ -1,0 +1,171 @@
+package twin
+
+import (
+	"slices"
+	"strings"
+)
+
+const modulePath = "github.com/racelab/racelab"
+
+var (
+	// enginePatterns name the code that runs between a world's steps or under
+	// its API, and so must have no scheduling points of its own.
+	enginePatterns = []string{
+		modulePath + "/sim/...", modulePath + "/clock/...", modulePath + "/simnet/...",
+		modulePath + "/internal/...", "pgregory.net/rapid",
+	}
+	// programPatterns name racelab's own programs under simulation.
+	programPatterns = []string{modulePath + "/internal/suite/...", modulePath + "/internal/e2e/..."}
+)
+
+// A role decides how a package is instrumented.
+type role int
+
+const (
+	roleStandard   role = iota // patched, and compiled as usual
+	roleEngine                 // not instrumented at all
+	roleUser                   // points at atomic operations and plain memory accesses
+	roleDependency             // points at atomic operations
+)
+
+// A rule is one -gcflags or -ldflags. The last rule that matches a package wins.
+type rule struct {
+	pattern string
+	match   matcher
+	flags   []string
+}
+
+type rules []rule
+
+// parseRules reads every use of a per-package flag. One with no pattern
+// applies to the packages named on the command line.
+func parseRules(flags goFlags, name, dir string, named matcher) (parsed rules) {
+	for _, f := range flags {
+		if f.name != name {
+			continue
+		}
+		value := strings.TrimSpace(f.value)
+		r := rule{match: named}
+		if value != "" && value[0] != '-' {
+			r.pattern, value, _ = strings.Cut(value, "=")
+			r.match = matchPattern(strings.TrimSpace(r.pattern), dir)
+		}
+		r.flags = splitWords(value)
+		parsed = append(parsed, r)
+	}
+	return parsed
+}
+
+func (rs rules) flagsFor(p *goPackage) []string {
+	for _, r := range slices.Backward(rs) {
+		if r.match(p) {
+			return r.flags
+		}
+	}
+	return nil
+}
+
+// instrumentation holds what decides each package's compiler flags.
+type instrumentation struct {
+	user            rules
+	engine, program matcher
+	race            bool // the real race detector is linked
+	accessHooks     bool // the compiler accepts -race in this build
+}
+
+func newInstrumentation(flags goFlags, user rules, goos, goarch string) instrumentation {
+	return instrumentation{
+		user:        user,
+		engine:      matchAny(enginePatterns, ""),
+		program:     matchAny(programPatterns, ""),
+		race:        flags.enabled("race"),
+		accessHooks: hasAccessHooks(goos, goarch) && !flags.enabled("msan") && !flags.enabled("asan"),
+	}
+}
+
+// hasAccessHooks reports whether the compiler can instrument memory accesses for a platform.
+func hasAccessHooks(goos, goarch string) bool {
+	switch goarch {
+	case "amd64":
+		return slices.Contains([]string{"linux", "darwin", "windows", "freebsd", "netbsd"}, goos)
+	case "arm64":
+		return goos == "linux" || goos == "darwin"
+	}
+	return goos == "linux" && slices.Contains([]string{"ppc64le", "s390x", "loong64", "riscv64"}, goarch)
+}
+
+func (in instrumentation) roleOf(p *goPackage) role {
+	switch {
+	case p.Standard:
+		return roleStandard
+	case in.engine(p) && !in.program(p):
+		return roleEngine
+	case p.inMainModule():
+		return roleUser
+	}
+	return roleDependency
+}
+
+// flagsFor puts our flags before the user's, so that theirs prevail.
+func (in instrumentation) flagsFor(p *goPackage) []string {
+	var ours []string
+	switch role := in.roleOf(p); {
+	case role == roleStandard:
+	case role == roleEngine:
+		if in.race {
+			ours = []string{"-race=false"}
+		}
+	case in.race: // already instrumented
+	case role == roleUser && in.accessHooks:
+		// -race implies checkptr, which would fail code that passes under plain go test.
+		ours = []string{"-race", "-d=checkptr=0"}
+	default:
+		ours = []string{"-d=ssa/intrinsics/off"}
+	}
+	return append(ours, in.user.flagsFor(p)...)
+}
+
+// gcflags returns flags that give each of packages its due. They are broad
+// rules and then exceptions, so that they stay short and go on holding in an
+// IDE's settings as the code gains imports.
+func (in instrumentation) gcflags(packages []*goPackage) goFlags {
+	var merged rules
+	add := func(pattern string, example *goPackage) {
+		merged = append(merged, rule{pattern, matchPattern(pattern, ""), in.flagsFor(example)})
+	}
+	addTree := func(pattern string, module *goModule) {
+		add(pattern, &goPackage{ImportPath: strings.Replace(pattern, "...", "_", 1), Module: module})
+	}
+	add("all", &goPackage{Module: &goModule{}})
+	seen := map[string]bool{}
+	for _, p := range packages {
+		if m := p.Module; m != nil && m.Main && !seen[m.Path] {
+			seen[m.Path] = true
+			addTree(m.Path+"/...", m)
+		}
+	}
+	add("std", &goPackage{Standard: true})
+	for _, pattern := range enginePatterns {
+		addTree(pattern, &goModule{})
+	}
+	var tested *goPackage
+	for _, p := range packages {
+		if p.generated() {
+			continue
+		}
+		if !p.DepOnly {
+			tested = p
+		}
+		if !slices.Equal(merged.flagsFor(p), in.flagsFor(p)) {
+			add(p.ImportPath, p)
+		}
+	}
+	if tested != nil && merged[len(merged)-1].pattern != tested.ImportPath {
+		add(tested.ImportPath, tested) // Mode reads the last rule from the build information
+	}
+	flags := make(goFlags, len(merged))
+	for i, r := range merged {
+		flags[i] = goFlag{"gcflags", r.pattern + "=" + joinWords(r.flags)}
+	}
+	return flags
+}
