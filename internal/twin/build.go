@@ -31,9 +31,10 @@ type Options struct {
 
 	// Overlay adds or replaces files, by absolute path.
 	Overlay map[string][]byte
-	// PatchStd may edit the patched standard library further. The keys of files
-	// are slash paths under goroot/src.
-	PatchStd func(goroot string, files map[string][]byte) error
+	// Patch stands in for patch.Generate.
+	Patch func(goroot, goVersion string) (map[string][]byte, error)
+	// Engine holds import path patterns of further packages that must not be instrumented.
+	Engine []string
 
 	named []string // what the user's go test named, for flags that have no pattern
 	strip bool     // link without symbols, as go test does when it keeps no binary
@@ -117,10 +118,11 @@ func Prepare(ctx context.Context, opts Options) (*Plan, error) {
 
 // applyOverlay returns the import paths of the standard packages that it patched.
 func (p *Plan) applyOverlay(goroot string, opts Options) (map[string]bool, error) {
-	std, err := patch.Generate(p.Toolchain.GOROOT, p.Toolchain.GOVERSION)
-	if err == nil && opts.PatchStd != nil {
-		err = opts.PatchStd(p.Toolchain.GOROOT, std)
+	generate := opts.Patch
+	if generate == nil {
+		generate = patch.Generate
 	}
+	std, err := generate(p.Toolchain.GOROOT, p.Toolchain.GOVERSION)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +155,7 @@ func (p *Plan) instrument(ctx context.Context, opts Options, patched map[string]
 	alsoNamed := matchAny(opts.named, p.Dir)
 	named := func(pkg *goPackage) bool { return pkg.Dir != "" && (!pkg.DepOnly || alsoNamed(pkg)) }
 	user := parseRules(p.flags, "gcflags", p.Dir, named)
-	in := newInstrumentation(p.flags, user, p.Toolchain.GOOS, p.Toolchain.GOARCH)
+	in := newInstrumentation(p.flags, user, p.Toolchain, opts.Engine)
 	p.roleOf = in.roleOf
 	p.flags = append(p.flags.without("gcflags"), in.gcflags(p.packages)...)
 	p.narrowCoverage(patched)
@@ -216,10 +218,9 @@ func (p *Plan) build(ctx context.Context, out string) error {
 	case tested[0].Error == nil && !slices.ContainsFunc(p.packages, (*goPackage).generated):
 		return fmt.Errorf("package %s has %w", tested[0].ImportPath, ErrNoTests)
 	}
-	if err := p.buildShared(ctx); err != nil {
-		return err
+	if err = p.buildShared(ctx); err == nil {
+		_, err = p.cmd.output(ctx, slices.Concat([]string{"test", "-c", "-vet=off", "-o", out}, p.Flags, p.targets)...)
 	}
-	_, err = p.cmd.output(ctx, slices.Concat([]string{"test", "-c", "-vet=off", "-o", out}, p.Flags, p.targets)...)
 	if err != nil {
 		return fmt.Errorf("the instrumented build failed: %w", err)
 	}
@@ -232,7 +233,7 @@ func (p *Plan) build(ctx context.Context, out string) error {
 func (p *Plan) buildShared(ctx context.Context) error {
 	var shared []string
 	for _, pkg := range p.packages {
-		if pkg.DepOnly && !pkg.generated() && pkg.Error == nil && p.roleOf(pkg) != roleUser {
+		if pkg.DepOnly && !pkg.generated() && pkg.Error == nil && pkg.Name != "main" && p.roleOf(pkg) != roleUser {
 			shared = append(shared, pkg.ImportPath)
 		}
 	}
@@ -243,7 +244,10 @@ func (p *Plan) buildShared(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	// Whatever fails here fails again in the real build, with a better message.
-	_, _ = p.cmd.output(ctx, slices.Concat([]string{"build"}, p.flags.without(testOnlyFlags...).args(), shared)...)
-	return ctx.Err()
+	for batch := range slices.Chunk(shared, 400) { // Windows limits a command line's length
+		if _, err := p.cmd.output(ctx, slices.Concat([]string{"build"}, p.flags.without(testOnlyFlags...).args(), batch)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

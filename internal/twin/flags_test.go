@@ -76,7 +76,7 @@ func TestCompilerFlagsPerPackage(t *testing.T) {
 	} {
 		flags, _ := parseGoArgs(strings.Fields(c.line))
 		user := parseRules(flags, "gcflags", "/app", func(p *goPackage) bool { return !p.DepOnly })
-		merged := parseRules(newInstrumentation(flags, user, "linux", c.goarch).gcflags(packages), "gcflags", "/app", nil)
+		merged := parseRules(newInstrumentation(flags, user, Toolchain{GOOS: "linux", GOARCH: c.goarch}, nil).gcflags(packages), "gcflags", "/app", nil)
 		for i, p := range packages {
 			require.Equal(t, c.want[i], joinWords(merged.flagsFor(p)), "%s with %q", p.ImportPath, c.line)
 		}

@@ -73,13 +73,13 @@ type instrumentation struct {
 	accessHooks     bool // the compiler accepts -race in this build
 }
 
-func newInstrumentation(flags goFlags, user rules, goos, goarch string) instrumentation {
+func newInstrumentation(flags goFlags, user rules, tc Toolchain, moreEngine []string) instrumentation {
 	return instrumentation{
 		user:        user,
-		engine:      matchAny(enginePatterns, ""),
+		engine:      matchAny(slices.Concat(enginePatterns, moreEngine), ""),
 		program:     matchAny(programPatterns, ""),
 		race:        flags.enabled("race"),
-		accessHooks: hasAccessHooks(goos, goarch) && !flags.enabled("msan") && !flags.enabled("asan"),
+		accessHooks: hasAccessHooks(tc.GOOS, tc.GOARCH) && !flags.enabled("msan") && !flags.enabled("asan"),
 	}
 }
 
@@ -96,10 +96,10 @@ func hasAccessHooks(goos, goarch string) bool {
 
 func (in instrumentation) roleOf(p *goPackage) role {
 	switch {
-	case p.Standard:
-		return roleStandard
 	case in.engine(p) && !in.program(p):
 		return roleEngine
+	case p.Standard:
+		return roleStandard
 	case p.inMainModule():
 		return roleUser
 	}

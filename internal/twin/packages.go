@@ -13,10 +13,10 @@ import (
 
 // A goPackage is what go list says of a package.
 type goPackage struct {
-	ImportPath, Dir, ForTest string
-	Standard, DepOnly        bool
-	Module                   *goModule
-	Error                    *struct{ Err string }
+	ImportPath, Name, Dir, ForTest string
+	Standard, DepOnly              bool
+	Module                         *goModule
+	Error                          *struct{ Err string }
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles []string
 }
@@ -26,7 +26,7 @@ type goModule struct {
 	Main        bool
 }
 
-const listFields = "ImportPath,Dir,ForTest,Standard,DepOnly,Module,Error," +
+const listFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Error," +
 	"GoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles"
 
 // generated reports whether go test makes p up: a test's main package, or a
