@@ -12,6 +12,7 @@ import (
 
 type commit struct {
 	offsets  []kmsg.OffsetCommitRequestTopic
+	units    assignment
 	session  int
 	deadline time.Time
 	done     func(error)
@@ -31,13 +32,14 @@ type commitManager struct {
 
 func (c *commitManager) name() string { return "commit" }
 
-// commit calls done once the offsets are committed, or never will be.
+// commit calls done once offsets, which are those of the units now owned, are
+// committed or never will be.
 func (c *commitManager) commit(offsets []kmsg.OffsetCommitRequestTopic, deadline time.Time, done func(error)) {
 	if len(offsets) == 0 {
 		done(nil)
 		return
 	}
-	c.pending = append(c.pending, commit{offsets, c.membership.session, deadline, done})
+	c.pending = append(c.pending, commit{offsets, c.membership.owned, c.membership.session, deadline, done})
 }
 
 func (c *commitManager) poll(now time.Time) time.Time {
@@ -49,8 +51,9 @@ func (c *commitManager) poll(now time.Time) time.Time {
 	}
 	next := c.pending[0]
 	switch {
-	case next.session != c.membership.session:
-		c.finish(ErrFenced)
+	case next.session != c.membership.session || len(next.units.minus(c.membership.owned)) > 0:
+		// Sent at the current epoch, it could overwrite the next owner's commit.
+		c.finish(ErrNotOwner)
 		return now
 	case !now.Before(next.deadline):
 		c.finish(ErrTimeout)
@@ -76,7 +79,7 @@ func (c *commitManager) onResponse(response kmsg.Response, err error) {
 	case errors.Is(err, broker.StaleMemberEpoch) || c.coordinator.retriable(err):
 		c.retryAt = time.Now().Add(retryBackoff)
 	case errors.Is(err, broker.UnknownMemberID):
-		c.finish(ErrFenced)
+		c.finish(ErrNotOwner)
 	default:
 		c.finish(err)
 	}

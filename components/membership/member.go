@@ -20,8 +20,8 @@ var (
 	ErrTimeout = errors.New("timed out")
 	// ErrClosed is the error of a call on a member that has been closed.
 	ErrClosed = errors.New("member is closed")
-	// ErrFenced is the error of a commit for partitions that have been lost.
-	ErrFenced = errors.New("member was fenced")
+	// ErrNotOwner is the error of a commit that a rebalance has overtaken.
+	ErrNotOwner = errors.New("member no longer owns the partitions")
 )
 
 // Status is a snapshot of a member.
