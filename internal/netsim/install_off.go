@@ -1,0 +1,6 @@
+//go:build !racelab
+
+package netsim
+
+// The stock standard library has no hooks.
+func install(hooks) {}
