@@ -1,0 +1,58 @@
+// Package rt is the engine's view of the patched runtime.
+//
+// The build tag racelab selects linked.go, which forwards to the functions that
+// package patch adds. Without it the same names exist and must not be called, so
+// vet, gopls and linters see ordinary code.
+package rt
+
+// Call is a request to State.Hook that is not a scheduling point. The numbers
+// follow those of trace.Op, which name the ones that are.
+type Call uint8
+
+const (
+	CallChoose        Call = 128 + iota // which of n ready select cases?
+	CallPanic                           // p points to an unrecovered panic's value, or a Fatal
+	CallExit                            // os.Exit(n)
+	CallClock                           // State.Readings ran out
+	CallOrder                           // does user code walk this map?
+	CallNotice                          // Feature n is used; does user code use it?
+	CallCoroutine                       // p is a new iter.Pull
+	CallWeak                            // p is the target of a weak pointer
+	CallAwaitFile                       // a real file is not ready; 1 means try again
+	CallAwaitFileLock                   // a real file is in use; 1 means try again
+	CallNoPoint                         // the next operation is not a scheduling point
+	CallGranted                         // the next lock operation is granted already
+)
+
+// Answers to a TryLock.
+const (
+	Granted = 1
+	Denied  = 2
+)
+
+// Feature is something that a world replaces or refuses.
+type Feature uint8
+
+const (
+	LockOSThread Feature = iota
+	CPUCount
+	Finalizers
+	WeakPointers
+	Signals
+	RealFiles
+	Subprocess
+	SharedTimer
+	NumFeatures
+)
+
+// Why Switch returned in the root.
+const (
+	Yielded = iota
+	Blocked
+	Exited
+	Overflowed // the task's stack reached Go's limit
+	Abandoned
+)
+
+// Epoch is the Unix time in nanoseconds at which every run begins.
+const Epoch int64 = 946684800e9

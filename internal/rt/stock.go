@@ -1,0 +1,169 @@
+//go:build !racelab
+
+package rt
+
+import (
+	"sync"
+	"unsafe"
+)
+
+const (
+	Instrumented = false // whether this binary has the patched runtime
+	RaceEnabled  = false // whether it has the race detector as well
+	StdRoots     = ""    // the top folders of the standard library, between spaces
+)
+
+// Task is the runtime's part of a world's goroutine.
+type Task struct {
+	G     unsafe.Pointer
+	Noise uint64 // the state of its random numbers
+	Clock *Clock // nil for true time
+}
+
+// State is shared with the runtime.
+type State struct {
+	// Hook runs before each operation of a world's goroutine, inside Enter.
+	Hook func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
+
+	Task      *Task // running now
+	Countdown int   // plain accesses until the hook hears of one
+	Readings  int   // clock readings until the hook hears of one
+	Wrote     bool  // set by each plain write
+	ReadClock bool  // set by each clock reading
+	Periodic  bool  // the last timer to fire was a ticker
+	Fired     *Task // the task that set that timer
+	WokeOther bool  // set when the world wakes a goroutine outside it
+	Seed      uint64
+	CrashNote string // printed before Seed if the process crashes during a run
+}
+
+// Clock is a node's clock. It read Reading at the true time Since, runs at Rate,
+// and its wall clock is Offset ahead of that.
+type Clock struct {
+	Since, Reading, Offset int64
+	Rate                   float64
+}
+
+// Read returns the monotonic reading at the true time now.
+func (c *Clock) Read(now int64) int64 { return absent[int64]() }
+
+// Span returns the true time in which the clock advances by at least d.
+func (c *Clock) Span(d int64) int64 { return absent[int64]() }
+
+// Fatal is the text of one of package sync's fatal errors.
+type Fatal string
+
+func absent[T any]() T { panic("racelab: this binary has the stock runtime") }
+
+// Shared returns the process's one State.
+func Shared() *State { return absent[*State]() }
+
+// Frame returns the caller's frame pointer.
+var Frame = absent[unsafe.Pointer]
+
+// Inside reports whether the caller belongs to a world.
+func Inside() bool { return false }
+
+// Begin makes the caller the root of a new world, as if inside Enter.
+func Begin(root *Task) { absent[bool]() }
+
+// End drops the world's timers, and makes the root an ordinary goroutine again.
+func End() { absent[bool]() }
+
+// Enter turns off the hook and the race detector for the caller. It nests.
+func Enter() { absent[bool]() }
+
+// Leave undoes Enter.
+func Leave() { absent[bool]() }
+
+// Blind hides the caller from the race detector for good.
+func Blind() { absent[bool]() }
+
+// IsCounter reports whether addr is a counter of go test -cover.
+func IsCounter(addr uintptr) bool { return absent[bool]() }
+
+// AnyWoken reports whether NextWoken has something to return.
+func AnyWoken() bool { return absent[bool]() }
+
+// NextWoken returns a goroutine that became runnable, and its task unless it is new.
+func NextWoken() (unsafe.Pointer, *Task) { return absent[unsafe.Pointer](), absent[*Task]() }
+
+// Bind gives a new goroutine its task.
+func Bind(t *Task, g unsafe.Pointer) { absent[bool]() }
+
+// Switch suspends the caller and runs t. In the root, it returns why the last task stopped.
+func Switch(t *Task) int { return absent[int]() }
+
+// Kill frees a suspended task without running its defers, and reports whether it waited in a WaitGroup.
+func Kill(t *Task) bool { return absent[bool]() }
+
+// CoroutineLive reports whether an iter.Pull was neither finished nor stopped.
+func CoroutineLive(c unsafe.Pointer) bool { return absent[bool]() }
+
+// KillCoroutine frees the suspended side of an iter.Pull.
+func KillCoroutine(c unsafe.Pointer) { absent[bool]() }
+
+// Abandon gives up on the running task, from outside the world. It returns the length of
+// its stack, 0 on failure, and whether it was computing. ResumeRoot must follow.
+func Abandon(pcs []uintptr) (int, bool) { return absent[int](), absent[bool]() }
+
+// ResumeRoot completes Abandon.
+func ResumeRoot() { absent[bool]() }
+
+// Intruded reports whether something outside the world woke a task.
+func Intruded() bool { return absent[bool]() }
+
+// Intruder returns that task, and the stack that woke it.
+func Intruder() (*Task, []uintptr) { return absent[*Task](), absent[[]uintptr]() }
+
+// Callers is runtime.Callers for a suspended task.
+func Callers(t *Task, pcs []uintptr) int { return absent[int]() }
+
+// Entry returns the address of a task's function.
+func Entry(t *Task) uintptr { return absent[uintptr]() }
+
+// Waiting returns Go's name for what a task is parked on, and whether that includes a
+// timer, or a channel made outside the world.
+func Waiting(t *Task) (reason string, timer, foreign bool) {
+	return absent[string](), absent[bool](), absent[bool]()
+}
+
+// Time returns virtual time.
+func Time() int64 { return absent[int64]() }
+
+// SetTime moves virtual time, and fires nothing.
+func SetTime(now int64) { absent[bool]() }
+
+// NextTimer returns when the next timer is due, or 0.
+func NextTimer() int64 { return absent[int64]() }
+
+// Fire runs the timer that NextTimer just found.
+func Fire() { absent[bool]() }
+
+// Release orders what t (or, if nil, the caller) did before a later Acquire of addr.
+// Every goroutine releases to the nil address when it ends.
+func Release(t *Task, addr unsafe.Pointer) { absent[bool]() }
+
+// Acquire is the other half of Release.
+func Acquire(addr unsafe.Pointer) { absent[bool]() }
+
+// NewRaces returns how many races the detector reported since the last call.
+func NewRaces() int { return absent[int]() }
+
+// ClaimRaces is NewRaces, and keeps those races from package testing.
+func ClaimRaces() int { return absent[int]() }
+
+// ForgetWaiter undoes the Wait of a killed goroutine.
+func ForgetWaiter(wg *sync.WaitGroup) { absent[bool]() }
+
+// Locked reports whether a Mutex, or the writer's side of an RWMutex, is really locked.
+func Locked(m *sync.Mutex) bool { return absent[bool]() }
+
+// ReadLocked reports whether an RWMutex really has readers.
+func ReadLocked(rw *sync.RWMutex) bool { return absent[bool]() }
+
+// Address returns p, or 0 if it is on the caller's stack, which may move.
+func Address(p unsafe.Pointer) uintptr { return absent[uintptr]() }
+
+// Frames lists the calls at a return address, innermost first, wrappers included.
+func Frames(pc uintptr, visit func(function, file string, line int)) { absent[bool]() }
