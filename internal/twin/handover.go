@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -32,6 +33,10 @@ func Handover() {
 	handoverOnce.Do(func() {
 		switch {
 		case instrumented:
+			// The race detector reads its options at start-up only.
+			if path, err := os.Executable(); err == nil && testing.Testing() && !underDebugger() && setRaceOptions() {
+				_ = become(path, os.Args[1:])
+			}
 			holdEntry()
 		case testing.Testing():
 			whyStock = handover()
@@ -44,7 +49,7 @@ func handover() error {
 	if args.value("list") != "" {
 		return errors.New("the tests are only being listed")
 	}
-	if parent, err := inspectProcess(os.Getppid()); err == nil && slices.Contains(debuggers, parent.name()) {
+	if underDebugger() {
 		return errors.New("a debugger would lose its breakpoints in the switch to the instrumented binary; " +
 			"use 'simrun debug', or give the debugger the build flags that 'simrun env' prints")
 	}
@@ -55,10 +60,29 @@ func handover() error {
 	if err != nil {
 		return err
 	}
+	setRaceOptions()
 	return cannotStart(path, become(path, args))
 }
 
-var debuggers = []string{"dlv", "dlv-dap", "gdb", "lldb", "debugserver"}
+func underDebugger() bool {
+	parent, err := inspectProcess(os.Getppid())
+	return err == nil && slices.Contains([]string{"dlv", "dlv-dap", "gdb", "lldb", "debugserver"}, parent.name())
+}
+
+// setRaceOptions makes the race detector of the next process report a race
+// every time, as replay and shrinking need, and not once. It keeps the user's
+// own settings, and reports whether it changed the environment.
+func setRaceOptions() (changed bool) {
+	if !strings.HasPrefix(Mode(), "race") {
+		return false
+	}
+	for _, option := range []string{"suppress_equal_stacks=", "suppress_equal_addresses="} {
+		if options := os.Getenv("GORACE"); !strings.Contains(options, option) {
+			changed = os.Setenv("GORACE", strings.TrimSpace(options+" "+option+"0")) == nil
+		}
+	}
+	return changed
+}
 
 func cannotStart(path string, err error) error {
 	return fmt.Errorf("cannot start %s (%w); set RACELAB_CACHE to a directory that allows programs to run", path, err)
