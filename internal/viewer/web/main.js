@@ -42,7 +42,7 @@ function compare(on) {
   if (!passing) return;
   passing.root.hidden = !on;
   byId("compare").setAttribute("aria-pressed", on);
-  for (const view of views) view.compared = on;
+  [subject.beside, passing.beside] = on ? [passing.run, subject.run] : [];
   for (const view of views) view.layout();
   if (on) passing.follow(subject);
   else if (active === passing) select(subject, passing.selected);

@@ -49,7 +49,7 @@ class Run {
     const lanes = new Map(), sent = new Map();
     for (let row = 0; row < this.length; row++) {
       const op = this.op(row), object = columns.Object[row], link = columns.Link[row];
-      if (op !== "time passes" && op !== "stall") this.place(row, lanes);
+      if (columns.Goroutine[row] >= 0 || columns.Node[row] || link) this.place(row, lanes);
       if (this.preempted(row) || op === "fault" || op === "stall") this.marks.push(row);
       if (op === "log" || op === "draw") this.logs.push(row);
       if (op === "fail" && this.failure < 0) this.failure = row;

@@ -189,7 +189,7 @@ class Painter {
 
   divergence() {
     const row = data.Divergence, { view } = this;
-    if (!view.compared || row < this.first || row > this.last + 1) return;
+    if (!view.beside || row < this.first || row > this.last + 1) return;
     const y = this.y(row) - ROW / 2;
     this.line(0, y, view.width, y, theme.accent, 1, [4, 3]);
     this.box(view.width - 88, y - 7, 84, 14, theme.page);

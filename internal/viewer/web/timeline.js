@@ -1,5 +1,5 @@
 
-const ROW = 26, GUTTER = 58, NARROW_LANE = 20, WIDE_LANE = 150, WIDEST_LANE = 300;
+const ROW = 26, GUTTER = 58, NARROW_LANE = 20, WIDE_LANE = 130, WIDEST_LANE = 300;
 const MAX_SCROLL = 1e7; // browsers refuse much taller elements
 
 // A Timeline shows a run with time going down and a lane per goroutine. Its
@@ -37,7 +37,8 @@ class Timeline {
 
   // layout gives few lanes room for their text, and packs many beside one column of it.
   layout() {
-    const lanes = Math.max(this.run.lanes.length, 1);
+    // Runs side by side are laid out alike, so that their rows line up.
+    const runs = [this.run, this.beside ?? this.run], lanes = Math.max(...runs.map(run => run.lanes.length), 1);
     this.width = this.scroller.clientWidth;
     this.height = this.scroller.clientHeight;
     if (this.width === 0) return;
@@ -46,7 +47,7 @@ class Timeline {
     const labels = this.wide ? 0 : Math.min(460, room * 0.55);
     this.laneWidth = this.wide ? Math.min(room / lanes, WIDEST_LANE) : Math.max(NARROW_LANE, Math.min((room - labels) / lanes, 44));
     this.lanesEnd = Math.min(GUTTER + lanes * this.laneWidth, this.width - labels);
-    this.head = (this.wide ? 30 : 104) + (this.run.hasNodes ? 22 : 0);
+    this.head = (this.wide ? 30 : 104) + (runs.some(run => run.hasNodes) ? 22 : 0);
 
     const overflow = Math.max(this.head + (this.run.length + 1) * ROW - this.height, 0);
     this.scale = Math.max(overflow / MAX_SCROLL, 1);

@@ -1,0 +1,73 @@
+package testbin
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// A test may print in each of a million runs, so only both ends of its output are kept.
+const (
+	keptLines  = 150
+	maxLineLen = 4096
+)
+
+var trackingLine = regexp.MustCompile(`^\s*(?:=== (RUN|PAUSE|CONT|NAME) +(\S*)|--- (PASS|FAIL|SKIP): \S+ \([\d.]+s\))$`)
+
+// output digests what a binary prints under -test.v.
+type output struct {
+	line       []byte
+	head, tail []string
+	dropped    int
+	exit       Exit
+	verdict    bool
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	for part := range bytes.Lines(data) {
+		o.line = append(o.line, part[:min(len(part), maxLineLen-len(o.line))]...)
+		if part[len(part)-1] == '\n' {
+			o.endLine()
+		}
+	}
+	return len(data), nil
+}
+
+func (o *output) endLine() {
+	line := strings.TrimRight(string(o.line), "\r\n")
+	o.line = o.line[:0]
+	if line == "PASS" || line == "FAIL" {
+		o.verdict = true
+		return
+	}
+	if match := trackingLine.FindStringSubmatch(line); match != nil {
+		if match[1] == "RUN" {
+			o.exit.Started = append(o.exit.Started, match[2])
+		}
+		o.verdict = false
+		o.exit.Skipped = o.exit.Skipped || match[3] == "SKIP"
+		return
+	}
+	if len(o.head) < keptLines {
+		o.head = append(o.head, line)
+		return
+	}
+	if o.tail = append(o.tail, line); len(o.tail) > keptLines {
+		o.tail = o.tail[1:]
+		o.dropped++
+	}
+}
+
+func (o *output) finish() Exit {
+	if len(o.line) > 0 {
+		o.endLine()
+	}
+	lines := o.head
+	if o.dropped > 0 {
+		lines = append(lines, fmt.Sprintf("... %d lines", o.dropped))
+	}
+	o.exit.Output = strings.TrimRight(strings.Join(append(lines, o.tail...), "\n"), "\n")
+	o.exit.Crashed = !o.verdict
+	return o.exit
+}
