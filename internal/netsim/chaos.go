@@ -246,17 +246,25 @@ func (c *chaos) upsetClock(s strike, span time.Duration) (undo func()) {
 	}
 	if s.shape < 3 {
 		step := [...]time.Duration{span, -span, time.Hour}[s.shape]
-		node.Jump(step)
-		return func() { node.Jump(-step) }
+		jump := func(d time.Duration) {
+			c.net.noteFault("%s's clock jumps by %v", node.Name, d)
+			node.Jump(d)
+		}
+		jump(step)
+		return func() { jump(-step) }
 	}
 	if slices.Contains(c.drifted, s.a) {
 		return nil
 	}
 	c.drifted = append(c.drifted, s.a)
+	setRate := func(rate float64) {
+		c.net.noteFault("%s's clock drifts by %+.4g%%", node.Name, 100*(rate-1))
+		node.SetRate(rate)
+	}
 	rate := node.Rate()
-	node.SetRate(rate * [...]float64{1.1, 0.9}[s.shape-3])
+	setRate(rate * [...]float64{1.1, 0.9}[s.shape-3])
 	return func() {
 		c.drifted = slices.DeleteFunc(c.drifted, func(h *host) bool { return h == s.a })
-		node.SetRate(rate)
+		setRate(rate)
 	}
 }

@@ -95,15 +95,18 @@ func (l *link) loses() bool {
 }
 
 func (l *link) happens(fault string, odds float64) bool {
-	switch {
-	case odds <= 0 || l.local():
+	// Odds of 1 are not a choice: shrinking must not undo what the test made certain.
+	if odds <= 0 || l.local() || odds < 1 && l.net.w.Choose(choice.Chance, fault, 2, odds) == 0 {
 		return false
-	case odds >= 1:
-		// Not a choice: shrinking must not undo what the test made certain.
-		l.net.noteFault("%s", fault)
-		return true
 	}
-	return l.net.w.Choose(choice.Chance, fault, 2, odds) != 0
+	l.noteFault(fault)
+	return true
+}
+
+func (l *link) noteFault(fault string) {
+	if l.net.w.Recording() {
+		l.net.noteFault("%s -> %s: %s", l.from.name, l.to.name, fault)
+	}
 }
 
 // label is what the trace says about a message. It is zero unless recording.

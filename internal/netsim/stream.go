@@ -86,6 +86,9 @@ func (l *link) splitAt(size int) int {
 	} else {
 		place = int(l.net.w.Choose(choice.Chance, "write split", places, odds))
 	}
+	if place > 0 {
+		l.noteFault("write split")
+	}
 	// Headers are where framing goes wrong, so each early offset is a place,
 	// and the other places spread over the rest, up to the last byte.
 	const early = splitPlaces / 2

@@ -1,0 +1,98 @@
+package simnet
+
+import (
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/netsim"
+)
+
+// Fault is a kind of trouble that Chaos causes.
+type Fault uint8
+
+const (
+	Partitions  = Fault(netsim.Partitions)  // one or two hosts are cut off, in one direction or both, or one link is
+	Clogs       = Fault(netsim.Clogs)       // the same links hold their traffic back
+	Resets      = Fault(netsim.Resets)      // their connections break
+	Losses      = Fault(netsim.Losses)      // a host loses 30% of its packets
+	Crashes     = Fault(netsim.Crashes)     // a node crashes, and restarts later
+	Pauses      = Fault(netsim.Pauses)      // a node stands still
+	ClockFaults = Fault(netsim.ClockFaults) // a node's wall clock jumps, or its clock runs 10% fast or slow
+)
+
+// String returns the name that the fault has in reports.
+func (f Fault) String() string {
+	if f >= Fault(netsim.NumFaults) {
+		return "unknown fault"
+	}
+	return netsim.Fault(f).String()
+}
+
+// ChaosOption limits what Chaos does.
+type ChaosOption struct{ set func(*netsim.Plan) }
+
+// Only limits Chaos to some kinds of fault. The default is all of them.
+func Only(faults ...Fault) ChaosOption {
+	var allowed [netsim.NumFaults]bool
+	for _, f := range faults {
+		if int(f) >= len(allowed) {
+			refuse("Only: %d is not one of the package's Fault constants", f)
+		}
+		allowed[f] = true
+	}
+	return ChaosOption{func(p *netsim.Plan) { p.Faults = allowed }}
+}
+
+// Among names the hosts that faults strike. The default is every node that
+// exists when Chaos begins. A host that is cut off is cut off from all others, named or not.
+func Among(hosts ...string) ChaosOption {
+	hosts = slices.Clone(hosts)
+	if len(hosts) == 0 {
+		refuse("Among: name at least one host")
+	}
+	return ChaosOption{func(p *netsim.Plan) { p.Hosts = hosts }}
+}
+
+// Every sets the length of a round, in which each kind of fault may strike once.
+// A fault lasts a quarter of a round, one, four, or to the end. The default is a
+// twentieth of the whole time.
+func Every(d time.Duration) ChaosOption {
+	if d <= 0 {
+		refuse("Every(%v): must be positive", d)
+	}
+	return ChaosOption{func(p *netsim.Plan) { p.Every = d }}
+}
+
+// MaxDown limits how many nodes Chaos keeps crashed or paused at once. The
+// default is a minority of the hosts that it strikes, but at least one.
+func MaxDown(nodes int) ChaosOption {
+	if nodes < 1 {
+		refuse("MaxDown(%d): must be at least 1; for none, leave Crashes and Pauses out with Only", nodes)
+	}
+	return ChaosOption{func(p *netsim.Plan) { p.MaxDown = nodes }}
+}
+
+// Chaos strikes links, nodes and clocks with faults for d, and blocks that long.
+// When it returns it has undone them all, so that the test can go on to check
+// that the system recovers. Faults that the test caused itself stay.
+//
+// The seed decides which kinds a run has and how often, from none to many. The
+// result counts those that struck.
+func (n *Network) Chaos(d time.Duration, opts ...ChaosOption) map[Fault]int {
+	var plan netsim.Plan
+	for f := range plan.Faults {
+		plan.Faults[f] = true
+	}
+	for _, o := range opts {
+		if o.set != nil {
+			o.set(&plan)
+		}
+	}
+	struck := map[Fault]int{}
+	for f, count := range n.net.Chaos(d, plan) {
+		if count > 0 {
+			struck[Fault(f)] = count
+		}
+	}
+	return struck
+}
