@@ -26,4 +26,7 @@ func (hooks) Open(ctx context.Context, network string, local net.Addr, ipv6, lis
 
 func (hooks) Accept(s Socket) (Socket, error) { return s.(*listener).accept() }
 
-func init() { install(hooks{}) }
+func init() {
+	install(hooks{})
+	sched.AfterEachRun(reclaimDescriptors)
+}

@@ -70,10 +70,6 @@ func Of(w *sched.World) *Network {
 	return n
 }
 
-// EndRun releases what a run's killed goroutines still held. The driver calls
-// it after each run, outside the world.
-func EndRun() { reclaimDescriptors() }
-
 // current reports whether the caller is part of the run that n belongs to.
 func (n *Network) current() bool {
 	w := sched.Current()
