@@ -217,6 +217,9 @@ func (c *conn) close(abort bool) {
 // vanish ends c as a crash does.
 func (c *conn) vanish() {
 	c.vanished = true
+	if c.peer != nil && c.out.passage() == cut {
+		c.forgetFlight()
+	}
 	c.release()
 	c.leavePeer()
 }

@@ -1,0 +1,146 @@
+package network
+
+import (
+	"fmt"
+	"net"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/sim/probe"
+	"github.com/racelab/racelab/simnet"
+)
+
+var allFaults = []simnet.Fault{
+	simnet.Partitions, simnet.Clogs, simnet.Resets, simnet.Losses, simnet.Crashes, simnet.Pauses, simnet.ClockFaults,
+}
+
+// watched is a node that notices each kind of fault by its effect.
+type watched struct{ starts, awake atomic.Int64 }
+
+func (w *watched) run(t *sim.T, peer string) {
+	probe.Sometimes("restarted", w.starts.Add(1) > 1)
+	ln, err := net.Listen("tcp", ":80")
+	require.NoError(t, err)
+	go func() {
+		for {
+			conn, err := ln.Accept()
+			require.NoError(t, err)
+			go echo(conn)
+		}
+	}()
+	go func() {
+		for ; ; time.Sleep(time.Second) {
+			conn, err := net.Dial("tcp", peer+":80")
+			for ; err == nil; time.Sleep(time.Second) {
+				took := timed(func() {
+					if _, err = conn.Write([]byte{1}); err == nil {
+						err = readError(conn)
+					}
+				})
+				probe.Sometimes("delayed", took > 3*hop)
+				probe.Sometimes("broken", err != nil)
+			}
+		}
+	}()
+	for {
+		before := time.Now()
+		time.Sleep(time.Second)
+		probe.Sometimes("overslept", time.Since(before) > 1100*time.Millisecond)
+		probe.Sometimes("jumped", time.Now().Round(0).Sub(before) != time.Since(before))
+		w.awake.Add(1)
+	}
+}
+
+func ring(t *sim.T, size int) []watched {
+	nodes := make([]watched, size)
+	for i := range nodes {
+		t.Node(fmt.Sprint("n", i), func() { nodes[i].run(t, fmt.Sprint("n", (i+1)%size)) })
+	}
+	return nodes
+}
+
+func TestEachFaultIsFeltAndUndone(t *testing.T) {
+	effects := []string{"delayed", "delayed", "broken", "delayed", "restarted", "overslept", "jumped"}
+	for i, fault := range allFaults {
+		t.Run(fault.String(), func(t *testing.T) {
+			check(t, func(t *sim.T) {
+				network := steady(t)
+				ring(t, 3)
+				var struck map[simnet.Fault]int
+				require.Equal(t, 20*time.Second, timed(func() { struck = network.Chaos(20*time.Second, simnet.Only(fault)) }))
+				probe.Sometimes("counted", struck[fault] > 0)
+				delete(struck, fault)
+				require.Empty(t, struck)
+
+				t.Settle()
+				for _, host := range []string{"n0", "n1", "n2"} {
+					require.Equal(t, 4*hop, timed(func() { ping(t, dial(t, host+":80")) }))
+				}
+			}, sim.MustReach("counted", effects[i]))
+		})
+	}
+}
+
+func TestChaosKeepsToItsLimits(t *testing.T) {
+	check(t, func(t *sim.T) {
+		network := steady(t)
+		nodes := ring(t, 4)
+		network.Partition("n3")
+		go network.Chaos(20*time.Second, simnet.Among("n0", "n1", "n2"), simnet.MaxDown(2), simnet.Only(simnet.Crashes))
+		for range 20 {
+			down := make(chan bool, 3)
+			for _, host := range []string{"n0", "n1", "n2"} {
+				go func() {
+					_, err := net.Dial("tcp", host+":80")
+					down <- err != nil
+				}()
+			}
+			count := 0
+			for range 3 {
+				if <-down {
+					count++
+				}
+			}
+			require.LessOrEqual(t, count, 2)
+			probe.Sometimes("two down", count == 2)
+			time.Sleep(time.Second)
+		}
+		require.EqualValues(t, 1, nodes[3].starts.Load())
+		_, err := net.DialTimeout("tcp", "n3:80", time.Second)
+		require.Error(t, err, "the test's own partition stays")
+	}, sim.MustReach("two down"), sim.Runs(100))
+}
+
+func TestChaosShrinksToTheOneFaultThatMatters(t *testing.T) {
+	body := func(t *sim.T) {
+		network := simnet.New(t)
+		nodes := ring(t, 3)
+		network.Chaos(10 * time.Second)
+		t.Settle()
+		require.EqualValues(t, 1, nodes[1].starts.Load())
+	}
+	failure := failureOf(t, body)
+	require.Equal(t, 1, failure.Faults, failure.Report)
+	require.Regexp(t, `crash.*n1|n1.*crash`, failure.Report)
+	require.NotNil(t, sim.Replay(t, failure.Seed, body).Failure)
+}
+
+func TestChaosIsDeterministic(t *testing.T) {
+	body := func(t *sim.T) {
+		network := simnet.New(t)
+		ring(t, 3)
+		network.Chaos(10 * time.Second)
+	}
+	hashes := map[string]bool{}
+	for seed := range 30 {
+		run := sim.Replay(t, fmt.Sprint(seed+1), body)
+		require.Nil(t, run.Failure)
+		require.Equal(t, run.Hash, sim.Replay(t, fmt.Sprint(seed+1), body).Hash)
+		hashes[run.Hash] = true
+	}
+	require.Len(t, hashes, 30)
+}
