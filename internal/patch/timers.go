@@ -71,6 +71,9 @@ func patchOutside(t *tree) {
 	// The other end of a pipe may be in the world too, so waiting on it must let others run.
 	t.enter("runtime/netpoll.go", "poll_runtime_pollWait",
 		"if simActive() && netpollcheckerr(pd, int32(mode)) == pollNoError && "+call(rt.CallAwaitFile, "nil")+" != 0 { return netpollcheckerr(pd, int32(mode)) }")
+	for _, name := range []string{"poll_runtime_pollReset", "poll_runtime_pollUnblock"} {
+		t.enter("runtime/netpoll.go", name, call(rt.CallFileUsed, "nil"))
+	}
 	t.enter("runtime/sema.go", "poll_runtime_Semacquire",
 		"for simActive() { if cansemacquire(addr) { return }; if "+call(rt.CallAwaitFileLock, "nil")+" == 0 { break } }")
 }

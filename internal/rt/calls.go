@@ -20,6 +20,7 @@ const (
 	CallWeak                            // p is the target of a weak pointer
 	CallAwaitFile                       // a real file is not ready; 1 means try again
 	CallAwaitFileLock                   // a real file is in use; 1 means try again
+	CallFileUsed                        // a real file is read, written or closed
 	CallNoPoint                         // the next operation is not a scheduling point
 	CallGranted                         // the next lock operation is granted already
 )

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -41,6 +42,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		w.point(t, op, orNowhere(site), 0, frame)
 		return 1
 	case site == nil:
+		w.unseen++
 	case op == trace.OpSelect || op == trace.OpTrySelect:
 		t.Chans = t.Chans[:0]
 		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
@@ -185,14 +187,18 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		if siteOf(frame, weakPointers) != nil {
 			w.result.Features.add(rt.WeakPointers)
 		}
+	case rt.CallFileUsed:
+		w.filesTried = math.MinInt
+		w.unseen++
 	case rt.CallAwaitFileLock:
-		if len(w.fileWaiters) == 0 && w.filesTried < w.steps {
+		if w.result.Features&(1<<rt.RealFiles) == 0 {
 			return 0 // the holder is outside the world, and will let go by itself
 		}
 		fallthrough
 	case rt.CallAwaitFile:
 		w.result.Features.add(rt.RealFiles)
 		w.fileWaiters = append(w.fileWaiters, t)
+		w.filesTried++ // a retry that only blocks again is no news
 		w.Park(realWorld)
 		return 1
 	}

@@ -253,10 +253,7 @@ func (w *World) retryFiles() bool {
 	}
 	w.filesTried = w.steps
 	for _, t := range w.fileWaiters {
-		if t.state == parked {
-			w.ready(t)
-			w.filesTried++ // a retry that only blocks again takes one step
-		}
+		w.Wake(t)
 	}
 	empty(&w.fileWaiters)
 	return true

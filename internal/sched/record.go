@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"runtime"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -80,7 +79,7 @@ func (r *recorder) add(w *World, t *Task, site *Site, s trace.Step) {
 		}
 	}
 	s.N, s.Goroutine, s.Site, s.Time = w.steps, t.ID, r.site(site), w.Now()
-	if t.ID != trace.World && s.Op < trace.OpExit {
+	if t.ID != trace.World && (s.Op < trace.OpExit || s.Op == trace.OpLibrary) {
 		r.tasks[t.ID].lastStep = len(r.trace.Steps)
 	}
 	r.trace.Steps = append(r.trace.Steps, s)
@@ -126,7 +125,7 @@ func (r *recorder) blocked(w *World, t *Task) {
 		}
 		r.nameFrom(t, stack)
 		if site := userSite(stack, nil); r.last(t).Site != r.site(site) {
-			r.add(w, t, site, trace.Step{Op: trace.OpResume, Text: "waits for " + waitsFor(t)})
+			r.add(w, t, site, trace.Step{Op: trace.OpLibrary, Text: waitsFor(t)})
 		}
 	}
 	r.last(t).Blocked = true
@@ -180,7 +179,11 @@ func (r *recorder) nameFrom(t *Task, stack []uintptr) {
 }
 
 func entryName(t *Task) string {
-	name, _ := shortName(runtime.FuncForPC(rt.Entry(&t.Task)).Name())
+	entry := frameAt(rt.Entry(&t.Task) + 1)
+	if name, _ := shortName(t.Entry.Func); entry.origin != user && t.Entry != nowhere {
+		return strings.TrimSuffix(name, ".func") + ".func"
+	}
+	name, _ := shortName(entry.site.Func)
 	return name
 }
 
@@ -222,6 +225,8 @@ func (r *recorder) finish(w *World) {
 		t := w.running
 		if t == w.checker.task {
 			t = &w.root
+		} else if t != &w.root {
+			r.learnName(t)
 		}
 		r.add(w, t, intern(f.Site), trace.Step{Op: trace.OpFail, Text: string(f.Kind)})
 	}

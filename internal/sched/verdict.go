@@ -2,6 +2,7 @@ package sched
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -86,23 +87,30 @@ func (w *World) failPanic(t *Task, value any) {
 		w.stop()
 	}
 	stack := callers()
+	for i, pc := range slices.Backward(stack) { // a deferred call may have passed the panic on
+		if frameAt(pc).site.Func == "runtime.gopanic" {
+			stack = stack[i:]
+			break
+		}
+	}
 	f := &trace.Failure{Kind: trace.Panic, Site: userSite(stack, nil).Site, Stack: visible(stack)}
 	var discard, assertion bool
 	if w.cfg.Classify != nil {
 		discard, assertion, f.Message = w.cfg.Classify(value)
 	}
-	switch fatal, isFatal := value.(rt.Fatal); {
+	fatal, isFatal := value.(rt.Fatal)
+	switch {
 	case discard:
 		w.Discard()
 	case assertion:
 		f.Kind, f.Site, f.Stack = trace.Assertion, callSite().Site, nil
 	case isFatal:
-		f.Message = "fatal error: " + string(fatal)
+		f.Message = "panic: fatal error: " + string(fatal)
 	default:
 		f.Message = fmt.Sprintf("panic: a value of type %T", value)
 	}
 	w.fail(f)
-	if f.Kind == trace.Panic && strings.HasPrefix(f.Message, "panic: ") {
+	if f.Kind == trace.Panic && !discard && !isFatal {
 		rt.Leave() // an Error method is the user's code, and may block or panic
 		message := fmt.Sprint("panic: ", value)
 		rt.Enter()

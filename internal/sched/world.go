@@ -78,6 +78,7 @@ type World struct {
 	nodes   []*Node
 	hash    uint64
 	steps   int
+	unseen  uint64
 
 	phase    phase
 	over     bool // the verdict is in, and the trace is closed
@@ -133,8 +134,16 @@ func Run(cfg *Config) Result {
 	w.tearDown()
 	rt.End()
 	w.watch.leave()
+	for _, f := range afterEachRun {
+		f()
+	}
 	return w.result
 }
+
+var afterEachRun []func()
+
+// AfterEachRun registers f, during package initialisation, to run outside the world when a run has ended.
+func AfterEachRun(f func()) { afterEachRun = append(afterEachRun, f) }
 
 func (w *World) reset(cfg *Config) {
 	if w.shared == nil {
@@ -264,7 +273,13 @@ func (w *World) tidy() {
 }
 
 // Enter begins engine work on a user's goroutine: no points, and no race reports.
-func (w *World) Enter() { rt.Enter() }
+func (w *World) Enter() {
+	rt.Enter()
+	w.unseen++
+}
+
+// Unseen changes whenever a step touches shared state that its Op does not name.
+func (w *World) Unseen() uint64 { return w.unseen }
 
 // Leave undoes Enter.
 func (w *World) Leave() { rt.Leave() }

@@ -61,6 +61,7 @@ const (
 	OpMessage // Link pairs it with its OpDelivery
 	OpDelivery
 	OpFail
+	OpLibrary // library code waits, for what Text says
 	NumOps
 )
 
@@ -79,7 +80,7 @@ var opNames = [NumOps]string{
 	OpTimer: "timer stop/reset", OpCancel: "cancel", OpContextErr: "context err",
 	OpSettle: "settle", OpNode: "node", OpNetwork: "network", OpResume: "resume", OpExit: "exit",
 	OpTime: "time passes", OpStall: "stall", OpFault: "fault", OpLog: "log", OpDraw: "draw",
-	OpMessage: "message sent", OpDelivery: "message delivered", OpFail: "fail",
+	OpMessage: "message sent", OpDelivery: "message delivered", OpFail: "fail", OpLibrary: "library call",
 }
 
 func (o Op) String() string { return opNames[o] }

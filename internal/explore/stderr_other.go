@@ -1,0 +1,10 @@
+//go:build !linux && !darwin
+
+package explore
+
+import (
+	"errors"
+	"os"
+)
+
+func divertStderr(*os.File) (undo func(), err error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,49 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/racelab/racelab/internal/rt"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// Node is a process on a named host. The goroutines that it starts belong to it,
+// and are never leaks. It lives until it is crashed or the run ends, even if its main returns.
+type Node struct{ node *sched.Node }
+
+// Node starts main on a new node. The name is its host name, and must be unique in the run.
+func (t *T) Node(name string, main func()) *Node {
+	w := t.world()
+	rt.Enter()
+	taken := slices.ContainsFunc(w.Nodes(), func(n *sched.Node) bool { return n.Name == name })
+	rt.Leave()
+	if name == "" || taken || main == nil {
+		w.Misuse("t.Node(%q, …): each node needs a name of its own and a main function; Restart runs a node again", name)
+	}
+	w.Point(trace.OpNode, nil)
+	return &Node{w.NewNode(name, main)}
+}
+
+func (n *Node) point() *sched.Node {
+	(*T).world(nil).Point(trace.OpNode, nil)
+	return n.node
+}
+
+// Name returns the node's host name.
+func (n *Node) Name() string { return n.node.Name }
+
+// Crash ends the node's goroutines at once, with no defers run. Its sockets and
+// timers vanish, and locks that it held are released. Memory that it shares with
+// the test survives, and can stand for its disk. A node may crash itself.
+func (n *Node) Crash() { n.point().Crash() }
+
+// Restart runs the node's main again, after crashing it if it is up.
+func (n *Node) Restart() { n.point().Restart() }
+
+// Pause keeps the node's goroutines from running, as a long collection or a
+// suspended machine would. Time passes, and its timers and messages wait for it.
+func (n *Node) Pause() { n.point().Pause() }
+
+// Resume undoes [Node.Pause].
+func (n *Node) Resume() { n.point().Resume() }

@@ -1,0 +1,106 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/racelab/racelab/internal/explore"
+)
+
+// Option adjusts a simulation. A later option overrides an earlier one of the
+// same kind; those that take names add up.
+type Option struct{ set func(*explore.Options) }
+
+func apply(opts []Option) (all explore.Options) {
+	for _, o := range opts {
+		if o.set != nil {
+			o.set(&all)
+		}
+	}
+	return all
+}
+
+func positive[N int | time.Duration](name string, n N, set func(*explore.Options)) Option {
+	if n <= 0 {
+		set = func(o *explore.Options) { o.Invalid = fmt.Sprintf("sim.%s(%v): the argument must be above 0", name, n) }
+	}
+	return Option{set}
+}
+
+// Runs sets how many schedules to explore. The default is 1,000; 1,000,000 if
+// [Exhaustive]; and 20 for each input under [CheckRapid].
+func Runs(n int) Option {
+	return positive("Runs", n, func(o *explore.Options) { o.Runs = n })
+}
+
+// MaxSteps sets the steps after which a run is a livelock. Plain memory accesses
+// do not count. The default is 2,000,000, and 50 more for each goroutine.
+func MaxSteps(n int) Option {
+	return positive("MaxSteps", n, func(o *explore.Options) { o.MaxSteps = n })
+}
+
+// MaxTime sets the virtual time after which a run is a livelock. By default there is no limit.
+func MaxTime(d time.Duration) Option {
+	return positive("MaxTime", d, func(o *explore.Options) { o.MaxTime = d })
+}
+
+// AllowLeaks lets goroutines outlive the body.
+func AllowLeaks() Option { return Option{func(o *explore.Options) { o.AllowLeaks = true }} }
+
+// NoShrink reports a failure as it was found.
+func NoShrink() Option { return Option{func(o *explore.Options) { o.NoShrink = true }} }
+
+// ShrinkTime bounds the real time spent on shrinking. The default is five seconds.
+func ShrinkTime(d time.Duration) Option {
+	return positive("ShrinkTime", d, func(o *explore.Options) { o.ShrinkTime = d })
+}
+
+// MustReach fails the exploration unless each name was hit in some run: a
+// probe.Sometimes that was true, a probe.Fault that fired, or the pattern of a
+// [PanicIn] that threw. A replay does not judge it.
+func MustReach(names ...string) Option {
+	return Option{func(o *explore.Options) { o.MustReach = append(o.MustReach, names...) }}
+}
+
+// PanicIn lets the seed make matching functions panic with an error, at the
+// first scheduling point or shared access of a call, inlined or not.
+//
+// The pattern is looked for in names such as "example.com/pkg.(*Type).method",
+// both as a regular expression and as text in which * stands for anything. One
+// that matches nothing in a whole exploration is an error.
+func PanicIn(funcPattern string) Option {
+	return Option{func(o *explore.Options) {
+		if o.PanicIn = append(o.PanicIn, funcPattern); funcPattern == "" {
+			o.Invalid = `sim.PanicIn(""): name the functions that may panic`
+		}
+	}}
+}
+
+// WithoutFaults keeps the named probe.Fault points from firing.
+func WithoutFaults(names ...string) Option {
+	return Option{func(o *explore.Options) { o.NoFaults = append(o.NoFaults, names...) }}
+}
+
+// Base fixes the number from which the seeds derive, so that an exploration
+// repeats. By default each one starts from a fresh random base.
+func Base(base uint64) Option {
+	return Option{func(o *explore.Options) { o.Base, o.HasBase = base, true }}
+}
+
+// Workers explores in n processes, with the verdict that one would give. What
+// the body does to variables outside it then stays in those processes. By default
+// all cores are used when -sim.runs or -sim.time asks for a long exploration.
+func Workers(n int) Option {
+	return positive("Workers", n, func(o *explore.Options) { o.Workers = n })
+}
+
+// Exhaustive tries every schedule with at most the given number of preemptions,
+// or with any number if that is negative, leaving out those that only reorder
+// independent steps. It suits small tests. Inputs, map order and random numbers stay fixed.
+func Exhaustive(preemptions int) Option {
+	return Option{func(o *explore.Options) { o.Exhaustive, o.Bound = true, preemptions }}
+}
+
+// NoAccessPoints never preempts at plain memory accesses. Runs are then the same
+// in optimised and debug builds.
+func NoAccessPoints() Option { return Option{func(o *explore.Options) { o.NoAccesses = true }} }

@@ -1,0 +1,158 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"pgregory.net/rapid"
+
+	"github.com/racelab/racelab/internal/draws"
+	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/report"
+	"github.com/racelab/racelab/internal/rt"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/shrink"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// Rapid returns the source for rapid's generators and state machines. The run's
+// seed decides the values, and they shrink together with the schedule. Only one
+// goroutine of a run may draw.
+func (t *T) Rapid() *rapid.T {
+	w, in := t.world(), t.inputs
+	rt.Enter()
+	defer rt.Leave()
+	if in.err != nil {
+		w.Misuse("%v", in.err)
+	}
+	if in.source == nil {
+		if in.drawer = w.Running(); in.scripted {
+			in.source = in.stream.FromWords(in.words, in.record)
+		} else {
+			in.source = in.stream.FromSeed(in.seed, in.record)
+		}
+		rt.RaceRelease(unsafe.Pointer(in))
+	}
+	in.checkDrawer(w)
+	return in.source
+}
+
+const runsPerInput = 20
+
+// CheckRapid gives schedules to a property inside rapid.Check. It draws a seed
+// from rt, explores a few schedules from it, and fails rt at the first failure.
+// rapid then shrinks and saves the inputs and that seed as usual.
+func CheckRapid(rt *rapid.T, body func(*T), opts ...Option) {
+	rt.Helper()
+	options := apply(opts)
+	base := rapid.Uint64().Draw(rt, "schedules")
+	sample, err := explore.RunSample(rt.Name(), base, cmp.Or(options.Runs, runsPerInput), program(rt, body), options)
+	switch {
+	case err != nil:
+		rt.Fatalf("racelab: %v", err)
+	case sample.Outcome != nil:
+		rt.Logf("%v", lazyStory{sample})
+		rt.Fatalf("%s", report.Headline(sample.Outcome.Failure))
+	case sample.Discarded:
+		rt.Skip("every run was discarded")
+	}
+}
+
+// lazyStory shrinks a schedule only when rapid prints it, rather than at each of rapid's own shrinking steps.
+type lazyStory struct{ sample explore.Sample }
+
+func (s lazyStory) String() string { return report.Story(s.sample.Shrunk()) }
+
+var hideRapid = sync.OnceFunc(func() {
+	sched.Hide(draws.Dir(), "pgregory.net/rapid.checkTB",
+		"rapid.Check cannot run inside a simulation: draw from t.Rapid() instead, or put sim.CheckRapid inside rapid.Check")
+})
+
+func program(test interface{ Name() string }, body func(*T)) explore.Program {
+	if w := sched.Current(); w != nil {
+		w.Misuse(explore.Nested)
+	}
+	hideRapid()
+	name, in := test.Name(), new(inputs)
+	in.stream, in.err = draws.New(rapidTB{in: in, T: &T{name: name}})
+	return explore.Program{Inputs: in, Classify: draws.Classify, Body: func() {
+		t := &T{name: name, inputs: in}
+		in.t = t
+		body(t)
+		in.finish(t)
+	}}
+}
+
+// inputs makes a run's rapid.T when it is first asked for.
+type inputs struct {
+	stream *draws.Stream
+	err    error
+
+	seed             uint64
+	words            []uint64
+	scripted, record bool
+
+	t      *T
+	source *rapid.T
+	drawer *sched.Task
+}
+
+func (in *inputs) FromSeed(seed uint64, record bool) {
+	in.seed, in.scripted, in.record, in.source = seed, false, record, nil
+}
+
+func (in *inputs) FromWords(words []uint64, record bool) {
+	in.words, in.scripted, in.record, in.source = words, true, record, nil
+}
+
+func (in *inputs) Drawn() ([]uint64, []shrink.Span) {
+	if in.source == nil {
+		return nil, nil
+	}
+	return in.stream.Words(), in.stream.Groups()
+}
+
+func (in *inputs) checkDrawer(w *sched.World) {
+	if w.Running() != in.drawer {
+		w.Misuse("two goroutines draw from t.Rapid(), which is a data race: draw the values in one goroutine, and pass them to the others")
+	}
+}
+
+func (in *inputs) finish(t *T) {
+	if in.source != nil {
+		rt.RaceAcquire(unsafe.Pointer(in))
+		if failure := in.stream.Finish(); failure != "" {
+			t.Errorf("%s", failure)
+		}
+	}
+}
+
+// rapidTB is what rapid logs to, in recorded runs.
+type rapidTB struct {
+	*T
+	in *inputs
+}
+
+func (tb rapidTB) Helper() {}
+
+func (tb rapidTB) Context() context.Context { return tb.in.t.Context() }
+
+func (tb rapidTB) Log(args ...any) { tb.world().Log(trace.OpLog, sprint(args)) }
+
+// Logf formats inside the engine, since an unrecorded run does not format at all.
+func (tb rapidTB) Logf(format string, args ...any) {
+	w := tb.world()
+	rt.Enter()
+	defer rt.Leave()
+	op, text := trace.OpLog, fmt.Sprintf(format, args...)
+	if draw, ok := strings.CutPrefix(text, "[rapid] draw "); ok && len(args) == 2 {
+		tb.in.checkDrawer(w)
+		label := fmt.Sprint(args[0])
+		op, text = trace.OpDraw, label+" = "+strings.TrimPrefix(draw, label+": ")
+	}
+	w.Log(op, condense(text))
+}

@@ -1,0 +1,101 @@
+// Package sim runs ordinary Go one goroutine at a time, on a virtual clock, with
+// every choice drawn from a seed.
+//
+// A simulation is a body and all the goroutines that it starts: its world.
+// [Check] runs the body many times, each time under another schedule, and
+// reports the first failure after shrinking it to the few steps that matter.
+// Plain go test is all it takes: a test binary that links this package rebuilds
+// itself once with a patched runtime, and hands over to that.
+//
+// # Scheduling points
+//
+// Another goroutine may run before each channel, sync, atomic, timer and context
+// operation outside the standard library, and after each go statement. In a share
+// of the runs it may also run before each access to shared memory in the test's
+// own module. A preemption is a switch away from a goroutine that could have gone on.
+//
+// # Time
+//
+// Each run starts at midnight UTC on 2000-01-01. The clock stands still while
+// code runs, and jumps to the next timer when every goroutine is blocked or only spinning.
+//
+// # The end of a run
+//
+// The body returns, its context is cancelled, its cleanups run and its nodes
+// stop. Other goroutines then have ten virtual minutes to finish, and those
+// still there are leaks. When a run fails, the goroutine that failed runs its
+// defers; the others are dropped without theirs, and then the cleanups run.
+//
+// # Flags
+//
+// Each flag has a variable too (SIM_SEED for -sim.seed), because go test ./...
+// rejects a flag that some package lacks. Both override the options.
+//
+//	-sim.seed     replay a seed or a seed file instead of exploring
+//	-sim.runs     how many schedules to explore
+//	-sim.time     or for how long
+//	-sim.workers  in how many processes
+//	-sim.base     derive the seeds from this one instead of a random one
+//	-sim.shard    explore only share i/n of the seeds
+//	-sim.stalls   let this much time pass while goroutines could run
+//	-sim.shrink   shrink a failure for at most this long
+//	-sim.stuck    real time that a goroutine may go without a scheduling point
+//
+// Passing is evidence, not proof, unless the exploration was [Exhaustive].
+package sim
+
+import (
+	"testing"
+
+	"github.com/racelab/racelab/internal/bridge"
+	"github.com/racelab/racelab/internal/explore"
+	_ "github.com/racelab/racelab/internal/netsim" // so that no world opens a real socket
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/twin"
+)
+
+func init() {
+	twin.Handover()
+	bridge.World = func(t any) *sched.World { return t.(*T).world() }
+	bridge.Node = func(n any) *sched.Node { return n.(*Node).node }
+	bridge.Option = func(set func(*explore.Options)) any { return Option{set} }
+}
+
+// Check explores body's schedules, and stops t as failed at the first failure.
+//
+// It saves that failure under testdata/seeds, and replays the test's files from
+// there before it explores. To confirm a failure it runs the test again in a
+// fresh process, up to this call. The body runs more often than [Runs] says:
+// a few seeds are repeated, to check that they give the same run.
+func Check(t *testing.T, body func(*T), opts ...Option) {
+	t.Helper()
+	explore.Tell(t, explore.Check(t, program(t, body), apply(opts)))
+}
+
+// Explore is like [Check], but returns what it found instead of failing t, and
+// leaves testdata/seeds alone. Misuse still stops t.
+func Explore(t *testing.T, body func(*T), opts ...Option) Report {
+	t.Helper()
+	r := explore.Explore(t, program(t, body), apply(opts))
+	return Report{
+		Runs: r.Runs, Failure: failureOf(r.Outcome), Discarded: r.Discarded,
+		Reached: r.Conditions, Exhausted: r.Exhausted, Elapsed: r.Elapsed,
+	}
+}
+
+// Replay performs one run. The seed is 1 to 16 hex digits, or the path of a seed file.
+func Replay(t *testing.T, seed string, body func(*T), opts ...Option) Run {
+	t.Helper()
+	r := explore.Replay(t, seed, program(t, body), apply(opts))
+	return Run{Hash: r.Outcome.Hash, Failure: failureOf(r.Outcome), Steps: r.Steps, Elapsed: r.Virtual}
+}
+
+// Bench explores b.N schedules, and stops b at a failure. Benchmarks normally
+// run on the stock runtime, so this one is skipped unless RACELAB_BENCH=1.
+func Bench(b *testing.B, body func(*T), opts ...Option) {
+	b.Helper()
+	if err := twin.Err(); err != nil {
+		b.Skipf("racelab: set RACELAB_BENCH=1 to benchmark simulations (%v)", err)
+	}
+	explore.Tell(b, explore.Bench(b, program(b, body), apply(opts)))
+}

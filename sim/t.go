@@ -1,0 +1,169 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/racelab/racelab/internal/rt"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// T is a run's counterpart of testing.T. It works with testify, and every method
+// may be called from any goroutine of the world.
+type T struct {
+	name   string
+	ctx    context.Context
+	inputs *inputs
+}
+
+func (t *T) world() *sched.World {
+	w := sched.Current()
+	if w == nil {
+		panic("sim: a *sim.T was used outside its simulation, after its run or by a goroutine that the body did not start")
+	}
+	return w
+}
+
+// Name returns the name of the test.
+func (t *T) Name() string { return t.name }
+
+// Helper keeps the calling function out of the places that failures and logs name.
+func (t *T) Helper() { t.world().MarkHelper() }
+
+// Log adds a line to the run's trace. It is printed only if the run fails, or is replayed by simrun.
+func (t *T) Log(args ...any) {
+	if w := t.world(); w.Recording() || !plain(args) {
+		w.Log(trace.OpLog, sprint(args))
+	}
+}
+
+// Logf is like [T.Log], with a format.
+func (t *T) Logf(format string, args ...any) {
+	if w := t.world(); w.Recording() || !plain(args) {
+		w.Log(trace.OpLog, strings.TrimSuffix(fmt.Sprintf(format, args...), "\n"))
+	}
+}
+
+// plain reports whether formatting args runs none of the user's code. Only then
+// may it be left out of an unrecorded run, which must take the same steps as a recorded one.
+func plain(args []any) bool {
+	for _, arg := range args {
+		switch arg.(type) {
+		case nil, string, bool, int, int32, int64, uint, uint32, uint64, float64, time.Duration, []byte, []int, []string:
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func sprint(args []any) string { return strings.TrimSuffix(fmt.Sprintln(args...), "\n") }
+
+// Error fails the run. Only the calling goroutine goes on.
+func (t *T) Error(args ...any) { t.world().Fail(sprint(args)) }
+
+// Errorf is like [T.Error], with a format.
+func (t *T) Errorf(format string, args ...any) {
+	t.world().Fail(condense(fmt.Sprintf(format, args...)))
+}
+
+// Fail is like [T.Error], with no message.
+func (t *T) Fail() {
+	if w := t.world(); !w.Failed() {
+		w.Fail("the test called Fail or FailNow")
+	}
+}
+
+// FailNow fails the run, and ends the calling goroutine after its defers.
+func (t *T) FailNow() {
+	t.Fail()
+	runtime.Goexit()
+}
+
+// Fatal is [T.Error] followed by [T.FailNow].
+func (t *T) Fatal(args ...any) {
+	t.Error(args...)
+	runtime.Goexit()
+}
+
+// Fatalf is [T.Errorf] followed by [T.FailNow].
+func (t *T) Fatalf(format string, args ...any) {
+	t.Errorf(format, args...)
+	runtime.Goexit()
+}
+
+// Failed reports whether the run has failed.
+func (t *T) Failed() bool { return t.world().Failed() }
+
+// SkipNow discards the run. An exploration that discards every run is an error.
+func (t *T) SkipNow() {
+	t.world().Discard()
+	runtime.Goexit()
+}
+
+// Skip is [T.Log] followed by [T.SkipNow].
+func (t *T) Skip(args ...any) {
+	t.Log(args...)
+	t.SkipNow()
+}
+
+// Skipf is [T.Logf] followed by [T.SkipNow].
+func (t *T) Skipf(format string, args ...any) {
+	t.Logf(format, args...)
+	t.SkipNow()
+}
+
+// Cleanup registers f to run in the world after the body, last first. If the run
+// has failed, the other goroutines are gone by then, and a cleanup that blocks is dropped.
+func (t *T) Cleanup(f func()) { t.world().Cleanup(f) }
+
+// Context returns a context that is cancelled when the body returns, before the cleanups.
+func (t *T) Context() context.Context {
+	w := t.world()
+	rt.Enter()
+	defer rt.Leave()
+	if t.ctx == nil {
+		ctx, cancel := context.WithCancel(context.Background())
+		if t.ctx = ctx; w.BodyEnded() {
+			cancel()
+		}
+		w.OnBodyEnd(cancel)
+		rt.RaceRelease(unsafe.Pointer(t))
+	}
+	rt.RaceAcquire(unsafe.Pointer(t))
+	return t.ctx
+}
+
+// Settle waits until every other goroutine is blocked. No virtual time passes.
+func (t *T) Settle() { t.world().Settle() }
+
+// Eventually stops the run as failed unless cond becomes true within the given
+// virtual time. It calls cond each time the world has settled.
+func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
+	w := t.world()
+	start := w.Now()
+	for w.Settle(); !cond(); {
+		left := within - (w.Now() - start)
+		if left <= 0 {
+			t.Fatalf("not within %v: %s", within, name)
+		}
+		w.SettleLater(min(left, within/16+1))
+	}
+}
+
+// Invariant fails the run if cond is ever false between two steps, from now until
+// the cleanups have run. It should only read. It may take locks: where it would
+// block, that check is skipped.
+func (t *T) Invariant(name string, cond func() bool) { t.world().Invariant(name, cond) }
+
+// StopFaults turns off the named probe.Fault points and [PanicIn] patterns, or
+// all of them, for the rest of the run, so that recovery can be checked.
+func (t *T) StopFaults(names ...string) { t.world().StopFaults(names...) }
+
+// Faults returns how often the named probe.Fault point or [PanicIn] pattern has fired in this run.
+func (t *T) Faults(name string) int { return t.world().Faults(name) }
