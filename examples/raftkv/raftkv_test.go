@@ -1,0 +1,131 @@
+package raftkv_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/examples/raftkv"
+	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/sim/probe"
+	"github.com/racelab/racelab/simnet"
+)
+
+var (
+	hosts = []string{"kv1", "kv2", "kv3"}
+	peers = []string{"kv1:7000", "kv2:7000", "kv3:7000"}
+)
+
+const key = "x"
+
+// cluster runs three replicas, each with a client on its host, through half a
+// minute of chaos. It then checks that they recover, and what the clients saw.
+func cluster(leaderReads bool) func(*sim.T) {
+	return func(t *sim.T) {
+		network := simnet.New(t, simnet.Latency(time.Millisecond, 10*time.Millisecond), simnet.Describe(raftkv.Describe))
+		for i, host := range hosts {
+			config := raftkv.Config{ID: uint64(i + 1), Peers: peers, Disk: new(raftkv.Disk), LeaderReads: leaderReads}
+			t.Node(host, func() {
+				ln, err := net.Listen("tcp", ":7000")
+				require.NoError(t, err)
+				require.NoError(t, raftkv.Serve(context.Background(), ln, config))
+			})
+		}
+
+		var (
+			seen    history
+			clients sync.WaitGroup
+			calm    atomic.Bool
+		)
+		for i, host := range hosts {
+			c := &raftkv.Client{Addr: peers[i], Dial: network.Host(host).DialContext}
+			clients.Go(func() {
+				defer c.Close()
+				for n := 0; !calm.Load(); n++ {
+					time.Sleep(rand.N(2 * time.Second))
+					a := access{put: rand.N(2) == 0, key: key, value: fmt.Sprintf("%s#%d", host, n)}
+					probe.Sometimes("an operation failed", seen.do(i, c, a) != nil)
+				}
+				for giveUp := time.Now().Add(20 * time.Second); seen.do(i, c, access{key: key}) != nil; time.Sleep(time.Second) {
+					require.True(t, time.Now().Before(giveUp), "%s did not recover", host)
+				}
+			})
+		}
+
+		struck := network.Chaos(30*time.Second, simnet.Every(3*time.Second))
+		probe.Sometimes("a crash", struck[simnet.Crashes] > 0)
+		probe.Sometimes("a partition", struck[simnet.Partitions] > 0)
+		calm.Store(true)
+		clients.Wait()
+		if violation := seen.violation(key); violation != "" {
+			t.Fatalf("not linearizable; the last read is stale:\n%s", violation)
+		}
+	}
+}
+
+func TestLinearizable(t *testing.T) {
+	runs := 30
+	if os.Getenv("RACELAB_FULL") == "1" {
+		runs = 3000
+	}
+	sim.Check(t, cluster(false), sim.Base(1), sim.Runs(runs), sim.MustReach("a crash", "a partition", "an operation failed"))
+}
+
+func TestStaleReadIsFound(t *testing.T) {
+	report := sim.Explore(t, cluster(true), sim.Base(1), sim.Runs(3000), sim.ShrinkTime(2*time.Second))
+	require.NotNil(t, report.Failure, "%d runs missed the planted bug", report.Runs)
+	require.Contains(t, report.Failure.Message, "not linearizable")
+	t.Log(report.Failure.Report)
+
+	replay := sim.Replay(t, report.Failure.Seed, cluster(true))
+	require.NotNil(t, replay.Failure)
+	require.Contains(t, replay.Failure.Message, "not linearizable")
+}
+
+// The same code, with no simulator.
+func TestOnRealLoopback(t *testing.T) {
+	var listeners []net.Listener
+	var addrs []string
+	for range hosts {
+		ln, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		listeners, addrs = append(listeners, ln), append(addrs, ln.Addr().String())
+	}
+	var replicas sync.WaitGroup
+	t.Cleanup(replicas.Wait)
+	for i, ln := range listeners {
+		replicas.Go(func() {
+			config := raftkv.Config{ID: uint64(i + 1), Peers: addrs, Disk: new(raftkv.Disk)}
+			if err := raftkv.Serve(t.Context(), ln, config); t.Context().Err() == nil {
+				t.Errorf("replica %d stopped: %v", i+1, err)
+			}
+		})
+	}
+	writer, reader := &raftkv.Client{Addr: addrs[0]}, &raftkv.Client{Addr: addrs[2]}
+	require.Eventually(t, func() bool { return writer.Put(key, "1") == nil }, time.Minute, 50*time.Millisecond)
+	require.Eventually(t, func() bool {
+		value, err := reader.Get(key)
+		return err == nil && value == "1"
+	}, time.Minute, 50*time.Millisecond)
+	writer.Close()
+	reader.Close()
+}
+
+func BenchmarkCluster(b *testing.B) {
+	var simulated atomic.Int64
+	body := cluster(false)
+	sim.Bench(b, func(t *sim.T) {
+		start := time.Now()
+		body(t)
+		simulated.Add(int64(time.Since(start)))
+	}, sim.Base(1))
+	b.ReportMetric(time.Duration(simulated.Load()).Seconds()/b.Elapsed().Seconds(), "sim-s/s")
+}
