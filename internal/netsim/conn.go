@@ -148,7 +148,7 @@ func (c *conn) write(p []byte) (written int, err error) {
 			return written, os.NewSyscallError("write", syscall.EPIPE)
 		}
 		// Package net never interleaves two writes.
-		if c.writer == nil || c.writer == self || c.writer.Done() {
+		if (c.writer == nil || c.writer == self || c.writer.Done()) && !c.resting() {
 			c.writer = self
 			if n := min(len(p)-written, c.room()); n > 0 {
 				c.send(p[written : written+n])

@@ -117,6 +117,10 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 		return 0, net.ErrClosed
 	}
 	defer c.end()
+	for c.usable(&c.writes) == nil && c.resting() {
+		c.wait(&c.writes, "room to send a datagram")
+	}
+	c.charge(len(p))
 	target := c.remote
 	if to.IsValid() {
 		target = inetAddress(udp, to)

@@ -48,6 +48,7 @@ type socket struct {
 	closed bool
 
 	reads, writes gate
+	pace          pace
 }
 
 // gate is where goroutines wait for one direction of a socket.

@@ -38,6 +38,9 @@ func (c *conn) send(p []byte) {
 		c.peer.buffer = append(c.peer.buffer, p...)
 	}
 	c.unacked += len(p)
+	if l.fastest() == 0 {
+		c.charge(len(p))
+	}
 	w.Mix(uint64(len(p)))
 	var name string
 	if w.Recording() {

@@ -304,3 +304,22 @@ func TestMessagesAreNamedInReports(t *testing.T) {
 	})
 	require.Contains(t, failure.Report, "test -> server: greeting he (5 bytes)")
 }
+
+func TestEndlessWritersLetTimePass(t *testing.T) {
+	check(t, func(t *sim.T) {
+		client, server := pair(t, simnet.New(t, simnet.Latency(0, 0), simnet.Splits(0)))
+		go func() { _, _ = io.Copy(io.Discard, server) }()
+		t.Cleanup(func() { _ = server.Close() })
+		datagrams, err := net.Dial("udp", "10.9.9.9:53")
+		require.NoError(t, err)
+		for _, conn := range []net.Conn{client, datagrams} {
+			require.NoError(t, conn.SetDeadline(time.Now().Add(20*time.Millisecond)))
+			writes := 0
+			for err = nil; err == nil; writes++ {
+				_, err = conn.Write([]byte{0})
+			}
+			require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+			require.InDelta(t, 2000, writes, 10)
+		}
+	}, sim.Runs(3))
+}
