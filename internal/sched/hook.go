@@ -153,6 +153,9 @@ func (w *World) started(t *Task, site *Site) {
 	}
 	t.Op, t.Site, t.Addr = trace.OpGo, site, 0
 	w.step(t)
+	if w.steps == w.cfg.Break {
+		runtime.Breakpoint()
+	}
 	w.point(t, trace.OpResume, site, 0, nil)
 }
 
