@@ -51,20 +51,17 @@ func (c *Clock) Jump(d time.Duration) {
 
 // Drift makes the clock gain that share of the time that passes: 0.01 runs 1%
 // fast, -0.01 runs 1% slow, and 0 keeps true time again. It affects wall time,
-// monotonic time and timers alike. It panics unless gain is from -0.99 to 99.
+// monotonic time and timers alike. The gain must be from -0.99 to 99.
 func (c *Clock) Drift(gain float64) {
 	if !(gain >= -0.99 && gain <= 99) {
-		panic(fmt.Sprintf("clock: Drift(%v): the gain must be from -0.99 to 99; 0.01 runs 1%% fast", gain))
+		world().Misuse("clock: Drift(%v): the gain must be from -0.99 to 99; 0.01 runs 1%% fast", gain)
 	}
 	c.change(fmt.Sprintf("drifts by %+.4g%%", 100*gain), func() { c.node.SetRate(1 + gain) })
 }
 
 // change applies a setting at a scheduling point, and puts it in the trace.
 func (c *Clock) change(what string, apply func()) {
-	w := sched.Current()
-	if w == nil {
-		panic("clock: a Clock was used outside its simulation")
-	}
+	w := world()
 	w.Point(trace.OpNode, nil)
 	w.Enter()
 	defer w.Leave()
@@ -72,4 +69,12 @@ func (c *Clock) change(what string, apply func()) {
 	w.Mix(choice.HashString(text))
 	w.Note(trace.Step{Op: trace.OpFault, Text: text})
 	apply()
+}
+
+func world() *sched.World {
+	w := sched.Current()
+	if w == nil {
+		panic("clock: a Clock was used outside its simulation")
+	}
+	return w
 }

@@ -100,7 +100,6 @@ func (n *Network) newChaos(d time.Duration, plan Plan) *chaos {
 		n.w.Misuse("simnet: Chaos cannot last %v in rounds of %v; it needs from 0 to %d rounds", d, plan.Every, maxRounds)
 	}
 	c := &chaos{net: n, plan: plan, caller: n.w.Running().Node, end: n.w.Now() + d}
-	n.adoptNodes()
 	c.targets = n.allNamed(plan.Hosts)
 	if plan.Hosts == nil {
 		for _, node := range n.w.Nodes() {

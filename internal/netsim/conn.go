@@ -76,6 +76,12 @@ func (c *conn) takeError(call string) error {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
+	n, err := c.read(p)
+	raceFilled(p[:n])
+	return n, err
+}
+
+func (c *conn) read(p []byte) (int, error) {
 	if !c.begin() {
 		return 0, net.ErrClosed
 	}
@@ -124,6 +130,7 @@ func (c *conn) consume(n int) {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
+	raceSent(p)
 	if !c.begin() {
 		return 0, net.ErrClosed
 	}

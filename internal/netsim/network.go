@@ -79,10 +79,15 @@ func (n *Network) current() bool {
 // enter begins a call of the public API, at a scheduling point.
 func (n *Network) enter() {
 	if !n.current() {
-		panic("simnet: a Network was used outside the run that made it; call simnet.New inside the body")
+		const message = "simnet: a Network was used outside the run that made it; call simnet.New inside the body"
+		if w := sched.Current(); w != nil {
+			w.Misuse(message)
+		}
+		panic(message)
 	}
 	n.w.Point(trace.OpNetwork, unsafe.Pointer(n))
 	n.w.Enter()
+	n.adoptNodes()
 }
 
 // Configure sets what links do by default. A run may call it once.
@@ -100,7 +105,6 @@ func (n *Network) AddHost(name string) netip.Addr {
 	n.enter()
 	defer n.w.Leave()
 	n.checkName(name)
-	n.adoptNodes()
 	return n.addHost(name).addr
 }
 
@@ -151,6 +155,11 @@ func (n *Network) hostAt(addr netip.Addr) *host {
 func (n *Network) adoptNodes() {
 	for _, node := range n.w.Nodes()[len(n.byNode):] {
 		h := n.addHost(node.Name)
+		if h.index == 0 {
+			n.w.Misuse("simnet: a node is named %q, which is the host of the test's body; rename it", node.Name)
+		} else if h.node != nil {
+			n.w.Misuse("simnet: nodes %q and %q have the same host name, since case does not count; rename one", h.node.Name, node.Name)
+		}
 		h.node = node
 		n.byNode[node] = h
 		node.OnCrash = append(node.OnCrash, func() { n.crash(h, node) })
@@ -169,7 +178,6 @@ func (n *Network) here() *host {
 // named returns a host that the test names. A slip must not pass for a fault
 // that did no harm, so an unknown name ends the test.
 func (n *Network) named(name string) *host {
-	n.adoptNodes()
 	h := n.byName[canonical(name)]
 	if h == nil {
 		n.w.Misuse("simnet: no host is named %q; the hosts so far are %s. Start its node, or call Network.Host, first",

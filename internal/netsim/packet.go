@@ -82,6 +82,7 @@ func (c *packetConn) receive(p []byte, call string) (n int, from netip.AddrPort,
 	if !c.begin() {
 		return 0, from, false, net.ErrClosed
 	}
+	defer func() { raceFilled(p[:n]) }()
 	defer c.end()
 	for {
 		if err := c.check(&c.reads, call); err != nil {
@@ -113,6 +114,7 @@ func (c *packetConn) WriteTo(p []byte, to netip.AddrPort) (int, error) {
 }
 
 func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error) {
+	raceSent(p)
 	if !c.begin() {
 		return 0, net.ErrClosed
 	}

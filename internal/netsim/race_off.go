@@ -1,0 +1,6 @@
+//go:build !race
+
+package netsim
+
+func raceFilled([]byte) {}
+func raceSent([]byte)   {}
