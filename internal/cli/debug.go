@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,9 @@ import (
 	"github.com/racelab/racelab/internal/testbin"
 	"github.com/racelab/racelab/internal/trace"
 )
+
+//go:embed delve.star
+var delveScript string
 
 type debugOptions struct {
 	step      uint
@@ -96,22 +101,22 @@ func (a *app) debug(ctx context.Context, t *target, o debugOptions) error {
 		}
 	}
 
+	if o.step > 0 && step.N != int(o.step) {
+		a.warn("step %d only starts or resumes a goroutine, so the nearest operation stands in for it", o.step)
+	}
 	site := report.SiteOf(run.Trace, step.Site)
 	a.warn("stopping before step %d: %s, %s at %s", step.N, report.Who(run.Trace, step.Goroutine), report.What(step), site)
 	args := []string{"exec", binary.Path, "--wd", binary.Dir}
 	if o.listen != "" {
 		args = append(args, "--headless", "--listen", o.listen)
 	} else {
-		script, err := a.scratchFile("init")
-		if err == nil {
-			err = os.WriteFile(script, []byte("continue\n"), 0o600)
-		}
+		script, err := a.writeDelveScript(site)
 		if err != nil {
 			return err
 		}
 		args = append(args, "--init", script, "--allow-non-terminal-interactive")
 	}
-	call := t.call("", debugEnv(step.N)...)
+	call := t.call("", t.debugEnv(step.N)...)
 	cmd := exec.Command(delve, slices.Concat(args, []string{"--"}, call.Arguments())...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Environ(), os.Stdin, a.stdout, a.stderr
 
@@ -125,24 +130,41 @@ func (a *app) debug(ctx context.Context, t *target, o debugOptions) error {
 	return nil
 }
 
-// chooseStep returns step n of the run or, for 0, the last step before its failure.
+// writeDelveScript returns an init file that runs to the step at site.
+func (a *app) writeDelveScript(site trace.Site) (string, error) {
+	commands, err := a.scratchFile("init")
+	if err != nil {
+		return "", err
+	}
+	script := commands + ".star"
+	return commands, errors.Join(
+		os.WriteFile(script, fmt.Appendf(nil, "FILE = %q\n%s", path.Base(site.File), delveScript), 0o600),
+		os.WriteFile(commands, []byte("source "+script+"\n"), 0o600))
+}
+
+// chooseStep returns step n of the run or, for 0, the last step before its
+// failure. A goroutine's start or resumption is not in its own code, so the
+// next operation stands in for it.
 func chooseStep(run *protocol.Outcome, n int) (trace.Step, error) {
 	var chosen trace.Step
-	if run.Trace == nil {
+	if run.Trace == nil || len(run.Trace.Steps) == 0 {
 		return chosen, errors.New("the run has no steps to stop at")
+	}
+	if last := run.Trace.Steps[len(run.Trace.Steps)-1].N; n > last {
+		return chosen, fmt.Errorf("the run has no step %d; its last is %d", n, last)
 	}
 	for _, s := range run.Trace.Steps {
 		if n == 0 && s.Op == trace.OpFail {
 			break
 		}
-		if s.Op <= trace.OpResume {
-			if chosen = s; s.N == n || n == 0 && run.Failure == nil {
-				return s, nil
+		if s.Op != trace.OpStart && s.Op < trace.OpResume {
+			if chosen = s; s.N >= n && (n > 0 || run.Failure == nil) {
+				break
 			}
 		}
 	}
-	if n > 0 || chosen.N == 0 {
-		return chosen, fmt.Errorf("the run has no step %d; its last is %d", n, chosen.N)
+	if chosen.N == 0 {
+		return chosen, errors.New("the run has no operation to stop at; use 'simrun env' and a breakpoint of your own")
 	}
 	return chosen, nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -62,10 +63,10 @@ or after 'simrun clean'.`,
 		if err != nil {
 			return err
 		}
-		call := t.settings.call("", "", debugEnv(0)...)
+		call := t.settings.call("", "", t.debugEnv(0)...)
 		testArgs := call.Args
 		if t.seed != "" {
-			call = t.call("", debugEnv(int(*step))...)
+			call = t.call("", t.debugEnv(int(*step))...)
 			testArgs = call.Arguments()
 		}
 		env := slices.Concat(plan.Env, call.Env)
@@ -112,8 +113,11 @@ func (a *app) printEnv(t *target, flags, env, args []string) {
 }
 
 // debugEnv keeps a run in one process, and lets it sit at a breakpoint for as long as it likes.
-func debugEnv(step int) []string {
+func (t *target) debugEnv(step int) []string {
 	env := []string{protocol.EnvStuck + "=0", protocol.EnvWorkers + "=1"}
+	if t.Race { // or the binary would start itself again to set these, and lose the debugger
+		env = append(env, "GORACE="+strings.TrimSpace("suppress_equal_stacks=0 suppress_equal_addresses=0 "+os.Getenv("GORACE")))
+	}
 	if step > 0 {
 		env = append(env, fmt.Sprint(protocol.EnvBreak, "=", step))
 	}

@@ -15,8 +15,8 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "Name the simulation tests of some packages",
 		Long: `List prints the package and name of each simulation test, subtests included.
 
-It runs each test up to its first simulation, so ordinary tests in the same
-packages run in full. --run leaves them out.`,
+It runs the tests with every sim.Check returning at once, so ordinary tests in
+the same packages run in full. --run leaves them out.`,
 		Example:           "  simrun list ./...",
 		ValidArgsFunction: completeFolders,
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,12 @@ It exits with 1 if the run fails, and 0 if it passes.`,
 		} else {
 			a.print("%s\n\n%s", report.Listing(o.Trace, source.NewReader(t.pkg.Dir).Line), report.Verdict(o.Failure))
 		}
+		if p.found != nil { // the notes on where the seed file stopped applying
+			o.Notes = slices.Concat(p.replayed.Notes, o.Notes)
+		}
+		if p.found != nil && o.SeedFile != "" {
+			o.Notes = append(o.Notes, "the run above is saved as "+report.Quote(localise(o).SeedFile))
+		}
 		return a.conclude(t, o)
 	})
 }
@@ -47,9 +54,6 @@ It exits with 1 if the run fails, and 0 if it passes.`,
 func (a *app) conclude(t *target, o *protocol.Outcome) error {
 	if notes := report.Notes(o); notes != "" {
 		a.print("%s", notes)
-	}
-	if t.recorded != nil && !o.Exact && o.GoVersion != t.recorded.GoVersion {
-		a.print("note:     the seed file was recorded with %s, and this is %s", t.recorded.GoVersion, o.GoVersion)
 	}
 	a.print("%s; trace hash %s", conclusion(t.recorded, o), o.Hash)
 	if o.Failure != nil {

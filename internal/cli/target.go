@@ -123,9 +123,6 @@ func (t *target) load(cmd *cobra.Command, name string) (err error) {
 	inherit("leaks", &t.leaks, o.Leaks)
 	inherit("short", &t.short, o.Short)
 	t.Tags, t.stalls = cmp.Or(t.Tags, o.Tags), cmp.Or(t.stalls, o.Stalls)
-	if o.RapidSteps > 0 && !t.Adopt {
-		t.testArgs = append([]string{fmt.Sprint("-rapid.steps=", o.RapidSteps)}, t.testArgs...)
-	}
 	return nil
 }
 
@@ -212,11 +209,13 @@ func (p playback) result() *protocol.Outcome { return cmp.Or(p.found, p.replayed
 func (a *app) play(ctx context.Context, binary *testbin.Binary, t *target, mode protocol.Mode, env ...string) (playback, error) {
 	var p playback
 	var problem error
-	begun := false
+	begun, subtest := false, ""
 	exit, err := binary.Run(ctx, t.call(mode, env...), func(e protocol.Event) {
 		switch {
 		case e.Type == protocol.Misuse:
 			problem = errors.New(e.Text)
+		case strings.HasPrefix(e.Test, t.test+"/"):
+			subtest = cmp.Or(subtest, e.Test)
 		case e.Test != t.test:
 		case e.Type == protocol.Begin:
 			begun = true
@@ -231,19 +230,17 @@ func (a *app) play(ctx context.Context, binary *testbin.Binary, t *target, mode 
 	switch err = cmp.Or(ctx.Err(), err, problem); {
 	case err != nil:
 		return p, err
-	case p.result() != nil:
-		p.replayed = cmp.Or(p.replayed, p.found)
+	case p.replayed != nil:
 		return p, nil
 	case begun && exit.Crashed:
 		a.print("%s\nFAIL: the test binary died during the run", exit.Output)
 		return p, errFailed
 	case !exit.Crashed && !slices.Contains(exit.Started, t.test):
 		return p, fmt.Errorf("package %s has no test %s; 'simrun list' names its simulation tests", t.pkg.ImportPath, t.test)
+	case subtest != "":
+		return p, fmt.Errorf("%s starts no simulation itself; name a subtest, such as %s", t.test, report.Quote(subtest))
 	case exit.Failed || exit.Skipped:
 		return p, fmt.Errorf("%s ended before it replayed the seed:\n%s", t.test, exit.Output)
-	}
-	if i := slices.IndexFunc(exit.Started, func(name string) bool { return strings.HasPrefix(name, t.test+"/") }); i >= 0 {
-		return p, fmt.Errorf("%s starts no simulation itself; name a subtest, such as %s", t.test, exit.Started[i])
 	}
 	return p, fmt.Errorf("%s starts no simulation that this seed belongs to", t.test)
 }

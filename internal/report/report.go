@@ -28,6 +28,9 @@ func Failure(o *protocol.Outcome) string {
 // Story returns the message, the draws and the steps that matter. It holds no
 // run number, path or command, so it stays the same from one search to the next.
 func Story(o *protocol.Outcome) string {
+	if o.Trace == nil { // a verdict on many runs, not on one
+		return Verdict(o.Failure)
+	}
 	return tell(o, interference(o.Script))
 }
 
@@ -125,12 +128,12 @@ func interference(s choice.Script) []string {
 
 // history says how the failure was found and shrunk.
 func history(o *protocol.Outcome) []string {
-	if o.Failure != nil && o.Failure.Kind == trace.Unreached {
-		return nil // a verdict on all the runs, not on one
-	}
 	var facts, shrunk []string
 	if o.Run > 0 {
 		facts = append(facts, fmt.Sprint("found in run ", o.Run))
+	}
+	if o.Trace == nil {
+		return facts
 	}
 	preemptions, faults := Preemptions(o.Script), Faults(o.Script)
 	if !o.Shrunk || (preemptions >= o.PreemptionsWas && faults >= o.FaultsWas) {
