@@ -142,6 +142,8 @@ func resolve(pc uintptr, f family) *Site {
 			}
 		case from == user:
 			found = intern(trace.Site{File: file, Line: line, Func: function})
+		case from == generated && f == plain && strings.HasPrefix(function, "type:."):
+			found = nil // how often a map hashes and compares its keys depends on its random seed
 		case from == generated, f == anyLibrary:
 		case from == guest && f == syncs:
 			found = hidden

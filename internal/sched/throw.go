@@ -31,12 +31,19 @@ func NewThrow(pattern string) *Throw {
 	return th
 }
 
+// unwinding is what functionAt gives for the runtime's frame that runs deferred
+// calls. The frames beyond it are still on the stack, but are no longer running.
+const unwinding = "runtime.gopanic"
+
 func (th *Throw) functionAt(pc uintptr) string {
 	if slot := th.functions.slot(pc); slot.key != 0 {
 		return slot.value
 	}
 	found := ""
 	rt.Frames(pc, func(function, file string, _ int) {
+		if function == unwinding || function == "runtime.Goexit" {
+			found = unwinding
+		}
 		for _, re := range th.forms {
 			if from, _ := originOf(file); found == "" && from == user && re.MatchString(function) {
 				found = function
@@ -76,7 +83,9 @@ func (w *World) maybeThrow(t *Task, op trace.Op, site *Site, frame unsafe.Pointe
 			continue
 		}
 		for _, th := range w.cfg.Throws {
-			if call.function = th.functionAt(returnAddress(frame)); call.function != "" {
+			if call.function = th.functionAt(returnAddress(frame)); call.function == unwinding {
+				return
+			} else if call.function != "" {
 				throw = th
 				break
 			}
