@@ -16,6 +16,7 @@ const (
 	maxWaits       = 8
 	maxConflicts   = 4 // per preemption
 	beforeFailure  = 5
+	lastMessages   = 4
 	maxStepLines   = 6
 	maxStepWidth   = 200
 )
@@ -38,6 +39,9 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool) string {
 	}
 	for _, i := range sel.find(maxFaults, func(s trace.Step) bool { return s.Op == trace.OpFault || s.Op == trace.OpStall }) {
 		sel.around(i, 1, 2)
+		if next := slices.IndexFunc(sel.steps[i:], isMessage); next >= 0 {
+			sel.shown[i+next] = true
+		}
 	}
 	for _, op := range []trace.Op{trace.OpLog, trace.OpDraw} {
 		for _, i := range sel.find(maxLogs, func(s trace.Step) bool { return s.Op == op }) {
@@ -45,6 +49,12 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool) string {
 		}
 	}
 	sel.around(len(sel.steps)-1, beforeFailure, 0)
+	// Between nodes, the last messages and the last wait say more than the last steps.
+	messages := sel.find(len(sel.steps), isMessage)
+	for _, i := range messages[max(len(messages)-lastMessages, 0):] {
+		sel.shown[i] = true
+	}
+	sel.last(func(s trace.Step) bool { return s.Op == trace.OpTime })
 	if f != nil {
 		for _, w := range f.Waits[:min(len(f.Waits), maxWaits)] {
 			sel.wait(t, w)
@@ -52,6 +62,8 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool) string {
 	}
 	return sel.render(t)
 }
+
+func isMessage(s trace.Step) bool { return s.Op == trace.OpMessage }
 
 // candidates drops what no reader needs: goroutines that merely carry on or
 // exit, and whatever follows the failure.

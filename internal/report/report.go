@@ -31,7 +31,7 @@ func Story(o *protocol.Outcome) string {
 	if o.Trace == nil { // a verdict on many runs, not on one
 		return Verdict(o.Failure)
 	}
-	return tell(o, interference(o.Script))
+	return tell(o, interference(o.Script, 0, 0))
 }
 
 func tell(o *protocol.Outcome, facts []string) string {
@@ -56,6 +56,10 @@ func Verdict(f *trace.Failure) string {
 		return "the run passed"
 	}
 	out := lines(message(f), maxMessageLines, maxMessageWidth)
+	// Later lines must not read as the report's own.
+	if slices.ContainsFunc(out[1:], func(line string) bool { return line != "" && line[0] != ' ' }) {
+		out = []string{out[0], indent(strings.Join(out[1:], "\n"), "  ")}
+	}
 	for i, frame := range f.Stack {
 		if i == maxStackFrames {
 			out = append(out, "    ... "+Count(len(f.Stack)-i, "more frame"))
@@ -108,44 +112,44 @@ func Preemptions(s choice.Script) int {
 // Faults counts the injected faults.
 func Faults(s choice.Script) int { return s.Count(choice.Kind.IsFault) }
 
-// interference says what the engine did to the run.
-func interference(s choice.Script) []string {
-	var parts []string
-	stalls := s.Count(func(k choice.Kind) bool { return k == choice.Stall })
-	for _, c := range []struct {
-		n    int
-		noun string
-	}{{Preemptions(s), "preemption"}, {Faults(s), "fault"}, {stalls, "stall"}} {
-		if c.n > 0 {
-			parts = append(parts, Count(c.n, c.noun))
+// interference says what the engine did to the run, and what it had done before shrinking.
+func interference(s choice.Script, preemptionsWas, faultsWas int) []string {
+	var shrunk, kept, facts []string
+	add := func(noun string, was, now int) {
+		if was > now {
+			shrunk = append(shrunk, fmt.Sprintf("from %s to %d", Count(was, noun), now))
+		} else if now > 0 {
+			kept = append(kept, Count(now, noun))
 		}
 	}
-	if len(parts) == 0 {
+	add("preemption", preemptionsWas, Preemptions(s))
+	add("fault", faultsWas, Faults(s))
+	add("stall", 0, s.Count(func(k choice.Kind) bool { return k == choice.Stall }))
+	if len(shrunk) > 0 {
+		facts = append(facts, "shrunk "+strings.Join(shrunk, " and "))
+	}
+	if len(kept) > 0 {
+		facts = append(facts, strings.Join(kept, ", "))
+	}
+	if len(facts) == 0 {
 		return []string{"no preemptions"}
 	}
-	return []string{strings.Join(parts, ", ")}
+	return facts
 }
 
 // history says how the failure was found and shrunk.
 func history(o *protocol.Outcome) []string {
-	var facts, shrunk []string
+	var facts []string
 	if o.Run > 0 {
 		facts = append(facts, fmt.Sprint("found in run ", o.Run))
 	}
-	if o.Trace == nil {
+	switch {
+	case o.Trace == nil:
 		return facts
+	case o.Shrunk:
+		return append(facts, interference(o.Script, o.PreemptionsWas, o.FaultsWas)...)
 	}
-	preemptions, faults := Preemptions(o.Script), Faults(o.Script)
-	if !o.Shrunk || (preemptions >= o.PreemptionsWas && faults >= o.FaultsWas) {
-		return append(facts, interference(o.Script)...)
-	}
-	if o.PreemptionsWas+preemptions > 0 {
-		shrunk = append(shrunk, fmt.Sprintf("from %s to %d", Count(o.PreemptionsWas, "preemption"), preemptions))
-	}
-	if o.FaultsWas+faults > 0 {
-		shrunk = append(shrunk, fmt.Sprintf("from %s to %d", Count(o.FaultsWas, "fault"), faults))
-	}
-	return append(facts, "shrunk "+strings.Join(shrunk, " and "))
+	return append(facts, interference(o.Script, 0, 0)...)
 }
 
 // drawSummary returns rapid's draws, and whether they fit on one line.

@@ -52,6 +52,9 @@ func at(line int) trace.Site {
 }
 
 func (r *run) site(line int) int {
+	if line == 0 {
+		return 0
+	}
 	r.Trace.Sites = append(r.Trace.Sites, at(line))
 	return len(r.Trace.Sites) - 1
 }
@@ -135,6 +138,24 @@ func TestDeadlockShowsWhoTookEachLock(t *testing.T) {
 	r.Run, r.Shrunk, r.FaultsWas, r.Seed = 3, true, 4, "ab"
 	r.Notes, r.SeedText = []string{"it needs a warm-up run\nsecond line"}, "racelab seed 1\ntest TestDrain\n"
 	golden(t, "deadlock", Failure(&r.Outcome))
+}
+
+func TestNetworkFailureShowsMessagesAndTime(t *testing.T) {
+	r := newRun("main", "serve#1")
+	r.Trace.Goroutines[1].Node = "broker"
+	for i := range 12 {
+		if i == 3 {
+			r.step(trace.World, trace.OpFault, 0, 0).Text = "partition broker"
+		}
+		r.busy(1, 20)
+		r.step(1, trace.OpMessage, 70, 0).Text = fmt.Sprint("Fetch ", i)
+	}
+	r.step(trace.World, trace.OpTime, 0, 0).Time = time.Minute
+	r.busy(0, 20)
+	r.Script.Choices = []choice.Choice{{Position: choice.Position{Kind: choice.Stall}}}
+	r.Failure = &trace.Failure{Kind: trace.Assertion, Message: "Not equal:\nexpected: 2\nactual  : 1"}
+	r.Shrunk, r.PreemptionsWas = true, 1
+	golden(t, "network", Failure(&r.Outcome))
 }
 
 func TestReportIsBounded(t *testing.T) {
