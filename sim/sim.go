@@ -50,6 +50,7 @@ import (
 	"github.com/racelab/racelab/internal/bridge"
 	"github.com/racelab/racelab/internal/explore"
 	_ "github.com/racelab/racelab/internal/netsim" // so that no world opens a real socket
+	"github.com/racelab/racelab/internal/report"
 	"github.com/racelab/racelab/internal/sched"
 	"github.com/racelab/racelab/internal/twin"
 )
@@ -77,8 +78,12 @@ func Check(t *testing.T, body func(*T), opts ...Option) {
 func Explore(t *testing.T, body func(*T), opts ...Option) Report {
 	t.Helper()
 	r := explore.Explore(t, program(t, body), apply(opts))
+	failure := failureOf(r.Outcome)
+	if failure != nil && len(r.Outcome.Notes) > 0 {
+		failure.Report += "\n" + report.Notes(r.Outcome)
+	}
 	return Report{
-		Runs: r.Runs, Failure: failureOf(r.Outcome), Discarded: r.Discarded,
+		Runs: r.Runs, Failure: failure, Discarded: r.Discarded,
 		Reached: r.Conditions, Exhausted: r.Exhausted, Elapsed: r.Elapsed,
 	}
 }

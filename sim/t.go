@@ -37,15 +37,22 @@ func (t *T) Helper() { t.world().MarkHelper() }
 
 // Log adds a line to the run's trace. It is printed only if the run fails, or is replayed by simrun.
 func (t *T) Log(args ...any) {
-	if w := t.world(); w.Recording() || !plain(args) {
-		w.Log(trace.OpLog, sprint(args))
-	}
+	t.log(args, func() string { return sprint(args) })
 }
 
 // Logf is like [T.Log], with a format.
 func (t *T) Logf(format string, args ...any) {
-	if w := t.world(); w.Recording() || !plain(args) {
-		w.Log(trace.OpLog, strings.TrimSuffix(fmt.Sprintf(format, args...), "\n"))
+	t.log(args, func() string { return strings.TrimSuffix(fmt.Sprintf(format, args...), "\n") })
+}
+
+func (t *T) log(args []any, format func() string) {
+	switch w := t.world(); {
+	case !plain(args):
+		w.Log(trace.OpLog, format())
+	case w.Recording():
+		rt.Enter()
+		w.Log(trace.OpLog, format())
+		rt.Leave()
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *session) startChild(j job) *child {
 		own, args = own[:n-1], append(args, "--")
 	}
 	c := &child{cmd: exec.Command(binary, slices.Concat(own, args, flag.Args())...), replies: make(chan reply)}
-	c.cmd.Dir, c.cmd.Env = packageDir, append(os.Environ(), envJob+"=1")
+	c.cmd.Dir, c.cmd.Env = packageDir, append(os.Environ(), envJob+"=1", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	if j.Work {
 		// A world uses one core, and an idle second one only adds wake-ups.
 		c.cmd.Env = append(c.cmd.Env, "GOMAXPROCS=1")

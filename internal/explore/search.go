@@ -52,6 +52,7 @@ type tally struct {
 }
 
 const (
+	costlySteps   = 1_000_000
 	mostHistory   = 100_000
 	progressEvery = 200 * time.Millisecond
 	spreadAfter   = 300 * time.Millisecond // workers are not worth starting for less
@@ -126,8 +127,8 @@ func (s *searcher) runOne(i int, t *tally) {
 			s.causes[result.Failure.Cause] = true
 			t.Findings = append(t.Findings, found)
 		}
-		if result.Costly && s.mode == protocol.ModeAll {
-			s.stop.Store(true) // each such run takes seconds
+		if (result.Costly || result.Steps > costlySteps) && s.mode == protocol.ModeAll {
+			s.stop.Store(true) // more such runs would take minutes
 		}
 	case i > 0 && i&(i-1) == 0 && !s.unchecked: // a thinning sample is run twice
 		if s.ran(seed); s.recordSeed(seed).Hash != result.Hash {

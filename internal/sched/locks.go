@@ -2,6 +2,7 @@ package sched
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -136,7 +137,7 @@ func (lt *lockTable) dropWaiters() {
 // lockOp grants or releases a lock. The real operation follows, with no point in between.
 func (w *World) lockOp(t *Task, op trace.Op, addr unsafe.Pointer) (answer uintptr) {
 	l := w.locks.get(addr)
-	l.rw = op >= trace.OpWriteLock
+	l.rw, t.lastLock = op >= trace.OpWriteLock, l
 	w.forgetOverwritten(l)
 	switch op {
 	case trace.OpUnlock, trace.OpWriteUnlock:
@@ -246,6 +247,18 @@ func (w *World) leaveLockQueue(t *Task) {
 		if l.writer.task == nil && l.writers.head != nil {
 			w.Wake(l.writers.head)
 		}
+	}
+}
+
+// ungrant takes back a lock that an abandoned task was granted, but that is really held outside the world.
+func (w *World) ungrant(t *Task) {
+	if t.lastLock == nil || !strings.Contains(waitsFor(t), "Mutex") {
+		return
+	}
+	if l := t.lastLock; l.writer.task == t {
+		l.writer.real = false
+	} else if i := l.readerToRelease(t); i >= 0 {
+		l.readers[i].real = false
 	}
 }
 

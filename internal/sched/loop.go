@@ -67,6 +67,7 @@ func (w *World) resume(t *Task) *Task {
 		w.failOverflow(t)
 	case rt.Abandoned:
 		t.state = blocked
+		w.ungrant(t)
 		w.failStuck(t, w.watch.stack(), w.watch.computing)
 	default:
 		if t.state == parked {

@@ -50,6 +50,7 @@ type progress struct {
 	chores      bool // the root has something to do before the next step
 	rare        bool
 	spinning    bool
+	spun        bool // the clock has moved for spinners since all were last blocked
 	stallWanted uint64
 }
 
@@ -84,9 +85,9 @@ func (w *World) refillCountdowns() {
 
 // fair reports whether the world takes turns by itself, in place of the strategy:
 // in the second half of the step budget, for a quarter of a long busy period,
-// and while everyone polls.
+// while everyone polls, and once the clock has had to move for spinners.
 func (w *World) fair() bool {
-	return w.work > w.limit/2 || w.busy>>14&3 == 3 || w.idle > idleBeforeFair
+	return w.spun || w.work > w.limit/2 || w.busy>>14&3 == 3 || w.idle > idleBeforeFair
 }
 
 // account books the point that t has reached, and reports whether t should yield.
@@ -205,7 +206,7 @@ func (w *World) spin(t *Task, site *Site, weight int, frame unsafe.Pointer) {
 // rested notes that every task is blocked.
 func (w *World) rested() {
 	w.busy, w.idle, w.creep, w.lastRest = 0, 0, 0, w.work
-	w.shared.ReadClock = false
+	w.shared.ReadClock, w.spun = false, false
 	w.rests++
 	w.watch.progress++
 }
@@ -217,7 +218,7 @@ func (w *World) passTimeForSpinners() {
 	} else {
 		w.idleLimit = min(w.idleLimit, shortPatience)
 	}
-	w.spinning, w.busy, w.idle = false, 0, 0
+	w.spinning, w.spun, w.busy, w.idle = false, true, 0, 0
 	switch {
 	case w.wakeSettler():
 	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks

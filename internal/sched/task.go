@@ -45,6 +45,7 @@ type Task struct {
 	parkedOn   string
 	group      *sync.WaitGroup
 	waiter     waiter
+	lastLock   *lock
 	poll       poll
 	call       invocation
 }

@@ -179,6 +179,23 @@ func TestCorrectProgramsPass(t *testing.T) {
 		"spin for a timer":          awaitTimer(func(*atomic.Bool) {}),
 		"Gosched for a timer":       awaitTimer(func(*atomic.Bool) { runtime.Gosched() }),
 		"busy counting for a timer": awaitTimer(func(*atomic.Bool) { new(atomic.Int32).Add(1) }),
+		"ping-pong until a sleeper wakes": func(t *sim.T) {
+			defer time.AfterFunc(time.Minute, func() { t.Error("the sleeper starved") }).Stop()
+			var stop atomic.Bool
+			ball := make(chan int)
+			together(func() {
+				defer close(ball)
+				for !stop.Load() {
+					ball <- 1
+				}
+			}, func() {
+				for range ball {
+				}
+			}, func() {
+				time.Sleep(time.Second)
+				stop.Store(true)
+			})
+		},
 		"watch the clock": func(t *sim.T) {
 			start := time.Now()
 			for time.Since(start) < time.Second {
@@ -293,7 +310,7 @@ func TestCorrectProgramsPass(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if f := sim.Explore(t, body, sim.Base(1), sim.Runs(20)).Failure; f != nil {
+			if f := sim.Explore(t, body, sim.Base(1), sim.Runs(20), sim.MaxSteps(400_000)).Failure; f != nil {
 				t.Fatal(f.Report)
 			}
 		})
