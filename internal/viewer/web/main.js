@@ -117,7 +117,9 @@ addEventListener("hashchange", openLink);
 readTheme();
 byId("timelines").replaceChildren(...views.map(view => view.root));
 for (const view of views) view.layout();
+// A run with many lanes needs the whole width, until the reader asks to compare.
 compare(true);
+if (!views.every(view => view.fits)) compare(false);
 showWaits(subject.run, row => select(subject, row));
 keys.f();
 openLink();

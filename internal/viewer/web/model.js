@@ -105,7 +105,7 @@ class Run {
 
   what(row) {
     const op = this.op(row), text = this.columns.Text[row];
-    if (op === "time passes" || op === "stall") return `${op}: the clock reaches ${this.time(row)}`;
+    if (op === "time passes" || op === "stall") return `${op === "stall" ? "stall: " : ""}the clock reaches ${this.time(row)}`;
     const verb = { "message sent": "sent", "message delivered": "delivered", fail: "FAIL" }[op] ?? op;
     return (text ? `${verb}: ${text}` : verb) + (this.blocked(row) ? ", waits" : "");
   }

@@ -1,5 +1,5 @@
 
-const ROW = 26, GUTTER = 58, NARROW_LANE = 20, WIDE_LANE = 130, WIDEST_LANE = 300;
+const ROW = 26, GUTTER = 58, NARROW_LANE = 14, WIDE_LANE = 130, WIDEST_LANE = 300;
 const MAX_SCROLL = 1e7; // browsers refuse much taller elements
 
 // A Timeline shows a run with time going down and a lane per goroutine. Its
@@ -45,7 +45,7 @@ class Timeline {
     const room = this.width - GUTTER;
     this.wide = room / lanes >= WIDE_LANE;
     const labels = this.wide ? 0 : Math.min(460, room * 0.55);
-    this.laneWidth = this.wide ? Math.min(room / lanes, WIDEST_LANE) : Math.max(NARROW_LANE, Math.min((room - labels) / lanes, 44));
+    this.laneWidth = this.wide ? Math.min(room / lanes, WIDEST_LANE) : Math.max(NARROW_LANE, Math.min((room - labels) / lanes, 24));
     this.lanesEnd = Math.min(GUTTER + lanes * this.laneWidth, this.width - labels);
     this.head = (this.wide ? 30 : 104) + (runs.some(run => run.hasNodes) ? 22 : 0);
 
@@ -59,6 +59,7 @@ class Timeline {
     this.invalidate();
   }
 
+  get fits() { return this.run.lanes.length * this.laneWidth <= this.lanesEnd - GUTTER + 1; }
   get top() { return this.scroller.scrollTop * this.scale; }
   get pageRows() { return Math.max(Math.floor((this.height - this.head) / ROW) - 1, 1); }
   scrollTo(top) { this.scroller.scrollTop = top / this.scale; }
