@@ -1,0 +1,4 @@
+// Package asm has a function in assembly.
+package asm
+
+func Nothing()

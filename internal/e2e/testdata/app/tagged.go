@@ -1,0 +1,5 @@
+//go:build extra
+
+package app
+
+func init() { tagged = "yes" }
