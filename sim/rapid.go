@@ -154,5 +154,5 @@ func (tb rapidTB) Logf(format string, args ...any) {
 		label := fmt.Sprint(args[0])
 		op, text = trace.OpDraw, label+" = "+strings.TrimPrefix(draw, label+": ")
 	}
-	w.Log(op, condense(text))
+	w.Log(op, report.Condense(text))
 }

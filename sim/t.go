@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/report"
 	"github.com/racelab/racelab/internal/rt"
 	"github.com/racelab/racelab/internal/sched"
 	"github.com/racelab/racelab/internal/trace"
@@ -76,7 +77,7 @@ func (t *T) Error(args ...any) { t.world().Fail(sprint(args)) }
 
 // Errorf is like [T.Error], with a format.
 func (t *T) Errorf(format string, args ...any) {
-	t.world().Fail(condense(fmt.Sprintf(format, args...)))
+	t.world().Fail(report.Condense(fmt.Sprintf(format, args...)))
 }
 
 // Fail is like [T.Error], with no message.

@@ -1,10 +1,10 @@
-package sim
+package report
 
 import "strings"
 
-// condense turns testify's labelled block into a message. Its stack and test
+// Condense turns testify's labelled block into a message. Its stack and test
 // name go, since the report has both. Other text is left as it is.
-func condense(message string) string {
+func Condense(message string) string {
 	if !strings.HasPrefix(message, "\n\tError Trace:") {
 		return message
 	}
