@@ -98,4 +98,6 @@ func patchAccesses(t *tree) {
 	t.substitute(arm64, entry, "$0; MOVBU runtime·simRunning(SB), R10; CBZ R10, 2(PC); JMP runtime·sim_race${1}<ABIInternal>(SB)")
 	t.substitute(amd64, `(?m)^TEXT\s+racecalladdr<>.*$`, "$0; CMPB g_simBlind(R14), $$0; JNE ret")
 	t.substitute(arm64, `(?m)^TEXT\s+racecalladdr<>.*\n\s*load_g`, "$0; MOVBU g_simBlind(g), R10; CBNZ R10, ret")
+	t.substitute(amd64, `(?m)^racecallatomic_ok:`, "$0 CMPB g_simBlind(R14), $$0; JNE racecallatomic_ignore")
+	t.substitute(arm64, `(?m)^racecallatomic_ok:`, "$0 load_g; MOVBU g_simBlind(g), R10; CBNZ R10, racecallatomic_ignore")
 }
