@@ -10,7 +10,8 @@
 // and never fails. Between hosts, every delay and fault is one of the run's
 // choices, so it replays and shrinks.
 //
-// Naming a host that does not exist ends the test with an error.
+// A host may be named before its node starts. If it does not exist by the end of
+// the run, the test ends with an error.
 package simnet
 
 import (

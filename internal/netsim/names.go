@@ -3,6 +3,7 @@ package netsim
 import (
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/racelab/racelab/internal/sched"
 )
@@ -25,7 +26,11 @@ func (n *Network) Alias(name string, hosts []string) {
 	n.aliases[canonical(name)] = n.allNamed(hosts)
 }
 
-// lookupHost returns the addresses of a name. Look-ups are instant and never fail by chance.
+// missDelay is how long a look-up takes to find nothing. A test starts its nodes
+// one after another, and the first must not fail for lack of the second's name.
+const missDelay = time.Millisecond
+
+// lookupHost returns the addresses of a name.
 func lookupHost(name string, ipv6 bool) []netip.Addr {
 	n := Of(sched.Current())
 	n.w.Enter()
@@ -40,12 +45,23 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 	if ipv6 {
 		return nil
 	}
+	if addrs := n.resolve(name); addrs != nil {
+		return addrs
+	}
+	self, until := n.w.Running(), n.w.Now()+missDelay
+	n.w.After(missDelay, &sched.Event{Fire: func() { n.w.Wake(self) }})
+	for n.w.Now() < until {
+		n.w.Park("the address of " + name)
+	}
+	return n.resolve(name)
+}
+
+func (n *Network) resolve(name string) (addrs []netip.Addr) {
 	n.adoptNodes()
-	var addrs []netip.Addr
 	for _, h := range n.aliases[name] {
 		addrs = append(addrs, h.addr)
 	}
-	if h := n.byName[name]; h != nil && addrs == nil {
+	if h := n.byName[name]; h != nil && !h.awaited && addrs == nil {
 		addrs = append(addrs, h.addr)
 	}
 	return addrs

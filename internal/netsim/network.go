@@ -16,6 +16,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/rt"
 	"github.com/racelab/racelab/internal/sched"
 	"github.com/racelab/racelab/internal/trace"
 )
@@ -47,6 +48,7 @@ type host struct {
 	name     string
 	addr     netip.Addr
 	node     *sched.Node // nil if no node runs here
+	awaited  bool        // the test has named it, but not made it yet
 	links    []*link     // outgoing, by the other host's index; made on first use
 	bindings []*binding
 	nextPort uint16
@@ -122,6 +124,7 @@ func canonical(name string) string { return strings.ToLower(strings.TrimSuffix(n
 func (n *Network) addHost(name string) *host {
 	key := canonical(name)
 	if h := n.byName[key]; h != nil {
+		h.awaited = false
 		return h
 	}
 	i := len(n.hosts)
@@ -175,15 +178,29 @@ func (n *Network) here() *host {
 	return n.hosts[0]
 }
 
-// named returns a host that the test names. A slip must not pass for a fault
-// that did no harm, so an unknown name ends the test.
+// named returns a host that the test names, perhaps before its node starts.
 func (n *Network) named(name string) *host {
 	h := n.byName[canonical(name)]
 	if h == nil {
-		n.w.Misuse("simnet: no host is named %q; the hosts so far are %s. Start its node, or call Network.Host, first",
-			name, listNames(n.hosts))
+		h = n.addHost(name)
+		h.awaited = true
+		n.w.Cleanup(func() { n.checkCame(h) })
 	}
 	return h
+}
+
+// checkCame keeps a misspelt name from passing for a fault that did no harm.
+func (n *Network) checkCame(h *host) {
+	n.w.Enter()
+	defer n.w.Leave()
+	if n.w.Ending() {
+		return
+	}
+	if n.adoptNodes(); h.awaited {
+		known := slices.DeleteFunc(slices.Clone(n.hosts), func(h *host) bool { return h.awaited })
+		n.w.Misuse("simnet: no host is named %q; the run's hosts are %s. Correct the name, or add the host with t.Node or Network.Host",
+			h.name, listNames(known))
+	}
 }
 
 func (n *Network) allNamed(names []string) []*host {
@@ -238,10 +255,17 @@ func processLocals() *sync.Map {
 	}
 	n := Of(w)
 	w.Enter()
-	defer w.Leave()
 	h := n.here()
-	if h.locals == nil {
+	first := h.locals == nil
+	if first {
 		h.locals = new(sync.Map)
 	}
-	return h.locals
+	locals := h.locals
+	w.Leave()
+	// To the race detector, making the map is a write.
+	if first {
+		rt.RaceRelease(unsafe.Pointer(h))
+	}
+	rt.RaceAcquire(unsafe.Pointer(h))
+	return locals
 }

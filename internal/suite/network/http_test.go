@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -67,6 +68,17 @@ func TestPoolsBelongToOneProcess(t *testing.T) {
 			require.Contains(t, get(t, client, real.URL), "127.0.0.1:")
 		})
 	}
+}
+
+func TestConcurrentFirstRequests(t *testing.T) {
+	check(t, func(t *sim.T) {
+		serveHTTP(t, whoCalls)
+		var clients sync.WaitGroup
+		for range 3 {
+			clients.Go(func() { require.Contains(t, get(t, http.DefaultClient, "http://web/"), "10.0.0.1:") })
+		}
+		clients.Wait()
+	})
 }
 
 func TestHTTPTestServers(t *testing.T) {

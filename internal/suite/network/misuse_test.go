@@ -49,7 +49,7 @@ func TestMisuse(t *testing.T) {
 		body       func(*sim.T)
 		options    []sim.Option
 	}{
-		{"typo", `no host is named "bd"; the hosts so far are test, db`, func(t *sim.T) {
+		{"typo", `no host is named "bd"; the run's hosts are test, db`, func(t *sim.T) {
 			t.Node("db", func() {})
 			simnet.New(t).Partition("bd")
 		}, nil},

@@ -77,3 +77,15 @@ func TestWorldsOpenNoRealSocket(t *testing.T) {
 	_, err = leftOver.Accept()
 	require.ErrorIs(t, err, net.ErrClosed, "a socket ends with its run")
 }
+
+func TestHostsMayBeNamedBeforeTheyStart(t *testing.T) {
+	check(t, func(t *sim.T) {
+		network := steady(t)
+		network.Partition("server")
+		connected := make(chan time.Duration)
+		t.Node("client", func() { connected <- timed(func() { dial(t, "server:80") }) })
+		serve(t, "server", echo)
+		time.AfterFunc(time.Minute, network.Heal)
+		require.Greater(t, <-connected, time.Minute)
+	})
+}
