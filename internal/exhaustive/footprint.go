@@ -1,0 +1,62 @@
+package exhaustive
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// A footprint is the shared state that a step touches.
+type footprint struct {
+	// Pointers keep their objects alive, so that no address means two things in
+	// one run. They are never compared with those of another run.
+	objects  []unsafe.Pointer
+	readOnly bool
+	global   bool // it may have touched anything
+}
+
+func (f footprint) overlaps(g footprint) bool {
+	return slices.ContainsFunc(f.objects, func(p unsafe.Pointer) bool { return slices.Contains(g.objects, p) })
+}
+
+func (f footprint) conflicts(g footprint) bool {
+	return f.global || g.global || (!f.readOnly || !g.readOnly) && f.overlaps(g)
+}
+
+// footprintOf returns what t's next operation touches. Operations that are not
+// listed, such as timers, contexts and the network, may touch anything.
+func footprintOf(t *sched.Task) footprint {
+	switch t.Op {
+	case trace.OpStart, trace.OpGo, trace.OpResume:
+		return footprint{}
+	case trace.OpSelect, trace.OpTrySelect:
+		return footprint{objects: pin(t.Chans...)}
+	case trace.OpSend, trace.OpRecv, trace.OpTrySend, trace.OpTryRecv, trace.OpClose, trace.OpChanLen,
+		trace.OpLock, trace.OpTryLock, trace.OpUnlock, trace.OpWriteLock, trace.OpTryWriteLock, trace.OpWriteUnlock,
+		trace.OpReadLock, trace.OpTryReadLock, trace.OpReadUnlock, trace.OpGroupAdd, trace.OpGroupWait,
+		trace.OpLoad, trace.OpStore, trace.OpAdd, trace.OpSwap, trace.OpCompareAndSwap, trace.OpBitwise,
+		trace.OpRead, trace.OpWrite:
+		return footprint{objects: pin(t.Addr), readOnly: t.Op.IsRead()}
+	}
+	return footprint{global: true}
+}
+
+// completedByWaker reports whether an operation that blocked is over by the
+// time its goroutine wakes. A lock, in contrast, must still be taken.
+func completedByWaker(op trace.Op) bool {
+	return op == trace.OpSend || op == trace.OpRecv || op == trace.OpSelect
+}
+
+// pin turns the addresses of a waiting operation, whose objects are therefore
+// alive, into pointers. Zero is a nil channel or the goroutine's own stack.
+func pin(addresses ...uintptr) []unsafe.Pointer {
+	var objects []unsafe.Pointer
+	for i := range addresses {
+		if p := *(*unsafe.Pointer)(unsafe.Pointer(&addresses[i])); p != nil && !slices.Contains(objects, p) {
+			objects = append(objects, p)
+		}
+	}
+	return objects
+}

@@ -1,0 +1,170 @@
+package exhaustive
+
+import (
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/choice"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+const none = -1
+
+// A step is what one goroutine does from one decision of who runs to the next.
+type step struct {
+	footprint
+	task  int // Task.ID
+	key   choice.Key
+	node  int // the decision that began it, or none if the world did not ask
+	waker int // the step that started or woke its goroutine, or none
+}
+
+// run is what a search knows about the run in progress.
+type run struct {
+	world       *sched.World
+	depth       int // decisions made
+	preemptions int
+	idle        bool // nothing more is to be learnt, so the run ends on default answers
+	steps       []step
+	open        bool // the last step is in progress
+	unseen      uint64
+	now         time.Duration
+	tasks       []taskState // by Task.ID
+	sleepers    []int
+	firings     map[uint64]int // by label
+	scratch     []*sched.Task
+}
+
+type taskState struct {
+	next    footprint // of its next step, as far as can be told beforehand
+	op      trace.Op  // at its latest point
+	waker   int
+	waiting int // the step since which it could have run
+	yields  [maxSpins]int
+	asleep  bool
+}
+
+func (r *run) reset() {
+	clear(r.firings)
+	clear(r.steps) // lets go of the objects that they touched
+	*r = run{steps: r.steps[:0], tasks: r.tasks[:0], sleepers: r.sleepers[:0], firings: r.firings, scratch: r.scratch}
+}
+
+func (r *run) state(t *sched.Task) *taskState {
+	for len(r.tasks) <= t.ID {
+		r.tasks = append(r.tasks, taskState{waker: none})
+	}
+	return &r.tasks[t.ID]
+}
+
+func (r *run) markGlobal() {
+	if r.open {
+		r.steps[len(r.steps)-1].global = true
+	}
+}
+
+// ready notes that the step in progress started or woke t.
+func (r *run) ready(t *sched.Task) {
+	state := r.state(t)
+	state.waker, state.waiting = len(r.steps)-1, len(r.steps)
+	if t.Op == trace.OpStart {
+		return
+	}
+	// Waking is accounted for only if both name the same object. A select that
+	// wakes stops waiting on its other channels too.
+	if r.open && (len(state.next.objects) != 1 || !r.steps[len(r.steps)-1].overlaps(state.next)) {
+		r.markGlobal()
+	}
+	if completedByWaker(state.op) {
+		state.next = footprint{}
+	}
+}
+
+// reach notes that t stands before an operation.
+func (r *run) reach(t *sched.Task) {
+	state := r.state(t)
+	state.op, state.next, state.waiting = t.Op, footprintOf(t), len(r.steps)
+}
+
+func (r *run) yield(t *sched.Task) {
+	r.reach(t)
+	state := r.state(t)
+	state.next.global = true
+	copy(state.yields[:], state.yields[1:])
+	state.yields[maxSpins-1] = len(r.steps)
+}
+
+// expect accounts for t having run without the search being asked.
+func (r *run) expect(t *sched.Task) {
+	if t != nil && (!r.open || r.steps[len(r.steps)-1].task != t.ID) {
+		r.endStep(true)
+		r.beginStep(t, none, true)
+	}
+}
+
+func (r *run) beginStep(t *sched.Task, node int, global bool) {
+	state := r.state(t)
+	st := step{footprint: state.next, task: t.ID, key: t.Key, node: node, waker: state.waker}
+	st.global = st.global || global
+	state.waker = none
+	r.steps = append(r.steps, st)
+	r.open, r.unseen, r.now = true, r.world.Unseen(), r.world.Now()
+}
+
+// endStep completes the step in progress and returns it, or nil if there is none.
+func (r *run) endStep(global bool) *step {
+	if !r.open {
+		return nil
+	}
+	r.open = false
+	st := &r.steps[len(r.steps)-1]
+	st.global = st.global || global || r.world.Unseen() != r.unseen || r.world.Now() != r.now
+	r.sleepers = slices.DeleteFunc(r.sleepers, func(id int) bool {
+		state := &r.tasks[id]
+		state.asleep = id != st.task && !st.conflicts(state.next)
+		return !state.asleep
+	})
+	return st
+}
+
+func (r *run) sleep(t *sched.Task) {
+	if state := r.state(t); !state.asleep {
+		state.asleep = true
+		r.sleepers = append(r.sleepers, t.ID)
+	}
+}
+
+// eligible lists who may take the next step, the default first. It holds back
+// goroutines that have spun while another waited: a spin loop would otherwise
+// have endlessly many schedules.
+func (r *run) eligible(running *sched.Task) (tasks []*sched.Task, heldBack bool) {
+	tasks = r.scratch[:0]
+	if running != nil {
+		tasks = append(tasks, running)
+	}
+	others := r.world.Runnable()
+	if len(others) == 0 {
+		return tasks, false
+	}
+	longest := len(r.steps)
+	for _, t := range others {
+		longest = min(longest, r.state(t).waiting)
+	}
+	first := r.world.Default()
+	add := func(t *sched.Task) {
+		if r.state(t).yields[0] > longest {
+			heldBack = true
+		} else {
+			tasks = append(tasks, t)
+		}
+	}
+	add(first)
+	for _, t := range others {
+		if t != first {
+			add(t)
+		}
+	}
+	r.scratch = tasks
+	return tasks, heldBack
+}

@@ -1,0 +1,254 @@
+package shrink
+
+import (
+	"slices"
+	"strings"
+)
+
+// What rapid calls its groups of words. Other labels are treated as numbers.
+const (
+	elementSuffix = "@repeat"  // a coin that says "one more", then an element or an action
+	coinLabel     = "coinflip" // a 53-bit fraction; zero is "no"
+	widthLabel    = "bias"     // a 53-bit fraction: how many bits the number after it has
+)
+
+// shrinkWords simplifies the values that rapid drew.
+func (s *shrinker) shrinkWords() {
+	s.left = s.affordable(4_000_000, 150, 8000)
+	s.dropRejected()
+	s.dropElements()
+	s.zeroNumbers()
+	s.lowerNumbers()
+	s.dropCounted()
+}
+
+func (s *shrinker) words() []uint64 { return s.best.Script.Words }
+
+// tryWords tries the best run with other words, and with up to retries other schedules.
+func (s *shrinker) tryWords(words []uint64, retries int) bool {
+	if compareWords(words, s.words()) >= 0 {
+		return false
+	}
+	p := s.route.plan()
+	p.inputs.Words = words
+	return s.try(p, retries)
+}
+
+func (s *shrinker) retries() int { return s.affordable(10_000, 1, 30) }
+
+func without(words []uint64, begin, end int) []uint64 {
+	return slices.Concat(words[:min(begin, len(words))], words[min(end, len(words)):])
+}
+
+// dropRejected removes the words that generators drew and threw away.
+func (s *shrinker) dropRejected() {
+	var words []uint64
+	from := 0
+	for _, span := range s.best.Spans {
+		if span.Discard && span.Begin >= from {
+			words = append(words, s.words()[from:span.Begin]...)
+			from = span.End
+		}
+	}
+	s.tryWords(append(words, s.words()[from:]...), 0)
+}
+
+// dropElements removes elements of collections and actions of state machines.
+func (s *shrinker) dropElements() {
+	for from := 0; !s.spent(); {
+		list := s.nextList(from)
+		if len(list) == 0 {
+			return
+		}
+		s.bisect(0, len(list), func(lo, hi int) bool {
+			return s.tryWords(without(s.words(), list[lo].Begin, list[hi-1].End), s.retries())
+		})
+		from = list[0].Begin + 1
+	}
+}
+
+// nextList returns the elements of the first collection that begins at or after a word.
+func (s *shrinker) nextList(from int) []Span {
+	var list []Span
+	continued := map[int]string{} // where earlier elements end
+	for _, span := range s.best.Spans {
+		if !strings.HasSuffix(span.Label, elementSuffix) || span.End-span.Begin < 2 {
+			continue // not an element, or only the coin that ends a collection
+		}
+		switch {
+		case len(list) > 0:
+			if last := list[len(list)-1]; span.Begin == last.End && span.Label == last.Label {
+				list = append(list, span)
+			}
+		case span.Begin >= from && continued[span.Begin] != span.Label:
+			list = append(list, span)
+		default:
+			continued[span.End] = span.Label
+		}
+	}
+	return list
+}
+
+type role uint8
+
+const (
+	number role = iota
+	width
+	coin
+	elementCoin
+)
+
+// roles says what each word of the best run is for.
+func (s *shrinker) roles() []role {
+	roles := make([]role, len(s.words()))
+	for _, span := range s.best.Spans {
+		switch r := &roles[span.Begin]; {
+		case strings.HasSuffix(span.Label, elementSuffix):
+			*r = elementCoin
+		case span.Label == coinLabel && *r != elementCoin:
+			*r = coin
+		case span.Label == widthLabel:
+			*r = width
+		}
+	}
+	return roles
+}
+
+// zeroNumbers gives as many values as it can their simplest form.
+func (s *shrinker) zeroNumbers() {
+	var groups [][]int // a number goes with its width
+	for i, r := range s.roles() {
+		switch last := len(groups) - 1; {
+		case r == elementCoin:
+		case r == number && last >= 0 && len(groups[last]) == 1 && groups[last][0] == i-1 && s.isWidth(i-1):
+			groups[last] = append(groups[last], i)
+		default:
+			groups = append(groups, []int{i})
+		}
+	}
+	s.bisect(0, len(groups), func(lo, hi int) bool {
+		words := slices.Clone(s.words())
+		for _, i := range slices.Concat(groups[lo:hi]...) {
+			if i < len(words) {
+				words[i] = 0
+			}
+		}
+		retries := 0
+		if hi-lo == 1 {
+			retries = s.retries()
+		}
+		return slices.Equal(words, s.words()) || s.tryWords(words, retries)
+	})
+}
+
+func (s *shrinker) isWidth(i int) bool {
+	first, _ := slices.BinarySearchFunc(s.best.Spans, i, func(span Span, i int) int { return span.Begin - i })
+	for _, span := range s.best.Spans[first:] {
+		if span.Begin != i || span.Label == widthLabel {
+			return span.Begin == i
+		}
+	}
+	return false
+}
+
+// lowerNumbers finds the least value of each number that must stay.
+func (s *shrinker) lowerNumbers() {
+	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+		if s.words()[i] == 0 {
+			continue
+		}
+		switch s.roles()[i] {
+		case width:
+			s.leaveMaximum(i)
+		case number:
+			s.lower(i)
+		}
+	}
+}
+
+func (s *shrinker) tryWord(i int, value uint64, retries int) bool {
+	if i >= len(s.words()) {
+		return false
+	}
+	words := slices.Clone(s.words())
+	words[i] = value
+	return s.tryWords(words, retries)
+}
+
+func (s *shrinker) lower(i int) {
+	const few = 4 // small numbers often choose among cases, so each is tried
+	lo, hi := uint64(1), s.words()[i]
+	for ; lo < min(hi, few); lo++ {
+		if s.tryWord(i, lo, s.retries()) {
+			return
+		}
+	}
+	for lo < hi && !s.spent() {
+		mid := lo + (hi-lo)/2
+		if hi/4 > lo {
+			mid = 2 * lo // the answer is more often near the bottom
+		}
+		if s.tryWord(i, mid, s.retries()/4) {
+			hi = mid
+		} else {
+			lo = mid + 1
+		}
+	}
+}
+
+// leaveMaximum handles the widest widths, which make rapid return the largest
+// value whatever the next word says. It looks for an ordinary number instead.
+func (s *shrinker) leaveMaximum(i int) {
+	const wide = (1 << 53) / 100 * 97 // as wide as is safe for any range
+	if s.words()[i] <= wide || i+1 == len(s.words()) {
+		return
+	}
+	words := slices.Clone(s.words())
+	words[i] = wide
+	if s.tryWords(slices.Clone(words), 0) {
+		return
+	}
+	for value := uint64(1); value < 1<<54 && !s.spent(); value += max(value/3, 1) {
+		words[i+1] = value
+		if s.tryWords(slices.Clone(words), 0) {
+			return
+		}
+	}
+}
+
+// dropCounted handles a count that is drawn first and followed by that many
+// values: it lowers the count and removes values together.
+func (s *shrinker) dropCounted() {
+	const maxCount, maxDraws = 256, 3 // draws for each item
+	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+		for s.words()[i] > 0 && s.words()[i] <= maxCount && s.roles()[i] == number && s.dropOneCounted(i, maxDraws) {
+			if i >= len(s.words()) {
+				return
+			}
+		}
+	}
+}
+
+func (s *shrinker) dropOneCounted(count, maxDraws int) bool {
+	var values []Span // those that follow the count without a gap
+	next := count + 1
+	for _, span := range s.best.Spans {
+		if span.Standalone && span.Begin == next {
+			if strings.HasSuffix(span.Label, elementSuffix) {
+				break
+			}
+			values = append(values, span)
+			next = span.End
+		}
+	}
+	for draws := 1; draws <= maxDraws; draws++ {
+		for first := 0; first+draws <= len(values) && !s.spent(); first += draws {
+			words := without(s.words(), values[first].Begin, values[first+draws-1].End)
+			words[count]--
+			if s.tryWords(words, s.retries()/4) {
+				return true
+			}
+		}
+	}
+	return false
+}
