@@ -55,6 +55,9 @@ func (s *session) investigate(f finding) (o *protocol.Outcome, unavailable bool)
 	default:
 		o = s.confirmAfterHistory(f, again, o)
 	}
+	if s.excused(o, again) {
+		return nil, false
+	}
 	o.Seed, o.Base, o.Run = hex(f.Seed), hex(s.Base), f.Run+1
 	s.finish(o)
 	return o, again.Unavailable

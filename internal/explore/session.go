@@ -32,6 +32,7 @@ type Program struct {
 	Body     func()
 	Inputs   Inputs // nil if it draws none
 	Classify func(value any) (discard, assertion bool, message string)
+	Adoptee  Adoptee // nil unless it is an ordinary test
 }
 
 // Inputs is a run's second recorded stream, from which rapid draws.
@@ -102,6 +103,9 @@ type session struct {
 	history   []uint64 // the seeds run so far, while they are few enough to name in a seed file
 	unchecked bool     // there is no point in running seeds twice any more
 	notes     []string
+
+	adoptee   Adoptee
+	convicted bool // a failure was not excused
 }
 
 // misuse and skip leave a session by panicking, and end its test.
@@ -123,7 +127,8 @@ func conduct(tb testing.TB, p Program, opts Options, check bool, work func(*sess
 		w.Misuse(Nested)
 	}
 	tb.Helper()
-	s := &session{tb: tb, check: check}
+	// An adopted test may pass in ways that differ, through no fault of its own.
+	s := &session{tb: tb, check: check, adoptee: p.Adoptee, unchecked: p.Adoptee != nil}
 	s.id = identify(tb)
 	r, err := s.attempt(p, opts, work)
 	var skipped skip
@@ -248,6 +253,9 @@ func (s *session) exploreAfresh() Report {
 	var r Report
 	if s.check && s.mode != protocol.ModeHashes {
 		r = s.replaySaved()
+	}
+	if s.convicted = r.Failed(); s.adoptee != nil && !s.convicted && s.mode != protocol.ModeHashes {
+		s.screen()
 	}
 	if !r.Failed() || s.mode == protocol.ModeAll {
 		r = s.search(r)

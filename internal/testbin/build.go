@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/racelab/racelab/internal/adopt"
 	"github.com/racelab/racelab/internal/twin"
 )
 
@@ -27,6 +28,9 @@ func (b Build) Options(p Package) twin.Options {
 // Compile writes p's instrumented test binary to the file out.
 func (b Build) Compile(ctx context.Context, p Package, out string) (*Binary, error) {
 	build := twin.Build
+	if b.Adopt && !p.UsesSim {
+		build = adopt.Build
+	}
 	if err := build(ctx, b.Options(p), out); err != nil {
 		return nil, err
 	}

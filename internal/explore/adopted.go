@@ -1,0 +1,86 @@
+package explore
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/racelab/racelab/internal/choice"
+	"github.com/racelab/racelab/internal/protocol"
+	"github.com/racelab/racelab/internal/report"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// An adopted test never promised to suit a simulation. Where it does not, that
+// is a skip with a reason, and not a failure.
+
+// Adoptee is an ordinary test, as a Program.
+type Adoptee interface {
+	PassesPlainly() bool // outside the simulation
+	WhySkipped() string  // by the test itself, in the last run
+}
+
+// A test that fails this many schedules in a row, or for this long, is taken to fail them all.
+const (
+	screenRuns = 64
+	screenTime = 4 * time.Second
+)
+
+// screen skips a test whose verdict does not depend on the schedule, but on being simulated or repeated.
+func (s *session) screen() {
+	var first, last sched.Result
+	began, runs := time.Now(), 0
+	for ; runs < 2 || runs < screenRuns && time.Since(began) < screenTime; runs++ {
+		seed := choice.Mix(^s.Base + uint64(runs))
+		last = s.fromSeed(s.spare(), seed, false)
+		if s.ran(seed); runs == 0 {
+			first = last
+		}
+		switch {
+		case last.Unavailable:
+			s.decline("it needs the real world: %s", report.Verdict(last.Failure))
+		case last.Discarded && first.Discarded && runs > 0:
+			s.decline("%s", s.adoptee.WhySkipped())
+		case last.Failure == nil && runs > 0:
+			return
+		case last.Failure != nil && (last.Failure.Kind == trace.Leak || last.Failure.Kind == trace.Race):
+			return // the user asked for these, and a plain run need not show them
+		}
+		if last.Costly {
+			runs++
+			break
+		}
+	}
+	switch {
+	case first.Failure == nil && runs > 4:
+		s.decline("it passes only once in a process, so it keeps state between runs: %s", report.Verdict(last.Failure))
+	case first.Failure != nil && s.adoptee.PassesPlainly():
+		s.decline("it passes outside the simulation and fails every schedule tried inside (%s), so it depends on something real or is too long: %s",
+			report.Count(runs, "run"), report.Verdict(first.Failure))
+	}
+}
+
+// excused reports whether a failure is the simulation's doing. Unless the test has really failed already, it then skips it.
+func (s *session) excused(o *protocol.Outcome, r run) bool {
+	kind, why := o.Failure.Kind, ""
+	switch afterOthers := o.Prelude.WarmUps+len(o.Prelude.Seeds) > 0; {
+	case s.adoptee == nil:
+	case r.Unavailable:
+		why = "it needs the real world"
+	case kind == trace.Nondeterminism, !r.Costly && !o.FileReplays:
+		why = "its runs do not repeat, so it depends on something real"
+	case afterOthers && (kind == trace.Deadlock || kind == trace.Livelock):
+		why = "it waits for something that ended with an earlier run"
+	}
+	if why != "" && !s.convicted {
+		s.decline("%s: %s", why, report.Verdict(o.Failure))
+	}
+	s.convicted = s.convicted || why == ""
+	return why != ""
+}
+
+func (s *session) decline(format string, args ...any) {
+	why := fmt.Sprintf(format, args...)
+	s.emit(protocol.Event{Type: protocol.Skipped, Text: why})
+	panic(skip("racelab: " + why))
+}
