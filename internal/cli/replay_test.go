@@ -163,3 +163,31 @@ func TestHelpAndCompletion(t *testing.T) {
 	require.Contains(t, simrun(t, exitPassed, "completion", "bash"), "__start_simrun")
 	require.Contains(t, simrun(t, exitPassed, "__complete", "replay", ""), "seed\n")
 }
+
+func TestReplayRepeatsTheSeedFilesBuild(t *testing.T) {
+	needFull(t)
+	enterModule(t)
+	write(t, "shop/tagged_test.go", `//go:build extra
+
+package shop
+
+import (
+	"testing"
+
+	"github.com/racelab/racelab/sim"
+)
+
+func TestRace(t *testing.T) {
+	sim.Check(t, func(t *sim.T) {
+		s := &Stock{left: 1}
+		go func() { s.left++ }()
+		s.Buy()
+	})
+}
+`)
+	out := simrun(t, exitFailed, "run", "--race", "--tags=extra", "--run=TestRace", "--runs=20", "./shop")
+	require.Contains(t, out, "go test -race -tags=extra example.test/app/shop")
+	out = simrun(t, exitFailed, "replay", seedFiles(t, "shop")[0])
+	require.Contains(t, out, "FAIL: reproduced exactly")
+	t.Log(out)
+}

@@ -91,7 +91,7 @@ func (a *app) compileTo(ctx context.Context, how testbin.Build, p testbin.Packag
 		defer close(told)
 		select {
 		case <-time.After(5 * time.Second):
-			a.warn("building %s (the first build of each kind compiles the standard library)", p.ImportPath)
+			a.warn("still building %s; a first build also compiles the standard library", p.ImportPath)
 		case <-built:
 		}
 	}()
@@ -161,6 +161,9 @@ func (a *app) simulations(ctx context.Context, s *settings, patterns []string, p
 	}
 	var all []simulation
 	for _, p := range packages {
+		if s.Adopt && p.UsesSim {
+			a.warn("%s uses package sim, so its simulation tests are explored and its ordinary ones are not adopted", p.ImportPath)
+		}
 		binary, err := a.compile(ctx, s, p)
 		if err != nil {
 			return nil, err

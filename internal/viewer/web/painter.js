@@ -102,15 +102,21 @@ class Painter {
   }
 
   background(row) {
-    const { run, view } = this, y = this.y(row) - ROW / 2, tint = this.tint(row);
-    if (row === view.selected) this.box(0, y, view.width, ROW, theme.selected);
-    else if (run.hits[lowerBound(run.hits, row)] === row) this.box(0, y, view.width, ROW, theme.hit);
-    else if (tint) {
-      this.pen.globalAlpha = 0.1;
-      this.box(0, y, view.width, ROW, tint);
-      this.pen.globalAlpha = 1;
-    } else if (!run.laneOf[row]) this.box(0, y, view.width, ROW, theme.panel);
-    if (tint || row === view.selected) this.box(0, y, 3, ROW, tint ?? theme.accent);
+    const y = this.y(row) - ROW / 2, tint = this.tint(row);
+    this.backdrop(row, 0, this.view.width, ROW);
+    if (tint || row === this.view.selected) this.box(0, y, 3, ROW, tint ?? theme.accent);
+  }
+
+  // backdrop paints part of a row in the row's colour.
+  backdrop(row, x, width, height) {
+    const { run } = this, tint = this.tint(row), fill = colour => this.box(x, this.y(row) - height / 2, width, height, colour);
+    if (row === this.view.selected) return fill(theme.selected);
+    if (run.hits[lowerBound(run.hits, row)] === row) return fill(theme.hit);
+    fill(run.laneOf[row] || tint ? theme.page : theme.panel);
+    if (!tint) return;
+    this.pen.globalAlpha = 0.1;
+    fill(tint);
+    this.pen.globalAlpha = 1;
   }
 
   // lifeline is solid while a goroutine runs, dotted while it waits, and dashed while it is preempted.
@@ -173,6 +179,9 @@ class Painter {
     let x = !view.wide ? view.lanesEnd + 10 : lane ? this.x(lane) + 14 : GUTTER + 26;
     const end = view.width - 6;
     const put = (text, colour, font, keep = 0) => {
+      this.pen.font = font;
+      // In wide lanes, text runs across the lines of other lanes.
+      if (view.wide) this.backdrop(row, x, Math.min(this.pen.measureText(text.slice(0, 200)).width, end - x), 16);
       const width = this.text(text, x, y, end - x - keep, colour, font);
       if (width) x += width + 8;
     };
@@ -192,8 +201,8 @@ class Painter {
     if (!view.beside || row < this.first || row > this.last + 1) return;
     const y = this.y(row) - ROW / 2;
     this.line(0, y, view.width, y, theme.accent, 1, [4, 3]);
-    this.box(view.width - 88, y - 7, 84, 14, theme.page);
-    this.text("the runs part", view.width - 46, y, 84, theme.accent, `600 11px ${theme.sans}`, "center");
+    this.box(view.width - 80, y, 80, 14, theme.accent);
+    this.text("the runs part", view.width - 40, y + 7, 80, theme.page, `600 10.5px ${theme.sans}`, "center");
   }
 
   heads() {
