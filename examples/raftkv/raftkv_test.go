@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/examples/internal/determinism"
 	"github.com/racelab/racelab/examples/raftkv"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
@@ -89,6 +90,8 @@ func TestStaleReadIsFound(t *testing.T) {
 	require.NotNil(t, replay.Failure)
 	require.Contains(t, replay.Failure.Message, "not linearizable")
 }
+
+func TestDeterministic(t *testing.T) { determinism.Check(t, cluster(false)) }
 
 // The same code, with no simulator.
 func TestOnRealLoopback(t *testing.T) {
