@@ -21,13 +21,12 @@ func patchScheduler(t *tree) {
 	t.replace("runtime/runtime2.go", "g", "*synctestBubble", "$0; simTask *SimTask; simQuiet, simBlind uint8; simParked, simDoomed bool")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
-	t.enter(proc, "park_m", "sim := simBlocks(gp)")
-	t.replace(proc, "park_m", "if !ok {", "$0 gp.simParked = false;")
-	t.replace(proc, "park_m", "schedule()", "if sim { simReturn(SimBlocked) }; $0")
+	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { return }")
 	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simReturn(SimExited) }")
 	t.enter(proc, "gdestroy", "gp.simTask, gp.simQuiet, gp.simBlind, gp.simParked, gp.simDoomed = nil, 0, 0, false, false")
 	t.enter(proc, "execute", "if gp.simDoomed { simDrop(gp) }")
 	t.replace(proc, "newproc", "systemstack(", "if simIn(gp) { simSpawn(fn, gp, pc); "+call(trace.OpGo, "nil")+"; return }; $0")
+	t.enter("runtime/traceback.go", "isSystemGoroutine", "if *simEntrySlot(gp) == gp.startpc && gp.startpc != 0 { return false }")
 	t.enter(proc, "Gosched", "if "+call(trace.OpYield, "nil")+" != 0 { return }")
 	t.enter("runtime/mgc.go", "GC", "if gp := getg(); simIn(gp) { gp.simQuiet++; defer func() { gp.simQuiet-- }() }")
 
@@ -66,10 +65,10 @@ func (t *tree) stdRoots() string {
 func patchChannels(t *tree) {
 	const chans, selects = "runtime/chan.go", "runtime/select.go"
 	either := func(blocking, polling trace.Op, object, n string) string {
-		return fmt.Sprintf("if simActive() { op := uint8(%d); if block { op = %d }; simCall(op, simPointer(%s), uintptr(%s)) }", polling, blocking, object, n)
+		return fmt.Sprintf("if simActive() { op := uint8(%d); if block { op = %d }; simHook(op, simPointer(%s), uintptr(%s)) }", polling, blocking, object, n)
 	}
 	t.add("runtime/sim_select.go", "runtime_select.go.txt")
-	t.enter(chans, "chansend", either(trace.OpSend, trace.OpTrySend, "c", "0"))
+	t.enter(chans, "chansend", either(trace.OpSend, trace.OpTrySend, "c", "0")+"; simSends(c)")
 	t.enter(chans, "chanrecv", either(trace.OpRecv, trace.OpTryRecv, "c", "0"))
 	t.enter(chans, "closechan", call(trace.OpClose, "c"))
 	t.enter(chans, "chanlen", call(trace.OpChanLen, "c"))

@@ -51,8 +51,8 @@ func patchSync(t *tree) {
 	t.replace("sync/once.go", "Once.doSlow", "defer o.m.Unlock()", "defer func() { "+noPoint+"; o.m.Unlock() }()")
 
 	t.replace("sync/pool.go", "Pool", "victimSize uintptr", "$0; sim simPool")
-	t.enter("sync/pool.go", "Pool.Put", "if simActive() { "+call(trace.OpPool, "p")+"; p.sim.put(x); return }")
-	t.enter("sync/pool.go", "Pool.Get", "if simActive() { "+call(trace.OpPool, "p")+"; return p.sim.get(p.New) }")
+	t.enter("sync/pool.go", "Pool.Put", "if simActive() { p.sim.put(x, "+call(trace.OpPool, "p")+" != 0); return }")
+	t.enter("sync/pool.go", "Pool.Get", "if simActive() { return p.sim.get(p.New, "+call(trace.OpPool, "p")+" != 0) }")
 
 	for _, method := range []string{"Load", "Range"} {
 		t.enter("sync/map.go", "Map."+method, call(trace.OpMapLoad, "m"))

@@ -25,14 +25,18 @@ type State struct {
 	// Hook runs before each operation of a world's goroutine, inside Enter.
 	Hook func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 
+	// Blocked names the task to run when the running one has to wait. It must not block.
+	Blocked func() *Task
+
 	Task      *Task // running now
 	Countdown int   // plain accesses until the hook hears of one
 	Readings  int   // clock readings until the hook hears of one
 	Wrote     bool  // set by each plain write
+	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
-	WokeOther bool  // set when the world wakes a goroutine outside it
+	WokeOther bool  // set when the world signals to something outside it
 	Seed      uint64
 	CrashNote string // printed before Seed if the process crashes during a run
 }

@@ -16,6 +16,13 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	w := &world
 	t, op := w.running, trace.Op(code)
 	t.atPoint = false
+	if op-trace.OpSend <= trace.OpTryRecv-trace.OpSend {
+		// The commonest case, and two frames that are known to be the runtime's.
+		if site := siteOf(callerFrame(callerFrame(frame)), channels); site != nil && !t.noPoint {
+			w.point(t, op, site, uintptr(p), frame)
+			return 0
+		}
+	}
 	if op >= trace.NumOps {
 		return w.serve(t, rt.Call(code), p, n, frame)
 	}
@@ -56,6 +63,8 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		t.group = (*sync.WaitGroup)(p)
 	} else if op >= trace.OpLock && op <= trace.OpReadUnlock {
 		return w.lockOp(t, op, p)
+	} else if op == trace.OpPool && site != nil {
+		return 1
 	}
 	return 0
 }
@@ -82,7 +91,7 @@ func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsa
 	t.Op, t.Site, t.Addr = op, site, addr
 	t.Points++
 	t.asked = [choice.NumKinds]uint32{}
-	yield := w.account(t)
+	yield := w.account(t, op)
 	if w.rare {
 		w.rarePoint(t, frame)
 	}

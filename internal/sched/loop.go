@@ -83,6 +83,22 @@ func (w *World) resume(t *Task) *Task {
 	return t
 }
 
+// onBlocked spares the trip through the root when it has nothing to do.
+func onBlocked() *rt.Task {
+	w := &world
+	t := w.running
+	if rt.AnyWoken() {
+		w.admit(t, nowhere)
+	}
+	if w.head == nil || w.chores || w.over || w.rec != nil || w.work >= w.limit {
+		return &w.root.Task
+	}
+	t.state, t.Op = blocked, trace.OpResume
+	next := w.pick(t, false)
+	w.dispatch(next)
+	return &next.Task
+}
+
 // suspended notes that t has had to wait.
 func (w *World) suspended(t *Task) {
 	if w.rec != nil {

@@ -62,6 +62,7 @@ func CountConditions(counts map[string]int) {
 // fault asks whether the named fault happens now.
 func (w *World) fault(name string, site func() *Site) bool {
 	c, t := w.condition(name), w.running
+	w.unseen++
 	if c.stopped || w.probes.stopped || w.ask(t, choice.Fault, c.hash, name, 2, 0) == 0 {
 		return false
 	}
@@ -74,6 +75,7 @@ func (w *World) fault(name string, site func() *Site) bool {
 // StopFaults turns off the named faults, or all of them, for the rest of the run.
 func (w *World) StopFaults(names ...string) {
 	rt.Enter()
+	w.unseen++
 	w.probes.stopped = w.probes.stopped || len(names) == 0
 	for _, name := range names {
 		w.condition(name).stopped = true
@@ -85,6 +87,7 @@ func (w *World) StopFaults(names ...string) {
 func (w *World) Faults(name string) int {
 	rt.Enter()
 	defer rt.Leave()
+	w.unseen++
 	return w.condition(name).hits
 }
 

@@ -87,53 +87,60 @@ func (w *World) refillCountdowns() {
 // in the second half of the step budget, for a quarter of a long busy period,
 // while everyone polls, and once the clock has had to move for spinners.
 func (w *World) fair() bool {
-	return w.spun || w.work > w.limit/2 || w.busy>>14&3 == 3 || w.idle > idleBeforeFair
+	return w.spun || 2*w.work > w.limit || w.busy>>14&3 == 3 || w.idle > idleBeforeFair
 }
 
 // account books the point that t has reached, and reports whether t should yield.
-func (w *World) account(t *Task) (yield bool) {
-	op, wrote := t.Op, w.shared.Wrote
+func (w *World) account(t *Task, op trace.Op) (yield bool) {
+	info, wrote := &opInfo[op], w.shared.Wrote
 	w.shared.Wrote = false
-	if wrote {
-		w.idle = 0
-	}
 	if op.IsAccess() {
+		if wrote {
+			w.idle = 0
+		}
 		return t.poll.repeats(t, wrote || op == trace.OpWrite, 256)
 	}
-	info := &opInfo[op]
-	t.Noise = t.seed + uint64(w.stepsOf(t))<<32
+	t.Noise = t.seed + uint64(t.poll.steps+1)<<32
+	t.poll.steps++
 	w.refillCountdowns()
 	w.work++
 	w.busy++
 	w.slice++
-	if op != trace.OpSpin {
+	if info.polls {
+		yield = w.accountPoll(t, wrote)
+	} else {
+		w.idle, t.poll.since, t.poll.window = 0, 0, 0
 		w.watch.progress++
-	}
-	if w.idle++; info.works {
-		w.idle = 0
 	}
 	if w.work >= w.limit {
 		w.chores = true
-	} else if w.idle > w.idleLimit+2*fairQuantum*len(w.runnable) || w.busy > w.busyLimit {
+	} else if w.busy > w.busyLimit {
 		w.chores, w.spinning = true, true
 	}
-	switch {
-	case t.poll.repeats(t, wrote || !info.polls, 64), op == trace.OpYield, op == trace.OpSpin:
-		return true
-	case w.slice < fairQuantum || w.head == nil:
-		return false
-	case w.fair():
-		return w.slice >= fairQuantum+int(w.hash>>60) // a fixed turn could always end inside the same lock
-	case w.slice >= w.quantum:
-		w.quantum = max(w.quantum/2, lastQuantum)
-		return true
-	}
-	return false
+	return yield || w.slice >= fairQuantum && w.head != nil && w.turnIsUp()
 }
 
-func (w *World) stepsOf(t *Task) uint32 {
-	t.poll.steps++
-	return t.poll.steps
+func (w *World) accountPoll(t *Task, wrote bool) (yield bool) {
+	if t.Op != trace.OpSpin {
+		w.watch.progress++
+	}
+	if w.idle++; wrote || opInfo[t.Op].works {
+		w.idle = 0
+	} else if w.idle > w.idleLimit+2*fairQuantum*len(w.runnable) {
+		w.chores, w.spinning = true, true
+	}
+	return t.poll.repeats(t, wrote, 64) || t.Op == trace.OpYield || t.Op == trace.OpSpin
+}
+
+func (w *World) turnIsUp() bool {
+	if w.fair() {
+		return w.slice >= fairQuantum+int(w.hash>>60) // a fixed turn could always end inside the same lock
+	}
+	if w.slice < w.quantum {
+		return false
+	}
+	w.quantum = max(w.quantum/2, lastQuantum)
+	return true
 }
 
 // poll spots a task that keeps looking at one object without changing anything.
@@ -190,6 +197,8 @@ func (w *World) sharedAccess(t *Task, op trace.Op, site *Site, addr uintptr, fra
 		w.chores = false // invariants are not checked in the middle of a statement
 		w.point(t, op, site, addr, frame)
 		w.chores = w.chores || chores
+	default:
+		w.unseen++
 	}
 }
 

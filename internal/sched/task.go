@@ -180,6 +180,7 @@ func (w *World) start(f func()) unsafe.Pointer {
 func (w *World) spawn(parent *Task, node *Node, name string, f func()) *Task {
 	t := w.newTask(w.start(f), parent, node, nowhere)
 	t.name = name
+	w.unseen++
 	w.ready(t)
 	return t
 }

@@ -148,7 +148,7 @@ func AfterEachRun(f func()) { afterEachRun = append(afterEachRun, f) }
 func (w *World) reset(cfg *Config) {
 	if w.shared == nil {
 		w.shared = rt.Shared()
-		w.shared.Hook = hook
+		w.shared.Hook, w.shared.Blocked = hook, onBlocked
 	}
 	w.cfg, w.result, w.Net, w.rec = *cfg, Result{}, nil, nil
 	if cfg.Record {
@@ -176,6 +176,7 @@ func runCleanups() {
 	for {
 		rt.Enter()
 		w.phase = inCleanups
+		w.unseen++
 		f := pop(&w.bodyEnd)
 		if f == nil {
 			f = pop(&w.cleanups)
@@ -215,6 +216,7 @@ func (w *World) atEnd(list *[]func(), f func()) {
 	rt.RaceRelease(unsafe.Pointer(&w.cleanups))
 	rt.Enter()
 	*list = append(*list, f)
+	w.unseen++
 	rt.Leave()
 }
 
@@ -279,7 +281,14 @@ func (w *World) Enter() {
 }
 
 // Unseen changes whenever a step touches shared state that its Op does not name.
-func (w *World) Unseen() uint64 { return w.unseen }
+func (w *World) Unseen() uint64 {
+	// Without access points any step may have. Invariants and stalls can tell any two orders apart.
+	if w.shared.Copied || w.accessPoints == 0 || len(w.checker.invariants) > 0 || w.stallBudget > 0 || w.fair() {
+		w.shared.Copied = false
+		w.unseen++
+	}
+	return w.unseen
+}
 
 // Leave undoes Enter.
 func (w *World) Leave() { rt.Leave() }

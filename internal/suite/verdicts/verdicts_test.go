@@ -96,7 +96,7 @@ func TestFailures(t *testing.T) {
 			var a, b sync.Mutex
 			together(func() { lockBoth(&a, &b) }, func() { lockBoth(&b, &a) })
 		}},
-		{"lock order beside a ticker", sim.Deadlock, `(?s)clock moving.*held by`, nil, func(*sim.T) {
+		{"lock order beside a ticker", sim.Deadlock, `(?s)clock moving.*held by`, []sim.Option{sim.AllowLeaks()}, func(*sim.T) {
 			go tickForever()
 			var a, b sync.Mutex
 			together(func() { lockBoth(&a, &b) }, func() { lockBoth(&b, &a) })
