@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"pgregory.net/rapid"
@@ -153,6 +154,10 @@ func (tb rapidTB) Logf(format string, args ...any) {
 		tb.in.checkDrawer(w)
 		label := fmt.Sprint(args[0])
 		op, text = trace.OpDraw, label+" = "+strings.TrimPrefix(draw, label+": ")
+		switch args[1].(type) {
+		case time.Duration, []time.Duration: // Go syntax would show nanoseconds
+			text = fmt.Sprint(label, " = ", args[1])
+		}
 	}
 	w.Log(op, report.Condense(text))
 }
