@@ -1,0 +1,86 @@
+package patch
+
+import (
+	"bytes"
+	"go/parser"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEditsStayOnTheirLines(t *testing.T) {
+	out, err := exec.Command("go", "env", "GOROOT").Output()
+	require.NoError(t, err)
+	goroot := strings.TrimSpace(string(out))
+	files, err := Generate(goroot, runtime.Version())
+	require.NoError(t, err)
+	require.Contains(t, files, "runtime/proc.go")
+
+	lines := func(name string, text []byte) map[string]int {
+		set := token.NewFileSet()
+		parsed, err := parser.ParseFile(set, name, text, 0)
+		require.NoError(t, err)
+		at := map[string]int{}
+		for _, fn := range (&tree{files: map[string]*file{name: {ast: parsed}}}).funcs(name) {
+			at[funcName(fn)] = set.Position(fn.End()).Line
+		}
+		return at
+	}
+	for name, patched := range files {
+		original, err := os.ReadFile(filepath.Join(goroot, "src", name))
+		if err != nil || !strings.HasSuffix(name, ".go") {
+			continue
+		}
+		assert.False(t, bytes.Equal(original, patched), "%s is overlaid for nothing", name)
+		assert.Subset(t, lines(name, patched), lines(name, original), name)
+	}
+}
+
+func TestSupported(t *testing.T) {
+	for _, version := range []string{"go1.26.0", "go1.27.3", "go1.27rc1", "go1.26.8 X:nodwarf5", "go1.26.8-X:nodwarf5"} {
+		assert.NoError(t, Supported(version))
+	}
+	for _, version := range []string{"go1.25.9", "go1.28.0", "devel go1.28-abcdef", ""} {
+		assert.ErrorContains(t, Supported(version), "racelab supports go1.26 and go1.27")
+	}
+}
+
+func TestAnchors(t *testing.T) {
+	goroot := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(goroot, "src"), 0o700))
+	const source = "package p\n\nfunc (r *R[K]) f() {\n\t// g(1)\n\tg( 1 )\n\tgg(1)\n}\n\nfunc h() { g(1) }\n"
+	require.NoError(t, os.WriteFile(filepath.Join(goroot, "src", "p.go"), []byte(source), 0o600))
+	apply := func(topic func(*tree)) (string, error) {
+		files, err := generate(goroot, "go1.26.0", []func(*tree){topic})
+		return string(files["p.go"]), err
+	}
+
+	got, err := apply(func(t *tree) {
+		t.enter("p.go", "R.f", "first()")
+		t.replaceAll("p.go", "R.f", "g(1)", "before(); $0")
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "package p\n\nfunc (r *R[K]) f() { first();\n\t// g(1)\n\tbefore(); g( 1 )\n\tgg(1)\n}\n\nfunc h() { g(1) }\n", got)
+
+	for want, topic := range map[string]func(*tree){
+		"no declaration of gone": func(t *tree) { t.enter("p.go", "gone", "x()") },
+		`no "g(2)" in h`:         func(t *tree) { t.replace("p.go", "h", "g(2)", "x()") },
+		"would move lines":       func(t *tree) { t.enter("p.go", "h", "x()\n") },
+		"q.go":                   func(t *tree) { t.appendTo("q.go", "var x int") },
+		"overlaps": func(t *tree) {
+			t.replace("p.go", "h", "g(1)", "x()")
+			t.replace("p.go", "h", "1", "2")
+		},
+	} {
+		_, err := apply(topic)
+		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, "upgrade racelab")
+	}
+}

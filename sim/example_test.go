@@ -1,0 +1,157 @@
+package sim_test
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/sim/probe"
+)
+
+// t stands for the argument of the test that an example would be part of.
+var t *testing.T
+
+func TestExamples(outer *testing.T) {
+	outer.Setenv("SIM_BASE", "1")
+	for name, example := range map[string]func(){
+		"Check": ExampleCheck, "Explore": ExampleExplore, "CheckRapid": ExampleCheckRapid, "Exhaustive": ExampleExhaustive,
+		"MustReach": ExampleMustReach, "Rapid": ExampleT_Rapid, "Node": ExampleT_Node, "Invariant": ExampleT_Invariant,
+	} {
+		outer.Run(name, func(inner *testing.T) {
+			t = inner
+			example()
+		})
+	}
+}
+
+// Time is virtual, so this hour takes microseconds.
+func ExampleCheck() {
+	sim.Check(t, func(t *sim.T) {
+		start, done := time.Now(), make(chan struct{})
+		time.AfterFunc(time.Hour, func() { close(done) })
+		<-done
+		require.Equal(t, time.Hour, time.Since(start))
+	})
+}
+
+// Explore returns the failure, and its seed gives the same run again.
+func ExampleExplore() {
+	body := func(t *sim.T) {
+		var hits atomic.Int32
+		var wg sync.WaitGroup
+		for range 2 {
+			wg.Go(func() { hits.Store(hits.Load() + 1) })
+		}
+		wg.Wait()
+		require.EqualValues(t, 2, hits.Load())
+	}
+	failure := sim.Explore(t, body).Failure
+	require.Equal(t, 1, failure.Preemptions)
+	require.Equal(t, sim.Assertion, sim.Replay(t, failure.Seed, body).Failure.Kind)
+}
+
+func ExampleCheckRapid() {
+	rapid.Check(t, func(rt *rapid.T) {
+		senders := rapid.IntRange(1, 5).Draw(rt, "senders")
+		sim.CheckRapid(rt, func(t *sim.T) {
+			ones, sum := make(chan int), 0
+			for range senders {
+				go func() { ones <- 1 }()
+			}
+			for range senders {
+				sum += <-ones
+			}
+			require.Equal(t, senders, sum)
+		})
+	})
+}
+
+func ExampleExhaustive() {
+	report := sim.Explore(t, func(t *sim.T) {
+		var winners atomic.Int32
+		var taken atomic.Bool
+		for range 3 {
+			go func() {
+				if taken.CompareAndSwap(false, true) {
+					winners.Add(1)
+				}
+			}()
+		}
+		t.Settle()
+		require.EqualValues(t, 1, winners.Load())
+	}, sim.Exhaustive(2))
+	require.True(t, report.Exhausted)
+}
+
+// A test of recovery means little if the fault has stopped firing.
+func ExampleMustReach() {
+	sim.Check(t, func(t *sim.T) {
+		var sent atomic.Bool
+		go func() {
+			for probe.Fault("send fails") {
+				time.Sleep(time.Second)
+			}
+			sent.Store(true)
+		}()
+		time.Sleep(time.Minute)
+		t.StopFaults()
+		t.Eventually("sent", time.Second, sent.Load)
+	}, sim.MustReach("send fails"))
+}
+
+// One seed decides both the actions and the schedule.
+func ExampleT_Rapid() {
+	sim.Check(t, func(t *sim.T) {
+		var counter atomic.Int64
+		var model int64
+		t.Rapid().Repeat(map[string]func(*rapid.T){
+			"add": func(rt *rapid.T) {
+				n := rapid.Int64Range(-9, 9).Draw(rt, "n")
+				model += n
+				go counter.Add(n)
+			},
+			"read": func(*rapid.T) {
+				t.Settle()
+				require.Equal(t, model, counter.Load())
+			},
+		})
+	})
+}
+
+func ExampleT_Node() {
+	sim.Check(t, func(t *sim.T) {
+		var starts, cleanStops atomic.Int32
+		server := t.Node("server", func() {
+			defer cleanStops.Add(1)
+			starts.Add(1)
+			select {}
+		})
+		t.Settle()
+		server.Restart()
+		t.Settle()
+		require.EqualValues(t, 2, starts.Load())
+		require.Zero(t, cleanStops.Load(), "a crash runs no defers")
+	})
+}
+
+func ExampleT_Invariant() {
+	sim.Check(t, func(t *sim.T) {
+		var inside atomic.Int32
+		t.Invariant("at most two inside", func() bool { return inside.Load() <= 2 })
+		slots := make(chan struct{}, 2)
+		for range 5 {
+			go func() {
+				slots <- struct{}{}
+				inside.Add(1)
+				inside.Add(-1)
+				<-slots
+			}()
+		}
+		t.Settle()
+	})
+}
