@@ -53,6 +53,7 @@ func Watch(limit time.Duration) (stop func()) {
 		ticker := time.NewTicker(watchdogTick)
 		defer ticker.Stop()
 		var seen uint64
+		var cpu time.Duration // when progress was last seen
 		for still := time.Duration(0); ; still += watchdogTick {
 			select {
 			case <-quit:
@@ -64,9 +65,9 @@ func Watch(limit time.Duration) (stop func()) {
 			default:
 			}
 			if now := d.progress; now != seen || !d.inRun {
-				seen, still = now, 0
+				seen, still, cpu = now, 0, cpuTime()
 			}
-			if limit > 0 && still >= limit {
+			if limit > 0 && still >= limit && (still >= 4*limit || !starved(cpuTime()-cpu, limit)) {
 				d.intervene(seen)
 			}
 		}
@@ -77,6 +78,10 @@ func Watch(limit time.Duration) (stop func()) {
 		d.ticks = nil
 	}
 }
+
+// starved reports whether a process that used so much CPU time in so long was
+// neither looping nor waiting, but computing on an overloaded machine.
+func starved(used, limit time.Duration) bool { return used > limit/250 && used < limit/4 }
 
 // intervene first asks a spinning task to give up by itself, and a tick later takes the token from it.
 func (d *watchdog) intervene(progress uint64) {
