@@ -96,16 +96,18 @@ func TestAdoption(t *testing.T) {
 
 	t.Run("other failures", func(t *testing.T) {
 		for _, c := range []struct{ test, env, want string }{
+			{"TestFailPanic", "", "panic: assignment to entry in nil map"},
 			{"TestFailInSubtest", "", "panic: lost the peak"},
 			{"TestFailInBubble", "", "1 blocked goroutine will never end"},
 			{"TestFailAlways", "", "plainly broken"},
-			{"TestPassLeaking", "SIM_LEAKS=1", "leak"},
+			{"TestPassLeaking", "SIM_LEAKS=1", "outlived the test"},
 			{"TestPassUnlessStalled", "SIM_STALLS=2s", "timed out"},
 		} {
 			out, passed := plain.run("^"+c.test+"$", strings.Fields(c.env)...)
 			require.False(t, passed, out)
 			require.Contains(t, out, c.want)
 			require.Contains(t, out, "simrun replay")
+			require.NotContains(t, out, "simAdopt")
 			require.Contains(t, out, "PLAIN_SETTING = false", "a failed run's cleanups run")
 		}
 	})

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/racelab/racelab/internal/choice"
@@ -38,7 +39,7 @@ func (s *session) screen() {
 		}
 		switch {
 		case last.Unavailable:
-			s.decline("it needs the real world: %s", report.Verdict(last.Failure))
+			s.decline("it needs the real world: %s", brief(last.Failure))
 		case last.Discarded && first.Discarded && runs > 0:
 			s.decline("%s", s.adoptee.WhySkipped())
 		case last.Failure == nil && runs > 0:
@@ -53,10 +54,10 @@ func (s *session) screen() {
 	}
 	switch {
 	case first.Failure == nil && runs > 4:
-		s.decline("it passes only once in a process, so it keeps state between runs: %s", report.Verdict(last.Failure))
+		s.decline("it passes only once in a process, so it keeps state between runs: %s", brief(last.Failure))
 	case first.Failure != nil && s.adoptee.PassesPlainly():
 		s.decline("it passes outside the simulation and fails every schedule tried inside (%s), so it depends on something real or is too long: %s",
-			report.Count(runs, "run"), report.Verdict(first.Failure))
+			report.Count(runs, "run"), brief(first.Failure))
 	}
 }
 
@@ -73,7 +74,7 @@ func (s *session) excused(o *protocol.Outcome, r run) bool {
 		why = "it waits for something that ended with an earlier run"
 	}
 	if why != "" && !s.convicted {
-		s.decline("%s: %s", why, report.Verdict(o.Failure))
+		s.decline("%s: %s", why, brief(o.Failure))
 	}
 	s.convicted = s.convicted || why == ""
 	return why != ""
@@ -83,4 +84,13 @@ func (s *session) decline(format string, args ...any) {
 	why := fmt.Sprintf(format, args...)
 	s.emit(protocol.Event{Type: protocol.Skipped, Text: why})
 	panic(skip("racelab: " + why))
+}
+
+// brief is a failure's place and first line. Its kind would mislead, as it is no verdict.
+func brief(f *trace.Failure) string {
+	line, _, _ := strings.Cut(f.Message, "\n")
+	if f.Site.File == "" {
+		return line
+	}
+	return f.Site.String() + ": " + line
 }

@@ -39,10 +39,10 @@ func New() *Driver {
 	return &Driver{dir: dir, args: slices.Clone(os.Args[1:])}
 }
 
-// Adopt explores a top-level test. Each call of simulated runs it on a fresh T.
-func (d *Driver) Adopt(t *testing.T, plain func(*testing.T), simulated func()) {
+// Adopt explores a top-level test. standIn makes a fresh T, and run runs a test on one.
+func (d *Driver) Adopt(t *testing.T, test func(*testing.T), standIn func(*testing.T) *testing.T, run func(*testing.T, func(*testing.T))) {
 	if os.Getenv(envPlain) != "" {
-		plain(t)
+		test(t)
 		return
 	}
 	t.Helper()
@@ -53,7 +53,7 @@ func (d *Driver) Adopt(t *testing.T, plain func(*testing.T), simulated func()) {
 		if !leaks {
 			sched.Current().Cleanup(exit)
 		}
-		simulated()
+		run(standIn(t), test)
 	}
 	explore.Tell(t, explore.Check(t, explore.Program{Body: body, Adoptee: d}, explore.Options{Adopted: true, AllowLeaks: !leaks}))
 }

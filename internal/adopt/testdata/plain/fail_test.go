@@ -55,3 +55,8 @@ func TestFailInBubble(t *testing.T) {
 }
 
 func TestFailAlways(t *testing.T) { t.Error("plainly broken") }
+
+func TestFailPanic(t *testing.T) {
+	var counts map[string]int
+	counts["x"]++
+}
