@@ -49,6 +49,15 @@ func completedByWaker(op trace.Op) bool {
 	return op == trace.OpSend || op == trace.OpRecv || op == trace.OpSelect
 }
 
+// polls reports whether repeating op may be a way of waiting.
+func polls(op trace.Op) bool {
+	switch op {
+	case trace.OpTrySend, trace.OpTryRecv, trace.OpTrySelect, trace.OpSwap, trace.OpCompareAndSwap, trace.OpYield, trace.OpSpin:
+		return true
+	}
+	return op.IsRead() || op >= trace.OpLock && op <= trace.OpReadUnlock
+}
+
 // pin turns the addresses of a waiting operation, whose objects are therefore
 // alive, into pointers. Zero is a nil channel or the goroutine's own stack.
 func pin(addresses ...uintptr) []unsafe.Pointer {

@@ -39,9 +39,12 @@ type run struct {
 type taskState struct {
 	next    footprint // of its next step, as far as can be told beforehand
 	op      trace.Op  // at its latest point
+	points  uint32
+	hidden  bool // its latest step was global, so it may have blocked on anything
 	waker   int
-	waiting int // the step since which it could have run
-	yields  [maxSpins]int
+	waiting int            // the step since which it could have run
+	yields  [maxYields]int // the steps of the latest, oldest first
+	spins   int            // yields since it did more than poll
 	asleep  bool
 }
 
@@ -84,7 +87,11 @@ func (r *run) ready(t *sched.Task) {
 // reach notes that t stands before an operation.
 func (r *run) reach(t *sched.Task) {
 	state := r.state(t)
-	state.op, state.next, state.waiting = t.Op, footprintOf(t), len(r.steps)
+	state.op, state.points, state.next, state.waiting = t.Op, t.Points, footprintOf(t), len(r.steps)
+	state.hidden = false
+	if !polls(t.Op) {
+		state.spins = 0
+	}
 }
 
 func (r *run) yield(t *sched.Task) {
@@ -92,12 +99,13 @@ func (r *run) yield(t *sched.Task) {
 	state := r.state(t)
 	state.next.global = true
 	copy(state.yields[:], state.yields[1:])
-	state.yields[maxSpins-1] = len(r.steps)
+	state.yields[maxYields-1] = len(r.steps)
+	state.spins++
 }
 
 // expect accounts for t having run without the search being asked.
 func (r *run) expect(t *sched.Task) {
-	if t != nil && (!r.open || r.steps[len(r.steps)-1].task != t.ID) {
+	if t.ID != trace.World && (!r.open || r.steps[len(r.steps)-1].task != t.ID) {
 		r.endStep(true)
 		r.beginStep(t, none, true)
 	}
@@ -106,7 +114,7 @@ func (r *run) expect(t *sched.Task) {
 func (r *run) beginStep(t *sched.Task, node int, global bool) {
 	state := r.state(t)
 	st := step{footprint: state.next, task: t.ID, key: t.Key, node: node, waker: state.waker}
-	st.global = st.global || global
+	st.global = st.global || global || state.hidden || state.points != t.Points
 	state.waker = none
 	r.steps = append(r.steps, st)
 	r.open, r.unseen, r.now = true, r.world.Unseen(), r.world.Now()
@@ -120,6 +128,7 @@ func (r *run) endStep(global bool) *step {
 	r.open = false
 	st := &r.steps[len(r.steps)-1]
 	st.global = st.global || global || r.world.Unseen() != r.unseen || r.world.Now() != r.now
+	r.tasks[st.task].hidden = st.global
 	r.sleepers = slices.DeleteFunc(r.sleepers, func(id int) bool {
 		state := &r.tasks[id]
 		state.asleep = id != st.task && !st.conflicts(state.next)
@@ -153,7 +162,7 @@ func (r *run) eligible(running *sched.Task) (tasks []*sched.Task, heldBack bool)
 	}
 	first := r.world.Default()
 	add := func(t *sched.Task) {
-		if r.state(t).yields[0] > longest {
+		if s := r.state(t); s.yields[0] > longest || s.spins >= maxSpins && s.yields[maxYields-maxSpins] > longest {
 			heldBack = true
 		} else {
 			tasks = append(tasks, t)

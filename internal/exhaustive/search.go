@@ -19,7 +19,8 @@ import (
 const (
 	maxAnswers = 16 // of a wider question, only the two least answers and the greatest are tried
 	maxFirings = 3  // of one fault in one run, or a retry loop would never end
-	maxSpins   = 2  // yields of one goroutine while another waits for its turn
+	maxYields  = 8  // of one goroutine while another waits for its turn
+	maxSpins   = 3  // the same, if it only polls in between
 )
 
 // Search is the strategy for every run of one exploration.

@@ -52,7 +52,7 @@ func (g *guide) Begin(w *sched.World) { g.world = w }
 
 func (g *guide) Ready(t *sched.Task) {
 	p := &g.plan
-	switch turn, known := p.route.resumes[g.of(t).at]; {
+	switch turn, known := p.route.resumes[g.wake(t)]; {
 	case p.order == byTask:
 		g.setDue(t, int(combine(p.seed, uint64(t.Key))%uint64(p.late())))
 	case p.order == byFunction:

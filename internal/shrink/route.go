@@ -84,6 +84,7 @@ type marker struct {
 
 type progress struct {
 	known    bool
+	points   uint32
 	at       mark // the latest point reached
 	lastSync mark // the latest that is not a plain access
 }
@@ -117,12 +118,22 @@ func (m *marker) of(t *sched.Task) *progress {
 func (m *marker) reach(t *sched.Task) progress {
 	p := m.of(t)
 	before := *p
+	p.points = t.Points
 	key := combine(uint64(t.Key), spotHash(t))
 	p.at = mark(combine(key, uint64(m.count(key))))
 	if !t.Op.IsAccess() {
 		p.lastSync = p.at
 	}
 	return before
+}
+
+// wake returns where a new or woken task stands. It may have come to a point
+// that strategies are not asked about, such as a sleep.
+func (m *marker) wake(t *sched.Task) mark {
+	if m.of(t).points != t.Points {
+		m.reach(t)
+	}
+	return m.of(t).at
 }
 
 // question returns the mark of q. A stall is asked about at whichever points
@@ -166,7 +177,7 @@ func (v *surveyor) Begin(w *sched.World) {
 }
 
 func (v *surveyor) Ready(t *sched.Task) {
-	v.route.resumes[v.of(t).at] = none
+	v.route.resumes[v.wake(t)] = none
 	v.Strategy.Ready(t)
 }
 

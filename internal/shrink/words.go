@@ -199,7 +199,7 @@ func (s *shrinker) lower(i int) {
 // leaveMaximum handles the widest widths, which make rapid return the largest
 // value whatever the next word says. It looks for an ordinary number instead.
 func (s *shrinker) leaveMaximum(i int) {
-	const wide = (1 << 53) / 100 * 97 // as wide as is safe for any range
+	const wide = (1 << 53) / 100 * 95 // as wide as is safe for any range
 	if s.words()[i] <= wide || i+1 == len(s.words()) {
 		return
 	}
