@@ -24,6 +24,9 @@ func (p *pct) begin(r *ranks, plan plan) {
 }
 
 func (p *pct) rank(r *ranks, t *sched.Task) level {
+	if t.Runnable() || len(r.world.Runnable()) == 0 {
+		return r.base(t) // no choice is made here, so it is no change point
+	}
 	p.steps++
 	if last := len(p.changes) - 1; last >= 0 && p.steps >= p.changes[last] {
 		p.changes = p.changes[:last]

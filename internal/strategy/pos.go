@@ -1,15 +1,64 @@
 package strategy
 
-import "github.com/racelab/racelab/internal/sched"
+import (
+	"slices"
 
-// pos is partial-order sampling: every step has a random priority of its own.
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// pos is partial-order sampling. Every step gets a random priority of its own,
+// and a new one whenever a step that conflicts with it is taken.
+//
+// To keep a step's cost constant, only a few runnable tasks are examined for conflicts.
 type pos struct{}
 
-func (p *pos) begin(*ranks, plan) {}
+const mostExamined = 8
 
-func (p *pos) rank(r *ranks, t *sched.Task) level {
-	if releases(t.Op) {
-		return eagerLevel
-	}
-	return usual(r.rand.next())
+func (pos) begin(r *ranks, _ plan) {
+	r.chosen = redrawConflicts
+	r.resumes = r.focus == everywhere && r.rand.oneIn(2)
 }
+
+func (pos) rank(r *ranks, t *sched.Task) level {
+	if !r.matters(t) {
+		return r.base(t)
+	}
+	return delayed(r.rand.next())
+}
+
+func redrawConflicts(r *ranks, taken *sched.Task) {
+	if resumes(taken.Op) || releases(taken.Op) {
+		return
+	}
+	others := r.world.Runnable()
+	if extra := len(others) - mostExamined; extra > 0 {
+		others = others[r.rand.below(extra+1):][:mostExamined]
+	}
+	for _, t := range others {
+		if t != taken && conflict(t, taken) && r.queue.has(t.ID) {
+			r.enqueue(t, r.policy.rank(r, t))
+		}
+	}
+}
+
+// conflict reports whether the order of two tasks' next steps can matter. Both
+// steps are pending, so their objects are alive and the addresses comparable.
+func conflict(a, b *sched.Task) bool {
+	if !selects(a.Op) {
+		a, b = b, a
+	}
+	if !selects(a.Op) {
+		return a.Addr != 0 && touches(b, a.Addr) && !resumes(a.Op) && (!a.Op.IsRead() || !b.Op.IsRead())
+	}
+	return slices.ContainsFunc(a.Chans, func(c uintptr) bool { return c != 0 && touches(b, c) })
+}
+
+func touches(t *sched.Task, addr uintptr) bool {
+	if selects(t.Op) {
+		return slices.Contains(t.Chans, addr)
+	}
+	return t.Addr == addr && !resumes(t.Op)
+}
+
+func selects(op trace.Op) bool { return op == trace.OpSelect || op == trace.OpTrySelect }

@@ -1,28 +1,204 @@
 package strategy
 
-import "github.com/racelab/racelab/internal/sched"
+import (
+	"unsafe"
 
-// profile is what the runs of one batch have shown of the program.
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
+
+// Past these limits a run teaches nothing more, and costs nothing more.
+const (
+	mostObjects      = 1 << 12
+	mostWatchedSteps = 1 << 17
+)
+
+// profile is what the watched runs of one batch have shown of the program: its
+// sites, how often each runs, and which of them touch what goroutines share.
 type profile struct {
-	plan  plan // of the run being watched
-	run   int32
-	steps int
-	sites table[site]
+	sites    table[site]
+	horizons [2]int // decisions in the last run without, and with, plain-memory points
+	racy     bool   // some site has had a data race
+
+	// The rest is about the run being watched.
+	plan    plan
+	run     int32
+	now     int32 // steps
+	objects table[object]
+	tasks   []watched // by ID
 }
 
 type site struct {
-	run, count, most int32
-	access           bool
+	run, count int32 // executions in that run
+	most       int32 // and in any
+	group      int32 // a step towards the root of its union-find set
+	access     bool  // of plain memory
+	racy       bool
+	midway     bool // some goroutine came to it after another step, so a hold here splits a sequence
+	idle       bool // it only releases a lock or resumes a goroutine
+
+	// Sites that touch the same object form a group, whose root holds these.
+	shared, written bool
 }
 
-func (p *profile) begin() { p.run++; p.steps = 0 }
+type object struct {
+	pin   unsafe.Pointer // keeps the collector from giving the address to another
+	last  touch
+	write touch
+}
 
-func (p *profile) reached(t *sched.Task) {
-	p.steps++
-	s := p.sites.at(siteKey(t))
+// touch is one step on an object. Its time is 0 if there has been none.
+type touch struct {
+	time, task, site int32
+	locked           bool
+}
+
+type watched struct {
+	parent int32
+	born   int32
+	woken  int32 // when it, or before its birth its parent, was last woken
+	locks  int32 // exclusive ones that it holds
+	begun  bool  // it has touched some object
+}
+
+func (p *profile) forget() {
+	p.sites.reset()
+	p.horizons, p.racy = [2]int{}, false
+}
+
+func (p *profile) begin() {
+	p.run++
+	p.now, p.tasks, *p.horizon(p.plan) = 0, p.tasks[:0], 0
+	p.objects.reset()
+}
+
+func (p *profile) horizon(of plan) *int {
+	if of.accesses() {
+		return &p.horizons[1]
+	}
+	return &p.horizons[0]
+}
+
+func (p *profile) task(t *sched.Task) *watched {
+	for len(p.tasks) <= t.ID {
+		p.tasks = append(p.tasks, watched{})
+	}
+	return &p.tasks[t.ID]
+}
+
+func (p *profile) readied(t *sched.Task) {
+	state := p.task(t)
+	state.woken = p.now
+	if t.Op == trace.OpStart && t.Parent != nil {
+		*state = watched{parent: int32(t.Parent.ID), born: p.now, woken: p.tasks[t.Parent.ID].woken}
+	}
+}
+
+// reached notes that t is at a point, where there may be others to switch to.
+func (p *profile) reached(t *sched.Task, contested bool) {
+	if contested {
+		*p.horizon(p.plan)++
+	}
+	if p.now == mostWatchedSteps {
+		return
+	}
+	p.now++
+	state := p.task(t)
+	switch t.Op {
+	case trace.OpLock, trace.OpWriteLock:
+		state.locks++
+	case trace.OpUnlock, trace.OpWriteUnlock:
+		state.locks = max(state.locks-1, 0)
+	}
+
+	index := int32(p.sites.index(siteKey(t)))
+	s := p.site(index)
+	if s.run == 0 {
+		*s = site{group: index, access: t.Op.IsAccess(), idle: releases(t.Op) || resumes(t.Op)}
+	}
 	if s.run != p.run {
-		s.run, s.count, s.access = p.run, 0, t.Op.IsAccess()
+		s.run, s.count = p.run, 0
 	}
 	s.count++
 	s.most = max(s.most, s.count)
+	if s.idle {
+		return
+	}
+	s.midway = s.midway || state.begun
+	state.begun = state.begun || !s.access || s.racy
+	if !selects(t.Op) {
+		p.touched(t, index, t.Addr)
+		return
+	}
+	for _, c := range t.Chans {
+		p.touched(t, index, c)
+	}
+}
+
+func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
+	if addr == 0 {
+		return
+	}
+	if len(p.objects.entries) == mostObjects {
+		p.objects.reset()
+	}
+	o := p.objects.at(uint64(addr))
+	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks > 0}, !t.Op.IsRead()
+	root := p.root(index)
+	if o.last.time == 0 {
+		o.pin = *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+	} else {
+		root = p.join(root, p.root(o.last.site))
+		p.site(root).shared = p.site(root).shared || o.last.task != this.task
+	}
+	if t.Op.IsAccess() {
+		p.checkRace(o.write, this)
+		if writes {
+			p.checkRace(o.last, this)
+		}
+	}
+	if o.last = this; writes {
+		o.write, p.site(root).written = this, true
+	}
+}
+
+// checkRace marks two conflicting plain accesses as suspects, unless both were
+// under a lock, or a wake-up or a go statement came in between. That errs both
+// ways, but is cheap, and only steers the search.
+func (p *profile) checkRace(earlier, later touch) {
+	second := &p.tasks[later.task]
+	ordered := earlier.task == later.task || earlier.locked && later.locked ||
+		earlier.time <= second.woken || earlier.time <= second.born && earlier.task <= second.parent
+	if !ordered {
+		p.site(earlier.site).racy, p.site(later.site).racy, p.racy = true, true, true
+	}
+}
+
+func (p *profile) site(index int32) *site { return &p.sites.entries[index].value }
+
+func (p *profile) key(index int32) uint64 { return p.sites.entries[index].key }
+
+func (p *profile) root(index int32) int32 {
+	for s := p.site(index); s.group != index; s = p.site(index) {
+		s.group = p.site(s.group).group
+		index = s.group
+	}
+	return index
+}
+
+func (p *profile) join(a, b int32) int32 {
+	if a != b {
+		from, to := p.site(a), p.site(b)
+		from.group, to.shared, to.written = b, to.shared || from.shared, to.written || from.written
+	}
+	return b
+}
+
+// contended reports whether the order of steps at a site has been seen to matter.
+func (p *profile) contended(index int32) bool {
+	s, group := p.site(index), p.site(p.root(index))
+	if s.access {
+		return s.racy
+	}
+	return group.shared && group.written
 }

@@ -1,13 +1,15 @@
 package strategy
 
-import "github.com/racelab/racelab/internal/sched"
+import (
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/trace"
+)
 
 // Levels come in bands. A held task runs only when nothing else can.
 const (
-	heldLevels  level = 1024 // held tasks are below this
-	firstHeld   level = 768
-	eagerLevel  level = numLevels - 1 // for steps that are not worth delaying
-	usualLevels       = eagerLevel - heldLevels
+	firstHeld      level = 1024 // holds count down from here, and delayed steps lie above
+	heldLevels     level = 3072 // tasks' own priorities start here
+	promotedLevels level = 3840
 )
 
 // ranker is a strategy that always runs the task with the highest priority.
@@ -28,6 +30,10 @@ type ranks struct {
 
 	chosen func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
 
+	focus   focus
+	resumes bool // starting or resuming a goroutine is a step that matters
+	stalled bool // time has just passed at this point, as if the task had lost its CPU
+
 	floor, ceiling level // the held levels given out so far lie between these
 	counts         table[int32]
 }
@@ -43,6 +49,7 @@ func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
 		return
 	}
 	r.world, r.tasks, r.chosen = w, r.tasks[:0], nil
+	r.focus, r.resumes, r.stalled = p.focus(), false, false
 	r.floor, r.ceiling = firstHeld, firstHeld
 	r.queue.reset()
 	r.counts.reset()
@@ -50,7 +57,23 @@ func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
 }
 
 // usual maps a uniform word to a level of a task that is not held.
-func usual(word uint64) level { return heldLevels + level(scale(word, uint64(usualLevels))) }
+func usual(word uint64) level {
+	return heldLevels + level(scale(word, uint64(promotedLevels-heldLevels)))
+}
+
+// delayed maps a uniform word to a level of a step that waits for all usual ones.
+func delayed(word uint64) level { return firstHeld + level(scale(word, uint64(heldLevels-firstHeld))) }
+
+// matters reports whether the run is to consider delaying t's next step.
+func (r *ranks) matters(t *sched.Task) bool {
+	if resumes(t.Op) {
+		return r.resumes
+	}
+	if t.Op == trace.OpGroupAdd && r.focus == everywhere {
+		return r.resumes // most precede a go statement, and a delay would only part siblings
+	}
+	return !releases(t.Op) && r.focus&focusOn(siteKey(t)) != 0
+}
 
 // base returns t's own priority, which is random at first.
 func (r *ranks) base(t *sched.Task) level {
@@ -74,6 +97,11 @@ func (r *ranks) hold() level {
 func (r *ranks) bottom() level {
 	r.floor = max(r.floor-1, 0)
 	return r.floor
+}
+
+// promote puts t above all tasks that have a usual priority.
+func (r *ranks) promote(t *sched.Task) {
+	r.tasks[t.ID].base = promotedLevels + level(r.rand.below(int(numLevels-promotedLevels)))
 }
 
 // demote holds t for the rest of the run.
@@ -112,7 +140,11 @@ func (r *ranks) point(t *sched.Task) *sched.Task {
 	r.queue.remove(t.ID)
 	r.reconcile()
 	next := t
-	if l := r.policy.rank(r, t); l < r.queue.top() || l == 0 {
+	l := r.policy.rank(r, t)
+	if r.stalled {
+		l, r.stalled = r.bottom(), false
+	}
+	if l < r.queue.top() || l == 0 {
 		if other := r.best(); other != nil {
 			r.enqueue(t, l)
 			next = other

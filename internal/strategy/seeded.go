@@ -6,6 +6,7 @@
 package strategy
 
 import (
+	"github.com/racelab/racelab/internal/choice"
 	"github.com/racelab/racelab/internal/sched"
 	"github.com/racelab/racelab/internal/trace"
 )
@@ -25,6 +26,7 @@ type Seeded struct {
 	pos       pos
 	siteOrder siteOrder
 	rare      rare
+	turns     turns
 	starve    starve
 	delay     delay
 
@@ -71,6 +73,8 @@ func (s *Seeded) Begin(w *sched.World) {
 		policy = &s.pos
 	case kindSiteOrder:
 		policy = &s.siteOrder
+	case kindTurns, kindLockstep:
+		policy = &s.turns
 	case kindRare:
 		policy = &s.rare
 	case kindStarve:
@@ -86,6 +90,9 @@ func (s *Seeded) Ready(t *sched.Task) {
 	if s.ranks.policy != nil {
 		s.ranks.ready(t)
 	}
+	if s.watcher != nil {
+		s.watcher.readied(t)
+	}
 }
 
 // Point implements sched.Strategy.
@@ -97,7 +104,7 @@ func (s *Seeded) Point(t *sched.Task) *sched.Task {
 		next = s.walk.point(&s.rand, t, s.world.Runnable())
 	}
 	if s.watcher != nil {
-		s.watcher.reached(t)
+		s.watcher.reached(t, len(s.world.Runnable()) > 0)
 	}
 	return next
 }
@@ -112,24 +119,23 @@ func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
 }
 
 // Answer implements sched.Strategy.
-func (s *Seeded) Answer(q sched.Question) uint64 { return s.swarm.answer(&s.rand, q) }
+func (s *Seeded) Answer(q sched.Question) uint64 {
+	answer := s.swarm.answer(&s.rand, q)
+	if q.Kind == choice.Stall && answer != 0 && s.ranks.policy != nil {
+		s.ranks.stalled = s.rand.oneIn(2)
+	}
+	return answer
+}
 
-// siteKey identifies the step that t is about to take, in any build. The
-// operation is part of it because one line can hold several.
+// siteKey identifies the step that t is about to take, in any build. One line
+// can hold several operations, and serve goroutines with different roles. The
+// key's top bits are those of the go statement that started t.
 func siteKey(t *sched.Task) uint64 {
-	site := t.Site
-	if t.Op == trace.OpStart {
-		site = t.Entry
-	}
-	return hashOf(site) + (uint64(t.Op)+1)*golden
+	return t.Entry.Hash ^ (t.Site.Hash+uint64(t.Op))*golden>>roleBits
 }
 
-func hashOf(site *sched.Site) uint64 {
-	if site == nil {
-		return 0
-	}
-	return site.Hash
-}
+// resumes reports whether op only starts or continues a goroutine.
+func resumes(op trace.Op) bool { return op == trace.OpStart || op == trace.OpResume }
 
 // releases reports whether op only lets go of a lock. Stopping a goroutine just
 // before that keeps the others out, which matters to little but TryLock.

@@ -87,7 +87,7 @@ func (s *swarm) answer(r *source, q sched.Question) uint64 {
 	case choice.Fault:
 		fires = s.decide(s.habits.at(q.Label), q.Label, s.quiet).fires(r)
 	case choice.Stall:
-		fires = s.decide(&s.stalls, uint64(q.Kind), 3).fires(r)
+		fires = s.stall(r, q.Label)
 	case choice.Tie:
 		fires = s.decide(&s.ties, uint64(q.Kind), 4).fires(r)
 	case choice.Chance:
@@ -99,6 +99,17 @@ func (s *swarm) answer(r *source, q sched.Question) uint64 {
 		return 0
 	}
 	return 1 + scale(r.next(), q.N-1)
+}
+
+// stall follows one habit for the whole program in some runs. In the others it
+// favours rarely executed sites, which a count of all steps would drown.
+func (s *swarm) stall(r *source, site uint64) bool {
+	if s.salt>>2&1 == 0 {
+		return s.decide(&s.stalls, uint64(choice.Stall), 4).fires(r)
+	}
+	h := s.habits.at(site)
+	h.seen++
+	return r.oneIn(int(h.seen) << (1 + scale(s.salt, 4)*(1+s.salt>>3&1)))
 }
 
 func (s *swarm) decide(h *habit, label, quiet uint64) *habit {
