@@ -1,7 +1,9 @@
 package exhaustive
 
 import (
+	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/sched"
@@ -13,12 +15,21 @@ type footprint struct {
 	// Pointers keep their objects alive, so that no address means two things in
 	// one run. They are never compared with those of another run.
 	objects  []unsafe.Pointer
+	size     uintptr // of the first, if library code works on parts of it
 	readOnly bool
 	global   bool // it may have touched anything
 }
 
 func (f footprint) overlaps(g footprint) bool {
 	return slices.ContainsFunc(f.objects, func(p unsafe.Pointer) bool { return slices.Contains(g.objects, p) })
+}
+
+// covers reports whether library code that uses object does no more than f says.
+func (f footprint) covers(object unsafe.Pointer) bool {
+	if f.readOnly || len(f.objects) == 0 {
+		return false
+	}
+	return uintptr(object)-uintptr(f.objects[0]) < f.size || slices.Contains(f.objects, object)
 }
 
 func (f footprint) conflicts(g footprint) bool {
@@ -33,9 +44,13 @@ func footprintOf(t *sched.Task) footprint {
 		return footprint{}
 	case trace.OpSelect, trace.OpTrySelect:
 		return footprint{objects: pin(t.Chans...)}
+	case trace.OpWriteLock, trace.OpTryWriteLock, trace.OpWriteUnlock, trace.OpReadLock, trace.OpTryReadLock, trace.OpReadUnlock:
+		if t.Addr == 0 {
+			return footprint{}
+		}
+		return footprint{objects: pin(t.Addr), size: reflect.TypeFor[sync.RWMutex]().Size()}
 	case trace.OpSend, trace.OpRecv, trace.OpTrySend, trace.OpTryRecv, trace.OpClose, trace.OpChanLen,
-		trace.OpLock, trace.OpTryLock, trace.OpUnlock, trace.OpWriteLock, trace.OpTryWriteLock, trace.OpWriteUnlock,
-		trace.OpReadLock, trace.OpTryReadLock, trace.OpReadUnlock, trace.OpGroupAdd, trace.OpGroupWait,
+		trace.OpLock, trace.OpTryLock, trace.OpUnlock, trace.OpGroupAdd, trace.OpGroupWait,
 		trace.OpLoad, trace.OpStore, trace.OpAdd, trace.OpSwap, trace.OpCompareAndSwap, trace.OpBitwise,
 		trace.OpRead, trace.OpWrite:
 		return footprint{objects: pin(t.Addr), readOnly: t.Op.IsRead()}

@@ -3,6 +3,7 @@ package exhaustive
 import (
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/racelab/racelab/internal/choice"
 	"github.com/racelab/racelab/internal/sched"
@@ -14,10 +15,11 @@ const none = -1
 // A step is what one goroutine does from one decision of who runs to the next.
 type step struct {
 	footprint
-	task  int // Task.ID
-	key   choice.Key
-	node  int // the decision that began it, or none if the world did not ask
-	waker int // the step that started or woke its goroutine, or none
+	surprising bool // it touched more than its operation names
+	task       int  // Task.ID
+	key        choice.Key
+	node       int // the decision that began it, or none if the world did not ask
+	waker      int // the step that started or woke its goroutine, or none
 }
 
 // run is what a search knows about the run in progress.
@@ -27,7 +29,9 @@ type run struct {
 	preemptions int
 	idle        bool // nothing more is to be learnt, so the run ends on default answers
 	steps       []step
-	open        bool // the last step is in progress
+	open        bool             // the last step is in progress
+	touched     []unsafe.Pointer // by library code, in that step
+	woken       []footprint      // what those whom it woke were waiting for
 	unseen      uint64
 	now         time.Duration
 	tasks       []taskState // by Task.ID
@@ -40,7 +44,7 @@ type taskState struct {
 	next    footprint // of its next step, as far as can be told beforehand
 	op      trace.Op  // at its latest point
 	points  uint32
-	hidden  bool // its latest step was global, so it may have blocked on anything
+	hidden  bool // its latest step was surprising, so it may have blocked on anything
 	waker   int
 	waiting int            // the step since which it could have run
 	yields  [maxYields]int // the steps of the latest, oldest first
@@ -74,11 +78,7 @@ func (r *run) ready(t *sched.Task) {
 	if t.Op == trace.OpStart {
 		return
 	}
-	// Waking is accounted for only if both name the same object. A select that
-	// wakes stops waiting on its other channels too.
-	if r.open && (len(state.next.objects) != 1 || !r.steps[len(r.steps)-1].overlaps(state.next)) {
-		r.markGlobal()
-	}
+	r.woken = append(r.woken, state.next)
 	if completedByWaker(state.op) {
 		state.next = footprint{}
 	}
@@ -116,7 +116,7 @@ func (r *run) beginStep(t *sched.Task, node int, global bool) {
 	st := step{footprint: state.next, task: t.ID, key: t.Key, node: node, waker: state.waker}
 	st.global = st.global || global || state.hidden || state.points != t.Points
 	state.waker = none
-	r.steps = append(r.steps, st)
+	r.steps, r.touched, r.woken = append(r.steps, st), r.touched[:0], r.woken[:0]
 	r.open, r.unseen, r.now = true, r.world.Unseen(), r.world.Now()
 }
 
@@ -128,7 +128,17 @@ func (r *run) endStep(global bool) *step {
 	r.open = false
 	st := &r.steps[len(r.steps)-1]
 	st.global = st.global || global || r.world.Unseen() != r.unseen || r.world.Now() != r.now
-	r.tasks[st.task].hidden = st.global
+	for _, object := range r.touched {
+		if !st.covers(object) {
+			st.objects, st.readOnly, st.surprising = append(slices.Clip(st.objects), object), false, true
+		}
+	}
+	for _, awaited := range r.woken {
+		// A select that is woken stops waiting on its other channels too.
+		st.global = st.global || len(awaited.objects) != 1 || !st.overlaps(awaited)
+	}
+	st.surprising = st.surprising || st.global
+	r.tasks[st.task].hidden = st.surprising
 	r.sleepers = slices.DeleteFunc(r.sleepers, func(id int) bool {
 		state := &r.tasks[id]
 		state.asleep = id != st.task && !st.conflicts(state.next)

@@ -44,11 +44,11 @@ type node struct {
 }
 
 type option struct {
-	value  uint64 // a goroutine's key, or an answer
-	wanted bool
-	tried  bool
-	asleep bool // an equivalent of every run that starts this way is tried elsewhere
-	global bool // its step was seen to depend on all others
+	value      uint64 // a goroutine's key, or an answer
+	wanted     bool
+	tried      bool
+	asleep     bool // an equivalent of every run that starts this way is tried elsewhere
+	surprising bool // so its step cannot be told from its operation, and it must not sleep
 }
 
 // New returns a search of the schedules with at most preemptionBound
@@ -98,7 +98,10 @@ func (s *Search) diverged(how string) {
 }
 
 // Begin implements sched.Strategy.
-func (s *Search) Begin(w *sched.World) { s.run.world = w }
+func (s *Search) Begin(w *sched.World) {
+	s.run.world = w
+	w.TrackLibrary(&s.run.touched)
+}
 
 // Ready implements sched.Strategy.
 func (s *Search) Ready(t *sched.Task) {
@@ -169,7 +172,7 @@ func (s *Search) schedule(running, last *sched.Task, yielded bool) *sched.Task {
 	// Under a bound that holds only for the running one: moving another's step
 	// forward could add a preemption.
 	for i, o := range n.options {
-		if o.tried && !o.global && (s.bound < 0 || n.running && i == 0) {
+		if o.tried && !o.surprising && (s.bound < 0 || n.running && i == 0) {
 			r.sleep(tasks[i])
 		}
 	}
@@ -241,8 +244,8 @@ func (s *Search) enter(signature uint64, question bool, at *sched.Task) *node {
 
 // endStep completes the step in progress, if there is one.
 func (s *Search) endStep(global bool) {
-	if st := s.run.endStep(global); st != nil && st.global && st.node != none {
+	if st := s.run.endStep(global); st != nil && st.surprising && st.node != none {
 		n := &s.path[st.node]
-		n.options[n.chosen].global = true
+		n.options[n.chosen].surprising = true
 	}
 }

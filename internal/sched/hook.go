@@ -49,7 +49,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		w.point(t, op, orNowhere(site), 0, frame)
 		return 1
 	case site == nil:
-		w.unseen++
+		w.touch(op, p)
 	case op == trace.OpSelect || op == trace.OpTrySelect:
 		t.Chans = t.Chans[:0]
 		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element

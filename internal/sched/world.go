@@ -79,6 +79,7 @@ type World struct {
 	hash    uint64
 	steps   int
 	unseen  uint64
+	touched *[]unsafe.Pointer // nil unless the strategy wants to know
 
 	phase    phase
 	over     bool // the verdict is in, and the trace is closed
@@ -260,7 +261,7 @@ func (w *World) tearDown() {
 	empty(&w.pinned)
 	empty(&w.nodes)
 	w.checker.reset()
-	w.cfg, w.Net = Config{}, nil
+	w.cfg, w.Net, w.touched = Config{}, nil, nil
 }
 
 // tidy schedules a failed run's cleanups, without asking the strategy.
@@ -278,16 +279,6 @@ func (w *World) tidy() {
 func (w *World) Enter() {
 	rt.Enter()
 	w.unseen++
-}
-
-// Unseen changes whenever a step touches shared state that its Op does not name.
-func (w *World) Unseen() uint64 {
-	// Without access points any step may have. Invariants and stalls can tell any two orders apart.
-	if w.shared.Copied || w.accessPoints == 0 || len(w.checker.invariants) > 0 || w.stallBudget > 0 || w.fair() {
-		w.shared.Copied = false
-		w.unseen++
-	}
-	return w.unseen
 }
 
 // Leave undoes Enter.
