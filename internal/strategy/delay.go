@@ -19,6 +19,7 @@ type aim struct {
 }
 
 func (d *delay) begin(r *ranks, p plan) {
+	r.counting = true
 	d.first, d.hurry = p.target(0), !r.rand.oneIn(4)
 	for i := range d.aims {
 		t := p.target(i)

@@ -24,7 +24,7 @@ func (p *pct) begin(r *ranks, plan plan) {
 }
 
 func (p *pct) rank(r *ranks, t *sched.Task) level {
-	if t.Runnable() || len(r.world.Runnable()) == 0 {
+	if t.Runnable() {
 		return r.base(t) // no choice is made here, so it is no change point
 	}
 	p.steps++

@@ -16,7 +16,7 @@ type pos struct{}
 const mostExamined = 8
 
 func (pos) begin(r *ranks, _ plan) {
-	r.chosen = redrawConflicts
+	r.selective, r.chosen = true, redrawConflicts
 	r.resumes = r.focus == everywhere && r.rand.oneIn(2)
 }
 

@@ -34,6 +34,7 @@ type site struct {
 	group      int32 // a step towards the root of its union-find set
 	access     bool  // of plain memory
 	racy       bool
+	outward    bool // it acts on the network or a node, with effects that no address shows
 	midway     bool // some goroutine came to it after another step, so a hold here splits a sequence
 	idle       bool // it only releases a lock or resumes a goroutine
 
@@ -45,20 +46,22 @@ type object struct {
 	pin   unsafe.Pointer // keeps the collector from giving the address to another
 	last  touch
 	write touch
+
+	sender, receiver int32 // of a channel: 1 + the task's ID
 }
 
 // touch is one step on an object. Its time is 0 if there has been none.
 type touch struct {
 	time, task, site int32
-	locked           bool
+	locks            uint64
 }
 
 type watched struct {
 	parent int32
 	born   int32
-	woken  int32 // when it, or before its birth its parent, was last woken
-	locks  int32 // exclusive ones that it holds
-	begun  bool  // it has touched some object
+	woken  int32  // when it, or before its birth its parent, was last woken
+	locks  uint64 // the exclusive ones that it holds, by their place in objects, modulo 64
+	begun  bool   // it has touched some object
 }
 
 func (p *profile) forget() {
@@ -106,15 +109,16 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	state := p.task(t)
 	switch t.Op {
 	case trace.OpLock, trace.OpWriteLock:
-		state.locks++
+		state.locks |= p.lockBit(t.Addr)
 	case trace.OpUnlock, trace.OpWriteUnlock:
-		state.locks = max(state.locks-1, 0)
+		state.locks &^= p.lockBit(t.Addr)
 	}
 
 	index := int32(p.sites.index(siteKey(t)))
 	s := p.site(index)
 	if s.run == 0 {
 		*s = site{group: index, access: t.Op.IsAccess(), idle: releases(t.Op) || resumes(t.Op)}
+		s.outward = t.Op == trace.OpNetwork || t.Op == trace.OpNode
 	}
 	if s.run != p.run {
 		s.run, s.count = p.run, 0
@@ -135,19 +139,29 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	}
 }
 
+// object returns the place in objects of what lies at addr.
+func (p *profile) object(addr uintptr) int {
+	if len(p.objects.entries) == mostObjects {
+		p.objects.reset()
+	}
+	i := p.objects.index(uint64(addr))
+	if o := &p.objects.entries[i].value; o.pin == nil {
+		o.pin = *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+	}
+	return i
+}
+
+func (p *profile) lockBit(addr uintptr) uint64 { return 1 << (p.object(addr) % 64) }
+
 func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
 	if addr == 0 {
 		return
 	}
-	if len(p.objects.entries) == mostObjects {
-		p.objects.reset()
-	}
-	o := p.objects.at(uint64(addr))
-	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks > 0}, !t.Op.IsRead()
+	place := p.object(addr)
+	o := &p.objects.entries[place].value
+	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks}, !t.Op.IsRead()
 	root := p.root(index)
-	if o.last.time == 0 {
-		o.pin = *(*unsafe.Pointer)(unsafe.Pointer(&addr))
-	} else {
+	if o.last.time != 0 {
 		root = p.join(root, p.root(o.last.site))
 		p.site(root).shared = p.site(root).shared || o.last.task != this.task
 	}
@@ -157,17 +171,34 @@ func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
 			p.checkRace(o.last, this)
 		}
 	}
-	if o.last = this; writes {
+	if o.last = this; writes && !o.streams(t) || t.Op == trace.OpChanLen {
 		o.write, p.site(root).written = this, true
 	}
 }
 
+// streams reports whether t's step belongs to a channel's only sender or only
+// receiver, and waits its turn. Such steps give the same result in any order.
+func (o *object) streams(t *sched.Task) bool {
+	end := &o.receiver
+	switch t.Op {
+	case trace.OpRecv:
+	case trace.OpSend, trace.OpClose:
+		end = &o.sender
+	default:
+		return false
+	}
+	if *end == 0 {
+		*end = int32(t.ID) + 1
+	}
+	return *end == int32(t.ID)+1
+}
+
 // checkRace marks two conflicting plain accesses as suspects, unless both were
-// under a lock, or a wake-up or a go statement came in between. That errs both
+// under one lock, or a wake-up or a go statement came in between. That errs both
 // ways, but is cheap, and only steers the search.
 func (p *profile) checkRace(earlier, later touch) {
 	second := &p.tasks[later.task]
-	ordered := earlier.task == later.task || earlier.locked && later.locked ||
+	ordered := earlier.task == later.task || earlier.locks&later.locks != 0 ||
 		earlier.time <= second.woken || earlier.time <= second.born && earlier.task <= second.parent
 	if !ordered {
 		p.site(earlier.site).racy, p.site(later.site).racy, p.racy = true, true, true
@@ -200,5 +231,5 @@ func (p *profile) contended(index int32) bool {
 	if s.access {
 		return s.racy
 	}
-	return group.shared && group.written
+	return s.outward || group.shared && group.written
 }

@@ -27,12 +27,15 @@ type ranks struct {
 	rand   *source
 	queue  queue
 	tasks  []ranked // by ID
+	woken  []int32  // IDs yet to be ranked
 
 	chosen func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
 
-	focus   focus
-	resumes bool // starting or resuming a goroutine is a step that matters
-	stalled bool // time has just passed at this point, as if the task had lost its CPU
+	selective bool // a step that does not matter is taken at once
+	counting  bool // the ranker must see every step, even where there is no choice
+	focus     focus
+	resumes   bool // starting or resuming a goroutine is a step that matters
+	stalled   bool // time has just passed at this point, as if the task had lost its CPU
 
 	floor, ceiling level // the held levels given out so far lie between these
 	counts         table[int32]
@@ -49,6 +52,7 @@ func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
 		return
 	}
 	r.world, r.tasks, r.chosen = w, r.tasks[:0], nil
+	r.woken, r.selective, r.counting = r.woken[:0], false, false
 	r.focus, r.resumes, r.stalled = p.focus(), false, false
 	r.floor, r.ceiling = firstHeld, firstHeld
 	r.queue.reset()
@@ -125,9 +129,14 @@ func (r *ranks) admit(t *sched.Task) {
 	r.tasks[t.ID].task = t
 }
 
+// ready puts off ranking t until there is a choice to make, which often never comes.
 func (r *ranks) ready(t *sched.Task) {
-	r.admit(t)
-	r.enqueue(t, r.policy.rank(r, t))
+	if t.Op == trace.OpStart || t.ID >= len(r.tasks) {
+		r.admit(t)
+		r.enqueue(t, r.policy.rank(r, t))
+		return
+	}
+	r.woken = append(r.woken, int32(t.ID))
 }
 
 // enqueue breaks ties at random, except at the very bottom, where tasks must take turns.
@@ -136,9 +145,15 @@ func (r *ranks) enqueue(t *sched.Task, l level) {
 }
 
 func (r *ranks) point(t *sched.Task) *sched.Task {
-	r.admit(t)
+	if !r.stalled && (r.selective && !r.matters(t) || !r.counting && len(r.world.Runnable()) == 0) {
+		return t
+	}
+	return r.decide(t)
+}
+
+func (r *ranks) decide(t *sched.Task) *sched.Task {
 	r.queue.remove(t.ID)
-	r.reconcile()
+	r.catchUp()
 	next := t
 	l := r.policy.rank(r, t)
 	if r.stalled {
@@ -158,10 +173,13 @@ func (r *ranks) point(t *sched.Task) *sched.Task {
 
 func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 	if yielded {
-		r.admit(last)
 		r.queue.remove(last.ID)
+	} else if others := r.world.Runnable(); len(others) == 1 {
+		r.woken = r.woken[:0]
+		r.queue.remove(others[0].ID)
+		return others[0]
 	}
-	r.reconcile()
+	r.catchUp()
 	next := r.best()
 	if yielded {
 		// A spinner waits for some other task, perhaps the very lowest. Sinking
@@ -189,12 +207,18 @@ func (r *ranks) best() *sched.Task {
 	return nil
 }
 
-// reconcile catches up with what the world did without asking.
-func (r *ranks) reconcile() {
+// catchUp ranks the tasks that were woken, and any that the world set aside without asking.
+func (r *ranks) catchUp() {
+	for _, id := range r.woken {
+		if t := r.tasks[id].task; t.Runnable() {
+			r.enqueue(t, r.policy.rank(r, t))
+		}
+	}
+	r.woken = r.woken[:0]
 	if runnable := r.world.Runnable(); r.queue.size < len(runnable) {
 		for _, t := range runnable {
-			if r.admit(t); !r.queue.has(t.ID) {
-				r.ready(t)
+			if !r.queue.has(t.ID) {
+				r.enqueue(t, r.policy.rank(r, t))
 			}
 		}
 	}

@@ -7,7 +7,9 @@ import "github.com/racelab/racelab/internal/sched"
 // then as likely to get one as a whole octave of a hot loop's turns.
 type rare struct{ spacing int }
 
-func (s *rare) begin(r *ranks, _ plan) { s.spacing = 2 << r.rand.below(1+r.rand.below(5)) }
+func (s *rare) begin(r *ranks, _ plan) {
+	r.selective, s.spacing = true, 2<<r.rand.below(1+r.rand.below(5))
+}
 
 func (s *rare) rank(r *ranks, t *sched.Task) level {
 	if r.matters(t) && r.rand.oneIn(s.spacing*r.count(siteKey(t))) {

@@ -10,16 +10,16 @@ const Batch = 256
 // short exploration every strategy. Its length is prime, so that each strategy
 // meets each of the other periodic settings.
 var rotation = [31]kind{
-	kindLockstep, kindDelay, kindPOS, kindSiteOrder, kindDelay, kindTurns, kindPOS, kindDelay,
-	kindPOS, kindRare, kindDelay, kindTurns, kindSiteOrder, kindPOS, kindUniform, kindDelay,
-	kindRare, kindPOS, kindTurns, kindDelay, kindSiteOrder, kindPCT, kindPOS, kindStarve,
-	kindDelay, kindRare, kindTurns, kindWalk, kindSiteOrder, kindDelay, kindPCT,
+	kindLockstep, kindDelay, kindPOS, kindSiteOrder, kindUniform, kindDelay, kindTurns, kindPOS,
+	kindDelay, kindPOS, kindRare, kindTurns, kindDelay, kindSiteOrder, kindUniform, kindPOS,
+	kindRare, kindDelay, kindTurns, kindPOS, kindSiteOrder, kindPCT, kindUniform, kindStarve,
+	kindDelay, kindRare, kindTurns, kindWalk, kindPOS, kindDelay, kindPCT,
 }
 
 // Watching a run costs about as much as scheduling it, so most go unwatched.
 const (
 	watchFirst = 8
-	watchEvery = 7
+	watchEvery = 11
 )
 
 // Search chooses the seeds of an exploration.
@@ -62,9 +62,15 @@ func (s *Search) Seed(run int) uint64 {
 	if s.stale {
 		s.digest()
 	}
+	watch, calm := nth < watchFirst || nth%watchEvery == 0, len(s.contended) == 0
+	if calm && !watch {
+		// No order has been seen to matter, so most runs spend their time on inputs,
+		// faults and picks, without preemptions. The watched ones keep looking.
+		return p.withKind(kindPOS).withFocus(0).withAccesses(false).seed()
+	}
 	p = p.withKind(rotation[run%len(rotation)])
-	p = s.aim(p.withAccesses(nth%4 == 1 || s.profile.racy && nth%4 == 3))
-	if nth < watchFirst || nth%watchEvery == 0 {
+	p = s.aim(p.withAccesses(nth%4 == 1 || nth%4 == 3 && (s.profile.racy || calm)))
+	if watch {
 		s.profile.plan, s.seeded.profile, s.stale = p, &s.profile, true
 	}
 	return p.seed()

@@ -115,6 +115,9 @@ func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
 		return s.ranks.pick(last, yielded)
 	}
 	others := s.world.Runnable()
+	if len(others) == 1 {
+		return others[0]
+	}
 	return others[s.rand.below(len(others))]
 }
 

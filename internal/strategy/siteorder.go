@@ -18,7 +18,7 @@ type siteOrder struct {
 }
 
 func (s *siteOrder) begin(r *ranks, _ plan) {
-	s.salt = r.rand.next()
+	r.selective, s.salt = true, r.rand.next()
 	s.redraws = [4]int{0, 1, 1, 32}[s.salt&3]
 }
 

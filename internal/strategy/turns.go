@@ -10,7 +10,7 @@ type turns struct {
 }
 
 func (s *turns) begin(r *ranks, p plan) {
-	s.linger = 0
+	r.selective, s.linger = true, 0
 	if p.kind() != kindLockstep {
 		s.linger = min(1+r.rand.below(3), 2)
 	}
