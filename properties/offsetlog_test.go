@@ -100,21 +100,8 @@ func TestReadsOutliveTheWorker(t *testing.T) {
 			var readers sync.WaitGroup
 			var diedAt atomic.Int64
 			for _, delay := range rapid.SliceOfN(millis(0, 10), 1, 4).Draw(t.Rapid(), "read after") {
-				readers.Go(func() {
-					time.Sleep(delay)
-					began := time.Now()
-					err := readToEnd(t, log, func() {})
-					if err == nil {
-						probe.Sometimes("a read before the death", true)
-						return
-					}
-					var invalid x509.CertificateInvalidError
-					require.ErrorAs(t, err, &invalid, "the read's error hides the cause")
-					require.Equal(t, x509.Expired, invalid.Reason)
-					require.Error(t, log.Err(), "a read failed while the worker looks alive")
-					diedAt.CompareAndSwap(0, time.Now().UnixNano())
-					probe.Sometimes("a read racing the death", began.UnixNano() == diedAt.Load())
-				})
+				readers.Add(1)
+				go lateReader(t, log, delay, &diedAt, readers.Done)
 			}
 			readers.Wait()
 			log.Stop()
@@ -127,6 +114,25 @@ func TestReadsOutliveTheWorker(t *testing.T) {
 			{defects: defect.Set{offsetlog.CheckThenEnqueue}, message: "a read never ended"},
 		},
 	})
+}
+
+// lateReader reads once after a delay, when the certificate may have expired.
+// diedAt gets the time of the first failed read, which is the time of the death.
+func lateReader(t *sim.T, log *offsetlog.Log, delay time.Duration, diedAt *atomic.Int64, done func()) {
+	defer done()
+	time.Sleep(delay)
+	began := time.Now()
+	err := readToEnd(t, log, func() {})
+	if err == nil {
+		probe.Sometimes("a read before the death", true)
+		return
+	}
+	var invalid x509.CertificateInvalidError
+	require.ErrorAs(t, err, &invalid, "the read's error hides the cause")
+	require.Equal(t, x509.Expired, invalid.Reason)
+	require.Error(t, log.Err(), "a read failed while the worker looks alive")
+	diedAt.CompareAndSwap(0, time.Now().UnixNano())
+	probe.Sometimes("a read racing the death", began.UnixNano() == diedAt.Load())
 }
 
 // A read that succeeds sees every write acknowledged before it began. Retriable

@@ -2,6 +2,7 @@ package properties
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -59,7 +60,7 @@ func TestDrainIsPrompt(t *testing.T) {
 			if !drained {
 				require.Equal(t, giveUp, time.Since(start), "the wait gave up early")
 			}
-			if lastAck > giveUp && time.Since(start) == giveUp {
+			if time.Since(start) == giveUp && lastAck > giveUp && !slices.Contains(ackAfter, giveUp) {
 				require.False(t, drained, "a wait that ran out returned true")
 			}
 		},

@@ -3,7 +3,9 @@ package properties
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,9 +21,6 @@ import (
 	"github.com/racelab/racelab/sim/probe"
 )
 
-// catchUp is long enough for a task to copy every row to a healthy broker.
-const catchUp = 40 * time.Millisecond
-
 // With a healthy broker, clean bounces deliver each row exactly once.
 func TestCleanBounce(t *testing.T) {
 	// A slow broker is still healthy, and lets one request overtake another.
@@ -33,23 +32,47 @@ func TestCleanBounce(t *testing.T) {
 	}
 	check(t, property{
 		body: func(t *sim.T, defects defect.Set) {
-			c := newConnect(t, defects, sometimesSlow)
+			c := drawConnect(t, defects, sometimesSlow)
 			for _, uptime := range rapid.SliceOfN(millis(2, 16), 1, 2).Draw(t.Rapid(), "bounce after") {
 				c.startTask()
 				time.Sleep(uptime)
 				require.NoError(t, c.stopTask())
 			}
-			c.startTask()
-			time.Sleep(2 * catchUp)
-			require.NoError(t, c.stopTask())
-			for offset, copies := range c.deliveries() {
-				require.True(t, copies == 1, "row %d was delivered %d times", offset, copies)
-			}
+			c.requireExactlyOnce()
 		},
 		mustReach: []string{"produce is slow"},
 		catches: []symptom{
 			{defects: defect.Set{sourcetask.NoDrain}, message: `row \d was delivered [23] times`},
-			{defects: defect.Set{sourcetask.LockFreeLatch}, seed: "lock-free-latch-duplicates", message: `row \d was delivered [23] times`},
+		},
+	})
+}
+
+// The same holds for a stop that comes just as an ack arrives, with other rows
+// still in flight.
+func TestBounceAtAnAck(t *testing.T) {
+	check(t, property{
+		body: func(t *sim.T, defects defect.Set) {
+			rows := []row{{table: "orders", partition: 0}, {table: "orders", partition: 1}}
+			lag := millis(0, 3).Draw(t.Rapid(), "second partition lags by")
+			written := make(chan struct{})
+			announce := sync.OnceFunc(func() { close(written) })
+			c := newConnect(t, defects, rows, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
+				defer announce()
+				if req.Topics[0].Partitions[0].Partition == 1 {
+					time.Sleep(lag)
+				}
+				return next(ctx, req)
+			})
+			c.startTask()
+			<-written
+			time.Sleep(rowsLatency)
+			require.NoError(t, c.stopTask())
+			c.requireExactlyOnce()
+		},
+		runs:      500,
+		mustReach: []string{"ack during the start of the wait"},
+		catches: []symptom{
+			{defects: defect.Set{sourcetask.LockFreeLatch}, seed: "lock-free-latch-duplicates", message: `row \d was delivered 2 times`},
 		},
 	})
 }
@@ -58,7 +81,7 @@ func TestCleanBounce(t *testing.T) {
 func TestCrashLosesNothing(t *testing.T) {
 	check(t, property{
 		body: func(t *sim.T, defects defect.Set) {
-			c := newConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
+			c := drawConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
 				switch {
 				case probe.Fault("produce is refused"):
 					return refuseProduce(req, broker.NotLeaderOrFollower), nil
@@ -96,7 +119,7 @@ func TestUndeliverableRow(t *testing.T) {
 		body: func(t *sim.T, defects defect.Set) {
 			refusal := rapid.SampledFrom([]broker.Code{broker.NotEnoughReplicas, broker.TopicAuthorizationFailed}).Draw(t.Rapid(), "refusal")
 			var refused atomic.Bool
-			c := newConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
+			c := drawConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
 				if req.Topics[0].Partitions[0].Partition == rowsPartitions-1 {
 					refused.Store(true)
 					return refuseProduce(req, refusal), nil
@@ -111,7 +134,9 @@ func TestUndeliverableRow(t *testing.T) {
 			}
 			err := c.stopTask()
 			probe.Sometimes("a prefix ends at an undeliverable row", len(c.deliveredPrefix()) > 0 && slices.Contains(c.deliveries(), 0))
-			require.Equal(t, c.deliveredPrefix(), c.committed(), "the stop did not commit the acked prefix")
+			if want, got := c.deliveredPrefix(), c.committed(); !maps.Equal(want, got) {
+				t.Fatalf("the stop committed %v, not the acked prefix %v", got, want)
+			}
 			if fatal {
 				require.ErrorIs(t, err, refusal)
 			} else {
@@ -120,7 +145,7 @@ func TestUndeliverableRow(t *testing.T) {
 		},
 		mustReach: []string{"wait timed out", "acks out of order", "a prefix ends at an undeliverable row"},
 		catches: []symptom{
-			{defects: defect.Set{sourcetask.SharedDeadline}, message: "the stop did not commit the acked prefix"},
+			{defects: defect.Set{sourcetask.SharedDeadline}, message: `the stop committed .*, not the acked prefix`},
 		},
 	})
 }
@@ -130,7 +155,7 @@ func TestStopIsBounded(t *testing.T) {
 	check(t, property{
 		body: func(t *sim.T, defects defect.Set) {
 			hangs := time.Now().Add(millis(0, 16).Draw(t.Rapid(), "broker hangs at"))
-			c := newConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
+			c := drawConnect(t, defects, func(ctx context.Context, req *kmsg.ProduceRequest, next broker.Handler) (kmsg.Response, error) {
 				if time.Now().After(hangs) {
 					<-ctx.Done()
 				}

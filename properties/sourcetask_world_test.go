@@ -23,6 +23,8 @@ const (
 	rowsPartitions = 2
 	commitsTopic   = "connect-offsets"
 	flushTimeout   = time.Second
+	rowsLatency    = time.Millisecond
+	catchUp        = 40 * time.Millisecond // enough to copy every row to a healthy broker
 )
 
 // millis draws whole milliseconds. With a latency of one, events then often
@@ -42,15 +44,13 @@ func (r row) GoString() string {
 	return fmt.Sprintf("%s to %s-%d at %v", r.table, rowsTopic, r.partition, r.appears)
 }
 
-func drawRows(t *sim.T) []row {
-	return rapid.SliceOfN(rapid.Custom(func(rt *rapid.T) row {
-		return row{
-			table:     rapid.SampledFrom([]string{"orders", "refunds"}).Draw(rt, "table"),
-			partition: rapid.Int32Range(0, rowsPartitions-1).Draw(rt, "partition"),
-			appears:   millis(0, 10).Draw(rt, "appears"),
-		}
-	}), 1, 4).Draw(t.Rapid(), "rows")
-}
+var anyRows = rapid.SliceOfN(rapid.Custom(func(rt *rapid.T) row {
+	return row{
+		table:     rapid.SampledFrom([]string{"orders", "refunds"}).Draw(rt, "table"),
+		partition: rapid.Int32Range(0, rowsPartitions-1).Draw(rt, "partition"),
+		appears:   millis(0, 10).Draw(rt, "appears"),
+	}
+}), 1, 4)
 
 // database is a source that yields rows in order, each once it has appeared.
 type database struct {
@@ -115,19 +115,26 @@ func refuseProduce(req *kmsg.ProduceRequest, code broker.Code) kmsg.Response {
 	}}}
 }
 
-func newConnect(t *sim.T, defects defect.Set, produce produceHandler) *connect {
-	c := &connect{t: t, rows: drawRows(t), start: time.Now(), started: make(chan *sourcetask.Task), ended: make(chan error, 1)}
+// drawConnect draws the rows and the task's settings.
+func drawConnect(t *sim.T, defects defect.Set, produce produceHandler) *connect {
+	c := newConnect(t, defects, anyRows.Draw(t.Rapid(), "rows"), produce)
+	c.cfg.CommitInterval = rapid.SampledFrom([]time.Duration{time.Minute, 5 * time.Millisecond}).Draw(t.Rapid(), "commit interval")
+	c.cfg.MaxInFlight = rapid.SampledFrom([]int{4, 1}).Draw(t.Rapid(), "max in flight")
+	return c
+}
+
+func newConnect(t *sim.T, defects defect.Set, rows []row, produce produceHandler) *connect {
+	c := &connect{t: t, rows: rows, start: time.Now(), started: make(chan *sourcetask.Task), ended: make(chan error, 1)}
 	c.cfg = sourcetask.Config{
 		Name: "copy", Topic: rowsTopic, OffsetsTopic: commitsTopic,
-		Broker:         broker.ClientConfig{Addr: "kafka:9092"},
-		CommitInterval: rapid.SampledFrom([]time.Duration{time.Minute, 5 * time.Millisecond}).Draw(t.Rapid(), "commit interval"),
-		MaxInFlight:    rapid.SampledFrom([]int{4, 1}).Draw(t.Rapid(), "max in flight"),
-		FlushTimeout:   flushTimeout,
-		RetryBackoff:   flushTimeout * 3 / 10,
-		Logger:         testLogger(t),
-		Defects:        defects,
+		Broker:       broker.ClientConfig{Addr: "kafka:9092"},
+		MaxInFlight:  len(rows),
+		FlushTimeout: flushTimeout,
+		RetryBackoff: flushTimeout * 3 / 10,
+		Logger:       testLogger(t),
+		Defects:      defects,
 	}
-	newNetwork(t, simnet.Latency(time.Millisecond, time.Millisecond))
+	newNetwork(t, simnet.Latency(rowsLatency, rowsLatency))
 	c.broker = serveBroker(t, "kafka", broker.Config{
 		Topics: map[string]int32{rowsTopic: rowsPartitions, commitsTopic: 1},
 		Intercept: func(ctx context.Context, req kmsg.Request, next broker.Handler) (kmsg.Response, error) {
@@ -166,8 +173,10 @@ func (c *connect) runTask() {
 // stopTask stops the task cleanly, and then ends its process.
 func (c *connect) stopTask() error {
 	asked := time.Now()
+	c.t.Log("stopping the task")
 	c.task.Stop()
 	err := <-c.ended
+	c.t.Logf("stopped: copies of each row %v, committed %v, error %v", c.deliveries(), c.committed(), err)
 	require.LessOrEqual(c.t, time.Since(asked), 2*flushTimeout, "the stop took over twice the timeout")
 	c.worker.Crash()
 	return err
@@ -218,5 +227,16 @@ func (c *connect) requireNoCommitPassesAGap() {
 	for table, offset := range committed {
 		end, ok := delivered[table]
 		require.True(c.t, ok && offset <= end, "the commit of %s@%d passes an undelivered row", table, offset)
+	}
+}
+
+// requireExactlyOnce lets one more task catch up, and counts the copies.
+func (c *connect) requireExactlyOnce() {
+	c.startTask()
+	time.Sleep(2 * catchUp)
+	for offset, copies := range c.deliveries() {
+		if copies != 1 {
+			c.t.Fatalf("row %d was delivered %d times", offset, copies)
+		}
 	}
 }
