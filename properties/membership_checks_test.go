@@ -58,6 +58,25 @@ func (w *groupWorld) onRevoked(app *groupApp, p membership.Partition, position i
 	}
 }
 
+// onCommit checks that no member overwrites the offset of a partition's next
+// owner. The coordinator looks only at the epoch, and would let it.
+func (w *groupWorld) onCommit(req *kmsg.OffsetCommitRequest) {
+	for _, m := range w.broker.GroupMembers(groupName) {
+		if m.ID != req.MemberID || m.Epoch != req.Generation {
+			continue
+		}
+		held := slices.Concat(m.Assigned, m.Revoking)
+		for _, topic := range req.Topics {
+			for _, offset := range topic.Partitions {
+				p := membership.Partition{Topic: topic.Topic, Index: offset.Partition}
+				if !slices.ContainsFunc(held, func(u broker.Unit) bool { return groupPartition(u) == p }) {
+					w.t.Fatalf("%s commits %v after handing it over", w.app(m.ID).name, p)
+				}
+			}
+		}
+	}
+}
+
 func (w *groupWorld) onLost(app *groupApp, partitions ...membership.Partition) {
 	w.t.Logf("%s gives up %v", app.name, partitions)
 	for _, p := range partitions {
@@ -168,10 +187,10 @@ func (w *groupWorld) requireGoal() {
 	})
 	w.catchUp()
 	if !reached {
-		w.t.Fatalf("%s", w.explainLag(laggard))
+		w.t.Fatal(w.explainLag(laggard))
 	}
 	if unlogged := w.unlogged(); unlogged != "" && !w.onlyHandOvers {
-		w.t.Fatalf("%s", unlogged)
+		w.t.Fatal(unlogged)
 	}
 }
 

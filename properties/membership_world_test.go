@@ -93,14 +93,14 @@ func newGroupWorld(t *sim.T, sc groupScenario, kind membership.GroupType, partit
 	w.broker = serveBroker(t, groupBroker, broker.Config{
 		Topics:    map[string]int32{"orders": partitions, "refunds": 3},
 		Groups:    broker.GroupConfig{HeartbeatInterval: groupHeartbeat, SessionTimeout: groupSession},
-		Intercept: w.watchHeartbeats,
+		Intercept: w.intercept,
 	})
 	return w
 }
 
-// watchHeartbeats runs in the broker. It can also make it a newer one, whose
-// streams responses hold a status code that no member knows.
-func (w *groupWorld) watchHeartbeats(ctx context.Context, request kmsg.Request, next broker.Handler) (kmsg.Response, error) {
+// intercept reports heartbeats and commits. It can also make the broker a newer
+// one, whose streams responses hold a status code that no member knows.
+func (w *groupWorld) intercept(ctx context.Context, request kmsg.Request, next broker.Handler) (kmsg.Response, error) {
 	response, err := next(ctx, request)
 	var beat groupBeat
 	switch req := request.(type) {
@@ -117,6 +117,9 @@ func (w *groupWorld) watchHeartbeats(ctx context.Context, request kmsg.Request, 
 		if beat.unknownStatus {
 			resp.Status = append(resp.Status, kmsg.StreamsGroupHeartbeatResponseStatus{StatusCode: groupUnknownStatus})
 		}
+	case *kmsg.OffsetCommitRequest:
+		w.reports <- func() { w.onCommit(req) }
+		return response, err
 	default:
 		return response, err
 	}
