@@ -140,7 +140,7 @@ func TestUnsupportedGo(t *testing.T) {
 	app := fullApp(t)
 	// No later release exists to test with, so the binary is told that it is one.
 	out := app.fail("go", "test", "-v", "-run=Simulated|MapOrder", "-ldflags=-X runtime.buildVersion=go1.99.0")
-	require.Equal(t, 1, strings.Count(out, "racelab cannot simulate"), out)
+	require.Equal(t, 1, strings.Count(out, "cannot simulate"), out)
 	require.Contains(t, out, "go1.99.0")
 	require.Contains(t, out, "--- PASS: TestOrdinaryMapOrder")
 }
@@ -150,4 +150,17 @@ func TestProgramsNeverHandOver(t *testing.T) {
 	app.write("cmd/main.go", "package main\n\nimport _ \""+racelab+"/sim\"\n\nfunc main() { println(\"ran\") }\n")
 	require.Equal(t, "ran\n", app.pass("go", "run", "./cmd"))
 	require.NoDirExists(t, filepath.Join(app.cache, "racelab-twins"))
+}
+
+func TestNoHandoverUnderADebugger(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs a shell that can be copied")
+	}
+	app := fullApp(t)
+	// A shell of that name stands in for Delve.
+	require.NoError(t, os.WriteFile(app.path("../dlv"), []byte(readFile(t, "/bin/sh")), 0o777))
+	app.pass("go", "test", "-c", "-o", "app.exe")
+	out := app.fail(app.path("../dlv"), "-c", "./app.exe -test.v -test.run='Simulated|MapOrder'; exit $?")
+	require.Contains(t, out, "simrun debug")
+	require.Contains(t, out, "--- PASS: TestOrdinaryMapOrder")
 }

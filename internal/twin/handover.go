@@ -101,7 +101,7 @@ func holdEntry() {
 // a test, outside any world.
 func Err() error {
 	if !instrumented {
-		return fmt.Errorf("racelab cannot simulate in this process: %w", whyStock)
+		return fmt.Errorf("cannot simulate in this process: %w", whyStock)
 	}
 	declareInputs()
 	return nil
