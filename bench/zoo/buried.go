@@ -10,7 +10,7 @@ import (
 // turn of a hot loop.
 var buriedBugs = []Bug{
 	{Name: "late-lock-order", Kind: LockOrder, Symptom: Deadlock, Depth: 2, Preemptions: 1, Buried: InSteps, Program: lateLockOrder},
-	{Name: "latch-beside-traffic", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Buried: InSteps, Program: latchBesideTraffic},
+	{Name: "latch-beside-traffic", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Buried: InSteps, Program: latchBesideTraffic},
 	{Name: "slow-invalidation", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Buried: InSteps, Program: slowInvalidation},
 	{Name: "segment-roll", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Buried: InSteps, Program: segmentRoll},
 }

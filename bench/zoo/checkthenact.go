@@ -9,7 +9,7 @@ var checkThenActBugs = []Bug{
 	{Name: "upgrade-without-recheck", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: upgradeWithoutRecheck},
 	{Name: "stale-fill", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: staleFill},
 	{Name: "delete-twice", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: deleteTwice},
-	{Name: "drain-latch", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: drainLatch},
+	{Name: "drain-latch", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: drainLatch},
 	{Name: "overdraft", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: overdraft(3)},
 	{Name: "deep-overdraft", Kind: CheckThenAct, Symptom: Assertion, Depth: 4, Preemptions: 3, Program: overdraft(4)},
 	{Name: "keyed-lock", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: keyedLock},

@@ -10,7 +10,7 @@ var contextBugs = []Bug{
 	{Name: "stop-before-start", Kind: ContextLeak, Symptom: Leak, Depth: 1, Preemptions: 0, Program: stopBeforeStart},
 	{Name: "cancel-overwritten", Kind: ContextLeak, Symptom: Leak, Depth: 2, Preemptions: 1, Program: cancelOverwritten},
 	{Name: "check-then-send", Kind: ContextLeak, Symptom: Leak, Depth: 1, Preemptions: 0, Program: checkThenSend},
-	{Name: "forget-newer-watch", Kind: ContextLeak, Symptom: Leak, Depth: 3, Preemptions: 1, Program: forgetNewerWatch},
+	{Name: "forget-newer-watch", Kind: ContextLeak, Symptom: Leak, Depth: 4, Preemptions: 3, Program: forgetNewerWatch},
 }
 
 // stopBeforeStart makes its context inside the goroutine that it is to stop.

@@ -9,7 +9,7 @@ var crowdBugs = []Bug{
 	{Name: "first-of-many", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Buried: InCrowd, Program: firstOfMany},
 	{Name: "last-of-many", Kind: DoubleClose, Symptom: Panic, Depth: 2, Preemptions: 1, Buried: InCrowd, Program: lastOfMany},
 	{Name: "one-bad-pair", Kind: LockOrder, Symptom: Deadlock, Depth: 2, Preemptions: 1, Buried: InCrowd, Program: oneBadPair},
-	{Name: "flip-in-a-crowd", Kind: ABA, Symptom: Assertion, Depth: 3, Preemptions: 2, Buried: InCrowd, Program: inCrowd(flipBuffers)},
+	{Name: "flip-in-a-crowd", Kind: ABA, Symptom: Assertion, Depth: 2, Preemptions: 1, Buried: InCrowd, Program: inCrowd(flipBuffers)},
 	{Name: "recheck-in-a-crowd", Kind: LostSignal, Symptom: Assertion, Depth: 4, Preemptions: 3, Buried: InCrowd, Program: inCrowd(recheckOnce)},
 }
 

@@ -8,8 +8,8 @@ import (
 
 var lockFreeBugs = []Bug{
 	{Name: "free-list", Kind: ABA, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: freeList},
-	{Name: "flip-buffers", Kind: ABA, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: flipBuffers},
-	{Name: "double-collect", Kind: ABA, Symptom: Assertion, Depth: 4, Preemptions: 4, Program: doubleCollect},
+	{Name: "flip-buffers", Kind: ABA, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: flipBuffers},
+	{Name: "double-collect", Kind: ABA, Symptom: Assertion, Depth: 6, Preemptions: 5, Program: doubleCollect},
 	{Name: "revived-reference", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: revivedReference},
 	{Name: "turn-before-flag", Kind: CheckThenAct, Symptom: Assertion, Depth: 3, Preemptions: 2, Program: turnBeforeFlag},
 	{Name: "claim-before-fill", Kind: CheckThenAct, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: claimBeforeFill},

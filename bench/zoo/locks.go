@@ -5,8 +5,8 @@ import "sync"
 var lockBugs = []Bug{
 	{Name: "transfer", Kind: LockOrder, Symptom: Deadlock, Depth: 2, Preemptions: 1, Program: transfer},
 	{Name: "unsubscribe", Kind: LockOrder, Symptom: Deadlock, Depth: 2, Preemptions: 1, Program: unsubscribe},
-	{Name: "three-philosophers", Kind: LockOrder, Symptom: Deadlock, Depth: 3, Preemptions: 2, Program: philosophers(3)},
-	{Name: "four-philosophers", Kind: LockOrder, Symptom: Deadlock, Depth: 4, Preemptions: 3, Program: philosophers(4)},
+	{Name: "three-philosophers", Kind: LockOrder, Symptom: Deadlock, Depth: 3, Preemptions: 1, Program: philosophers(3)},
+	{Name: "four-philosophers", Kind: LockOrder, Symptom: Deadlock, Depth: 4, Preemptions: 1, Program: philosophers(4)},
 	{Name: "read-lock-twice", Kind: RWMutexReentry, Symptom: Deadlock, Depth: 2, Preemptions: 1, Program: readLockTwice},
 	{Name: "reader-behind-writer", Kind: RWMutexReentry, Symptom: Deadlock, Depth: 3, Preemptions: 1, Program: readerBehindWriter},
 	{Name: "send-under-lock", Kind: ChannelWithLock, Symptom: Deadlock, Depth: 1, Preemptions: 0, Program: sendUnderLock},
