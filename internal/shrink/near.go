@@ -18,11 +18,25 @@ import (
 func Near(r Runner, s choice.Script, kind trace.Kind, runs int, deadline time.Time) (found *Attempt, tried int) {
 	route, _ := survey(r, s)
 	guide, random := newGuide(), newRandom()
-	hints := hintsFrom(s, route)
+	// A fault that no longer fires hides the code behind it. So half of the runs
+	// start from a recent one, in which it may have fired.
+	recorded := hintsFrom(s, route)
+	recent := recorded
 	for tried < runs && time.Now().Before(deadline) {
 		tried++
-		p := hints.plan(random)
-		if f := r.Fails(p.inputs, guide.follow(p)); f == nil || f.Kind != kind {
+		from := recorded
+		if tried%2 == 1 {
+			from = recent
+		}
+		p := from.plan(random)
+		var f *trace.Failure
+		if tried%8 == 0 {
+			route, f = surveyWith(r, p.inputs, guide.follow(p))
+			recent = hintsFrom(s, route)
+		} else {
+			f = r.Fails(p.inputs, guide.follow(p))
+		}
+		if f == nil || f.Kind != kind {
 			continue
 		}
 		if a := r.With(p.inputs, guide.follow(p)); a.Failure != nil && a.Failure.Kind == kind {

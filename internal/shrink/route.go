@@ -64,8 +64,12 @@ type route struct {
 
 // survey replays s and returns its route and verdict.
 func survey(r Runner, s choice.Script) (*route, *trace.Failure) {
+	return surveyWith(r, s, sched.NewReplay(s.Choices))
+}
+
+func surveyWith(r Runner, s choice.Script, st sched.Strategy) (*route, *trace.Failure) {
 	v := &surveyor{
-		Strategy: sched.NewReplay(s.Choices),
+		Strategy: st,
 		marker:   newMarker(),
 		route:    &route{inputs: s, resumes: map[mark]int{}, ends: map[mark]int{}, syncEnds: map[mark]int{}},
 		spotAt:   map[uint64]int{},

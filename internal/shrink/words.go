@@ -15,6 +15,7 @@ const (
 // shrinkWords simplifies the values that rapid drew.
 func (s *shrinker) shrinkWords() {
 	s.left = s.affordable(4_000_000, 150, 8000)
+	s.closeLists()
 	s.dropRejected()
 	s.dropElements()
 	s.zeroNumbers()
@@ -38,6 +39,18 @@ func (s *shrinker) retries() int { return s.affordable(10_000, 1, 30) }
 
 func without(words []uint64, begin, end int) []uint64 {
 	return slices.Concat(words[:min(begin, len(words))], words[min(end, len(words)):])
+}
+
+// closeLists zeroes the coin that ends each collection. A full collection ends
+// whatever its coin says, and would go on once an element is removed.
+func (s *shrinker) closeLists() {
+	words := slices.Clone(s.words())
+	for _, span := range s.best.Spans {
+		if strings.HasSuffix(span.Label, elementSuffix) && span.End-span.Begin == 1 {
+			words[span.Begin] = 0
+		}
+	}
+	s.tryWords(words, 0)
 }
 
 // dropRejected removes the words that generators drew and threw away.

@@ -1,0 +1,141 @@
+package shrinking
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/internal/choice"
+	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/shrink"
+	"github.com/racelab/racelab/internal/strategy"
+	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/sim/probe"
+)
+
+// program is a shrink.Runner for a body that draws nothing.
+type program struct {
+	body func()
+	runs int
+}
+
+func (p *program) run(s choice.Script, st sched.Strategy, record bool) shrink.Attempt {
+	if st == nil {
+		st = sched.NewReplay(s.Choices)
+	}
+	p.runs++
+	r := sched.Run(&sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Accesses: s.Accesses, Record: record})
+	s.Choices = r.Choices
+	return shrink.Attempt{Script: s, Failure: r.Failure, Discarded: r.Discarded, Steps: r.Steps, Trace: r.Trace}
+}
+
+func (p *program) Script(s choice.Script) shrink.Attempt { return p.run(s, nil, true) }
+
+func (p *program) With(s choice.Script, st sched.Strategy) shrink.Attempt { return p.run(s, st, true) }
+
+func (p *program) Fails(s choice.Script, st sched.Strategy) *trace.Failure {
+	return p.run(s, st, false).Failure
+}
+
+// failing returns the first run that fails, as the search found it.
+func (p *program) failing(t testing.TB, accesses bool) shrink.Attempt {
+	require.NoError(t, twin.Err())
+	st := strategy.NewSeeded()
+	for i := range uint64(20_000) {
+		st.Reset(choice.Mix(i))
+		s := choice.Script{Noise: i, Accesses: accesses}
+		if p.Fails(s, st) != nil {
+			st.Reset(choice.Mix(i))
+			return p.With(s, st)
+		}
+	}
+	t.Fatal("no run failed")
+	return shrink.Attempt{}
+}
+
+func later() time.Time { return time.Now().Add(time.Hour) }
+
+func preemptions(a shrink.Attempt) int {
+	return a.Script.Count(func(k choice.Kind) bool { return k == choice.Preempt })
+}
+
+// retried loses an update when a fault and a preemption meet. Extra steps come
+// first, as after an edit.
+func retried(extra int, fixed bool) *program {
+	return &program{body: func() {
+		var counter, other atomic.Int64
+		var wg sync.WaitGroup
+		for range 2 {
+			wg.Go(func() {
+				for range extra {
+					other.Add(1)
+				}
+				if probe.Fault("slow path") && !fixed {
+					counter.Store(counter.Load() + 1)
+				} else {
+					counter.Add(1)
+				}
+			})
+		}
+		wg.Wait()
+		probe.Always("no update is lost", counter.Load() == 2)
+	}}
+}
+
+func TestNearTellsAShiftedRaceFromAFix(t *testing.T) {
+	before := retried(0, false)
+	script := shrink.Shrink(before, before.failing(t, false), later()).Script
+
+	shifted := retried(40, false)
+	require.Nil(t, shifted.Script(script).Failure)
+	found, tried := shrink.Near(shifted, script, trace.Assertion, 200, later())
+	require.NotNil(t, found)
+	require.Positive(t, tried)
+	require.Equal(t, found.Failure.Cause, shifted.Script(found.Script).Failure.Cause)
+
+	found, _ = shrink.Near(shifted, script, trace.Deadlock, 200, later())
+	require.Nil(t, found, "another kind of failure")
+
+	found, tried = shrink.Near(retried(40, true), script, trace.Assertion, 200, later())
+	require.Nil(t, found)
+	require.Equal(t, 200, tried)
+}
+
+func TestNearestPassing(t *testing.T) {
+	p := retried(3, false)
+	failing := shrink.Shrink(p, p.failing(t, false), later())
+	passing := shrink.NearestPassing(p, failing, later())
+	require.NotNil(t, passing)
+	require.Nil(t, passing.Failure)
+	require.Zero(t, preemptions(*passing))
+	require.Equal(t, 1, passing.Script.Count(choice.Kind.IsFault), "only the preemption should differ")
+
+	byDefault := &program{body: func() {
+		var done atomic.Bool
+		go func() { done.Store(true) }()
+		probe.Always("done", done.Load())
+	}}
+	passing = shrink.NearestPassing(byDefault, byDefault.Script(choice.Script{}), later())
+	require.NotNil(t, passing)
+	require.Equal(t, 1, preemptions(*passing))
+
+	always := &program{body: func() { panic("always") }}
+	require.Nil(t, shrink.NearestPassing(always, always.Script(choice.Script{}), later()))
+}
+
+func TestAccessPointsGoUnlessNeeded(t *testing.T) {
+	p := retried(3, false)
+	require.False(t, shrink.Shrink(p, p.failing(t, true), later()).Script.Accesses)
+}
+
+func TestAPassedDeadlineCostsNoRuns(t *testing.T) {
+	p := retried(3, false)
+	failing := p.failing(t, false)
+	p.runs = 0
+	require.Equal(t, failing, shrink.Shrink(p, failing, time.Now()))
+	require.Zero(t, p.runs)
+}
