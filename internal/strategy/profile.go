@@ -92,7 +92,7 @@ func (p *profile) task(t *sched.Task) *watched {
 func (p *profile) readied(t *sched.Task) {
 	state := p.task(t)
 	state.woken = p.now
-	if t.Op == trace.OpStart && t.Parent != nil {
+	if t.Op == trace.OpStart && t.Parent != nil && t.Parent.ID != trace.World {
 		*state = watched{parent: int32(t.Parent.ID), born: p.now, woken: p.tasks[t.Parent.ID].woken}
 	}
 }

@@ -37,6 +37,7 @@ type ranks struct {
 	resumes   bool // starting or resuming a goroutine is a step that matters
 	stalled   bool // time has just passed at this point, as if the task had lost its CPU
 
+	line           level // tasks at this level go in order of arrival, as they do at level 0
 	floor, ceiling level // the held levels given out so far lie between these
 	counts         table[int32]
 }
@@ -54,7 +55,7 @@ func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
 	r.world, r.tasks, r.chosen = w, r.tasks[:0], nil
 	r.woken, r.selective, r.counting = r.woken[:0], false, false
 	r.focus, r.resumes, r.stalled = p.focus(), false, false
-	r.floor, r.ceiling = firstHeld, firstHeld
+	r.line, r.floor, r.ceiling = 0, firstHeld, firstHeld
 	r.queue.reset()
 	r.counts.reset()
 	policy.begin(r, p)
@@ -139,10 +140,12 @@ func (r *ranks) ready(t *sched.Task) {
 	r.woken = append(r.woken, int32(t.ID))
 }
 
-// enqueue breaks ties at random, except at the very bottom, where tasks must take turns.
+// enqueue breaks ties at random, except where tasks take turns.
 func (r *ranks) enqueue(t *sched.Task, l level) {
-	r.queue.push(t.ID, l, l > 0 && r.rand.next()&1 == 0)
+	r.queue.push(t.ID, l, !r.takesTurns(l) && r.rand.next()&1 == 0)
 }
+
+func (r *ranks) takesTurns(l level) bool { return l == 0 || l == r.line }
 
 func (r *ranks) point(t *sched.Task) *sched.Task {
 	if !r.stalled && (r.selective && !r.matters(t) || !r.counting && len(r.world.Runnable()) == 0) {
@@ -159,7 +162,7 @@ func (r *ranks) decide(t *sched.Task) *sched.Task {
 	if r.stalled {
 		l, r.stalled = r.bottom(), false
 	}
-	if l < r.queue.top() || l == 0 {
+	if top := r.queue.top(); l < top || l == top && r.takesTurns(l) {
 		if other := r.best(); other != nil {
 			r.enqueue(t, l)
 			next = other

@@ -10,7 +10,7 @@ type turns struct {
 }
 
 func (s *turns) begin(r *ranks, p plan) {
-	r.selective, s.linger = true, 0
+	r.selective, r.line, s.linger = true, firstHeld, 0
 	if p.kind() != kindLockstep {
 		s.linger = min(1+r.rand.below(3), 2)
 	}
@@ -20,5 +20,5 @@ func (s *turns) rank(r *ranks, t *sched.Task) level {
 	if !r.matters(t) || r.rand.below(4) < s.linger {
 		return r.base(t)
 	}
-	return 0
+	return r.line
 }
