@@ -147,7 +147,10 @@ func (t *target) findPackage(ctx context.Context, pattern string, fromFile bool)
 		return fmt.Errorf("package %s has no tests", found[0].ImportPath)
 	}
 	t.pkg = found[0]
-	t.Adopt = t.Adopt || !t.pkg.UsesSim
+	t.Adopt = !t.pkg.UsesSim
+	if t.Adopt { // an adopted test and its subtests are one simulation
+		t.test, _, _ = strings.Cut(t.test, "/")
+	}
 	return nil
 }
 
