@@ -31,6 +31,9 @@ func patchAtomics(t *tree) {
 	for _, path := range []string{"runtime/race.go", "runtime/atomic_pointer.go"} {
 		t.substitute(path, `(?m)^//go:linkname \w+ sync/atomic\.`, "${0}raw")
 	}
+	if t.release != "go1.26" { // the linker lets the runtime reach only the symbols that are marked
+		t.substitute(dir+"doc.go", `(?m)^//go:linknamestd `, "${0}raw")
+	}
 
 	for _, path := range []string{dir + "doc.go", dir + "doc_64.go"} {
 		t.substitute(path, `//go:noescape`, "//")
