@@ -69,6 +69,7 @@ func TestAdoption(t *testing.T) {
 			"Subprocess": "starting a process is not available",
 			"Allocs":     "testing.AllocsPerRun",
 			"RealDate":   "passes outside the simulation",
+			"Long":       "too long to simulate",
 			"OnlyOnce":   "keeps state between runs",
 		} {
 			out, passed := plain.run("^TestSkip" + test + "$")

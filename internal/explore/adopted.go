@@ -27,6 +27,10 @@ const (
 	screenTime = 4 * time.Second
 )
 
+// longRun is the steps of a passing run beyond which reaching the step limit is
+// no sign of a livelock: contention alone can multiply them that much.
+const longRun = 50_000
+
 // screen skips a test whose verdict does not depend on the schedule, but on being simulated or repeated.
 func (s *session) screen() {
 	var first, last sched.Result
@@ -37,7 +41,9 @@ func (s *session) screen() {
 		if s.ran(seed); runs == 0 {
 			first = last
 		}
+		s.lengthy = s.lengthy || last.Failure == nil && last.Steps > longRun
 		switch {
+		case s.outgrown(last.Failure):
 		case last.Unavailable:
 			s.decline("it needs the real world: %s", brief(last.Failure))
 		case last.Discarded && first.Discarded && runs > 0:
@@ -59,6 +65,15 @@ func (s *session) screen() {
 		s.decline("it passes outside the simulation and fails every schedule tried inside (%s), so it depends on something real or is too long: %s",
 			report.Count(runs, "run"), brief(first.Failure))
 	}
+}
+
+// outgrown reports whether a failure only means that the test is too long. Unless it has really failed already, it then skips it.
+func (s *session) outgrown(f *trace.Failure) bool {
+	outgrown := s.lengthy && f != nil && f.Kind == trace.Livelock
+	if outgrown && !s.convicted {
+		s.decline("it is too long to simulate: %s", brief(f))
+	}
+	return outgrown
 }
 
 // excused reports whether a failure is the simulation's doing. Unless the test has really failed already, it then skips it.

@@ -31,6 +31,9 @@ func setRun(o *protocol.Outcome, r run) {
 // investigate turns a failing run of the search into a report: it records the
 // run, shrinks it, confirms it in a fresh process and saves it.
 func (s *session) investigate(f finding) (o *protocol.Outcome, unavailable bool) {
+	if s.outgrown(f.Failure) {
+		return nil, false
+	}
 	defer s.keepRaces()()
 	first := run{}
 	first.Failure, first.Hash, first.Costly, first.Unavailable = f.Failure, f.Hash, f.Costly, f.Unavailable

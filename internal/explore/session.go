@@ -105,6 +105,7 @@ type session struct {
 	notes     []string
 
 	adoptee   Adoptee
+	lengthy   bool // a run of the adoptee passed after very many steps
 	convicted bool // a failure was not excused
 }
 

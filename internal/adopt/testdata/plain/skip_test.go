@@ -33,3 +33,15 @@ func TestSkipOnlyOnce(t *testing.T) {
 	registered = true
 	runtime.Gosched()
 }
+
+var rounds = 30_000
+
+// TestSkipLong is long in its first run, and too long in the next.
+func TestSkipLong(t *testing.T) {
+	work, n := make(chan int, 1), rounds
+	rounds *= 100
+	for range n {
+		work <- 0
+		<-work
+	}
+}
