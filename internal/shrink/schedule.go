@@ -82,18 +82,19 @@ func (s *shrinker) dropFaults() {
 // searchFewer looks for the failure among schedules with fewer preemptions.
 // It finds those that no merging leads to, where goroutines trade roles or a
 // preemption moves elsewhere.
-func (s *shrinker) searchFewer() {
+func (s *shrinker) searchFewer() bool {
 	s.left = s.affordable(2_000_000, 60, 2000)
 	for !s.spent() {
 		n := s.best.Script.Count(isPreemption)
 		if n == 0 {
-			return
+			return false
 		}
 		fewer := max(n-1-geometric(s.random)/2, 0)
 		if p := s.route.plan().reshape(fewer, s.random); s.fails(p) && s.adopt(p) {
-			return // the cheaper passes may now get further
+			return true // the cheaper passes may now get further
 		}
 	}
+	return false
 }
 
 // postponeBystanders puts the goroutines that play no part after the failure,

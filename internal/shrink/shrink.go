@@ -62,15 +62,19 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 	}
 
 	// The passes that do most for each run come first, in case time is short.
-	const maxRounds = 8
+	const maxRounds = 12
+	searched := false // the costly passes have found nothing near the best run
 	for range maxRounds {
 		before := s.best
 		s.mergeTurns()
 		s.dropAccesses()
 		s.dropFaults()
 		s.shrinkWords()
-		s.searchFewer()
-		if compareEssentials(s.best, before) == 0 {
+		unchanged := compareEssentials(s.best, before) == 0
+		if unchanged && searched {
+			break
+		}
+		if searched = !s.searchFewer() && !s.insistOnWords(); searched && unchanged {
 			break
 		}
 	}
@@ -87,6 +91,7 @@ type shrinker struct {
 	guide    *guide
 	random   *rand.Rand
 	left     int // runs that the current pass may still make
+	retries  int // other schedules to try with each simpler value
 }
 
 func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }

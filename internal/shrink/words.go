@@ -14,13 +14,31 @@ const (
 
 // shrinkWords simplifies the values that rapid drew.
 func (s *shrinker) shrinkWords() {
-	s.left = s.affordable(4_000_000, 150, 8000)
+	s.left, s.retries = s.affordable(4_000_000, 150, 8000), s.affordable(10_000, 1, 30)
 	s.closeLists()
 	s.dropRejected()
 	s.dropElements()
 	s.zeroNumbers()
 	s.lowerNumbers()
 	s.dropCounted()
+}
+
+// insistOnWords offers what is left of the values again, with many more
+// schedules each: a rare race stays rare with one goroutine fewer.
+func (s *shrinker) insistOnWords() bool {
+	if len(s.best.Script.Choices) == 0 {
+		return false
+	}
+	before := s.words()
+	s.left = s.affordable(1_000_000, 0, 4000)
+	s.retries = s.left / 8
+	s.dropElements()
+	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+		if n := s.words()[i]; n > 0 && s.roles()[i] == number {
+			s.tryWord(i, n-1, s.retries)
+		}
+	}
+	return compareWords(s.words(), before) < 0
 }
 
 func (s *shrinker) words() []uint64 { return s.best.Script.Words }
@@ -34,8 +52,6 @@ func (s *shrinker) tryWords(words []uint64, retries int) bool {
 	p.inputs.Words = words
 	return s.try(p, retries)
 }
-
-func (s *shrinker) retries() int { return s.affordable(10_000, 1, 30) }
 
 func without(words []uint64, begin, end int) []uint64 {
 	return slices.Concat(words[:min(begin, len(words))], words[min(end, len(words)):])
@@ -74,7 +90,7 @@ func (s *shrinker) dropElements() {
 			return
 		}
 		s.bisect(0, len(list), func(lo, hi int) bool {
-			return s.tryWords(without(s.words(), list[lo].Begin, list[hi-1].End), s.retries())
+			return s.tryWords(without(s.words(), list[lo].Begin, list[hi-1].End), s.retries)
 		})
 		from = list[0].Begin + 1
 	}
@@ -148,7 +164,7 @@ func (s *shrinker) zeroNumbers() {
 		}
 		retries := 0
 		if hi-lo == 1 {
-			retries = s.retries()
+			retries = s.retries
 		}
 		return slices.Equal(words, s.words()) || s.tryWords(words, retries)
 	})
@@ -192,7 +208,7 @@ func (s *shrinker) lower(i int) {
 	const few = 4 // small numbers often choose among cases, so each is tried
 	lo, hi := uint64(1), s.words()[i]
 	for ; lo < min(hi, few); lo++ {
-		if s.tryWord(i, lo, s.retries()) {
+		if s.tryWord(i, lo, s.retries) {
 			return
 		}
 	}
@@ -201,7 +217,7 @@ func (s *shrinker) lower(i int) {
 		if hi/4 > lo {
 			mid = 2 * lo // the answer is more often near the bottom
 		}
-		if s.tryWord(i, mid, s.retries()/4) {
+		if s.tryWord(i, mid, s.retries/4) {
 			hi = mid
 		} else {
 			lo = mid + 1
@@ -258,7 +274,7 @@ func (s *shrinker) dropOneCounted(count, maxDraws int) bool {
 		for first := 0; first+draws <= len(values) && !s.spent(); first += draws {
 			words := without(s.words(), values[first].Begin, values[first+draws-1].End)
 			words[count]--
-			if s.tryWords(words, s.retries()/4) {
+			if s.tryWords(words, s.retries/4) {
 				return true
 			}
 		}

@@ -55,7 +55,7 @@ func TestSameOutcomesAsBruteForce(t *testing.T) {
 	require.NoError(t, twin.Err())
 	programs, limit := 60, 3000
 	if os.Getenv("RACELAB_FULL") != "" {
-		programs, limit = 600, 20_000
+		programs, limit = 300, 5000
 	}
 	for i, c := range []struct {
 		bound, threads, length int

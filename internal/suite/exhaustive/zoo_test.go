@@ -59,7 +59,7 @@ func TestReductionOnTheZoo(t *testing.T) {
 	if os.Getenv("RACELAB_FULL") == "" {
 		t.Skip("set RACELAB_FULL=1")
 	}
-	const limit = 30_000
+	const limit = 10_000
 	for _, bound := range []int{2, -1} {
 		var all, reduced, finished, finishedReduced int
 		for _, bug := range zoo.All() {

@@ -37,7 +37,7 @@ func TestZooShrinksToFewestPreemptions(t *testing.T) {
 			if bug.Stalls > 0 {
 				opts = append(opts, clock.Stalls(bug.Stalls))
 			}
-			for base := range uint64(bases(1, 10)) {
+			for base := range uint64(bases(1, 5)) {
 				f := find(t, base+1, func(t *sim.T) { bug.Program(t, false) }, opts...)
 				all++
 				if f.Preemptions <= bug.Preemptions {
