@@ -84,7 +84,7 @@ func TestStaleReadIsFound(t *testing.T) {
 	report := sim.Explore(t, cluster(true), sim.Base(1), sim.Runs(3000), sim.ShrinkTime(2*time.Second))
 	require.NotNil(t, report.Failure, "%d runs missed the planted bug", report.Runs)
 	require.Contains(t, report.Failure.Message, "not linearizable")
-	t.Log(report.Failure.Report)
+	t.Logf("found in %d runs: %s", report.Runs, report.Failure.Report)
 
 	replay := sim.Replay(t, report.Failure.Seed, cluster(true))
 	require.NotNil(t, replay.Failure)
