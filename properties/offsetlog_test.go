@@ -146,12 +146,16 @@ func TestReadsSeeEarlierWrites(t *testing.T) {
 			var tasks sync.WaitGroup
 			for _, key := range keys[:rapid.IntRange(1, len(keys)).Draw(t.Rapid(), "tasks")] {
 				pauses := rapid.SliceOfN(millis(0, 4), 1, 3).Draw(t.Rapid(), "pauses of "+key)
+				firstRead := rapid.IntRange(0, len(pauses)-1).Draw(t.Rapid(), "unread writes of "+key)
 				tasks.Go(func() {
 					for offset, pause := range pauses {
 						time.Sleep(pause)
 						if err := log.Write(t.Context(), key, []byte(strconv.Itoa(offset))); err != nil {
 							require.True(t, stopping.Load(), "a write failed: %v", err)
 							return
+						}
+						if offset < firstRead {
+							continue
 						}
 						tasks.Go(func() {
 							err := readToEnd(t, log, func() {

@@ -121,6 +121,17 @@ func TestCommittableIsTheAckedPrefix(t *testing.T) {
 					require.Equal(t, inFlight, records.InFlight())
 				},
 			})
+
+			// The last commit follows the wait at once, and must see every ack.
+			ends := sourcetask.Offsets{}
+			for partition, entries := range model {
+				ends[partition] = entries[len(entries)-1].offset
+			}
+			for _, e := range all {
+				go e.receipt.Ack()
+			}
+			require.True(t, records.AwaitAll(t.Context(), time.Second))
+			require.Equal(t, ends, records.Committable(), "drained, yet not all is committable")
 		},
 		mustReach: []string{"acks out of order"},
 	})

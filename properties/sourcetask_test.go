@@ -36,7 +36,9 @@ func TestCleanBounce(t *testing.T) {
 			for _, uptime := range rapid.SliceOfN(millis(2, 16), 1, 2).Draw(t.Rapid(), "bounce after") {
 				c.startTask()
 				time.Sleep(uptime)
+				asked := time.Now()
 				require.NoError(t, c.stopTask())
+				require.Less(t, time.Since(asked), flushTimeout, "the stop waited in vain")
 			}
 			c.requireExactlyOnce()
 		},
@@ -85,14 +87,17 @@ func TestCrashLosesNothing(t *testing.T) {
 				switch {
 				case probe.Fault("produce is refused"):
 					return refuseProduce(req, broker.NotLeaderOrFollower), nil
+				case req.Topics[0].Topic == commitsTopic && probe.Fault("commit is denied"):
+					return refuseProduce(req, broker.TopicAuthorizationFailed), nil
 				case probe.Fault("ack is lost"):
 					_, err := next(ctx, req)
 					return nil, errors.Join(err, errors.New("ack is lost"))
 				}
 				return next(ctx, req)
 			})
+			c.cfg.RetryBackoff = catchUp / 2
 			c.startTask()
-			for range rapid.IntRange(1, 3).Draw(t.Rapid(), "restarts") {
+			for range rapid.IntRange(0, 3).Draw(t.Rapid(), "restarts") {
 				time.Sleep(millis(0, 16).Draw(t.Rapid(), "uptime"))
 				if rapid.Bool().Draw(t.Rapid(), "clean") {
 					_ = c.stopTask() // its commit may have been refused
@@ -102,13 +107,14 @@ func TestCrashLosesNothing(t *testing.T) {
 				}
 				c.startTask()
 			}
+			time.Sleep(catchUp / 2)
 			t.StopFaults()
-			time.Sleep(catchUp)
+			time.Sleep(c.cfg.RetryBackoff + catchUp)
 			require.NoError(t, c.stopTask())
 			require.NotContains(t, c.deliveries(), 0, "a row was lost")
 			require.Equal(t, c.deliveredPrefix(), c.committed())
 		},
-		mustReach: []string{"produce is refused", "ack is lost", "crash with rows uncommitted"},
+		mustReach: []string{"produce is refused", "commit is denied", "ack is lost", "crash with rows uncommitted"},
 	})
 }
 
