@@ -143,7 +143,7 @@ func TestSkewAndJumpMoveOnlyTheWallClock(t *testing.T) {
 		var before, after time.Time
 		clock.Of(node).Skew(time.Hour)
 		on(func() { before = time.Now() })
-		require.Equal(t, time.Hour, before.Round(0).Sub(time.Now()))
+		require.Equal(t, time.Hour, time.Until(before.Round(0)))
 
 		time.AfterFunc(time.Second, func() { clock.Of(node).Jump(-3 * time.Hour) })
 		require.Equal(t, time.Minute, timed(func() {
@@ -158,7 +158,7 @@ func TestSkewAndJumpMoveOnlyTheWallClock(t *testing.T) {
 		node.Crash()
 		node.Restart()
 		on(func() { after = time.Now() })
-		require.Equal(t, -2*time.Hour, after.Round(0).Sub(time.Now()), "the clock belongs to the machine")
+		require.Equal(t, -2*time.Hour, time.Until(after.Round(0)), "the clock belongs to the machine")
 	})
 }
 
