@@ -75,7 +75,9 @@ func runPipeline(t *sim.T, network *simnet.Network, bootstrap string, groupOptio
 func requireEachOnceInOrder(t *sim.T, got []delivery) {
 	probe.Sometimes("both consumers got records", slices.ContainsFunc(got, func(d delivery) bool { return d.consumer != got[0].consumer }))
 	sent, delivered := make(map[string][]int), make(map[string][]int)
-	stream := func(producer string, partition int32) string { return fmt.Sprint(producer, " to partition ", partition) }
+	stream := func(producer string, partition int32) string {
+		return fmt.Sprint(producer, " to partition ", partition)
+	}
 	for p := range producers {
 		for i := range records {
 			key := stream(fmt.Sprint("producer-", p), int32(i%partitions))
