@@ -43,12 +43,16 @@ func (m *channelManager) addBroker(ctx context.Context, to registration) error {
 
 	ctx, ch.cancel = context.WithCancel(ctx)
 	b.senders.Add(1)
-	b.running.Go(func() {
-		defer close(ch.done)
-		defer b.senders.Add(-1)
-		ch.run(ctx)
-	})
+	b.running.Add(1)
+	go b.runSender(ctx, ch.sender)
 	return nil
+}
+
+func (b *Broker) runSender(ctx context.Context, s *sender) {
+	defer b.running.Done()
+	defer close(s.done)
+	defer b.senders.Add(-1)
+	s.run(ctx)
 }
 
 func (m *channelManager) removeBroker(id int32) {
