@@ -71,6 +71,10 @@ type instrumentation struct {
 	engine, program matcher
 	race            bool // the real race detector is linked
 	accessHooks     bool // the compiler accepts -race in this build
+
+	// From Go 1.27, go test matches -gcflags against a package that only tests
+	// import before it knows that the package is standard, so "std" misses it.
+	stdByPath bool
 }
 
 func newInstrumentation(flags goFlags, user rules, tc Toolchain, moreEngine []string) instrumentation {
@@ -78,6 +82,7 @@ func newInstrumentation(flags goFlags, user rules, tc Toolchain, moreEngine []st
 		user:        user,
 		engine:      matchAny(slices.Concat(enginePatterns, moreEngine), ""),
 		program:     matchAny(programPatterns, ""),
+		stdByPath:   !strings.HasPrefix(tc.GOVERSION, "go1.26"),
 		race:        flags.enabled("race"),
 		accessHooks: hasAccessHooks(tc.GOOS, tc.GOARCH) && !flags.enabled("msan") && !flags.enabled("asan"),
 	}
@@ -125,6 +130,14 @@ func (in instrumentation) flagsFor(p *goPackage) []string {
 	return append(ours, in.user.flagsFor(p)...)
 }
 
+func stdTree(importPath string) string {
+	top, _, _ := strings.Cut(importPath, "/")
+	if top == "vendor" {
+		top += "/golang.org" // a wildcard does not reach into a vendor folder
+	}
+	return top + "/..."
+}
+
 // gcflags returns flags that give each of packages its due. They are broad
 // rules and then exceptions, so that they stay short and go on holding in an
 // IDE's settings as the code gains imports.
@@ -138,6 +151,12 @@ func (in instrumentation) gcflags(packages []*goPackage) goFlags {
 	}
 	add("all", &goPackage{Module: &goModule{}})
 	seen := map[string]bool{}
+	for _, p := range packages {
+		if tree := stdTree(p.ImportPath); in.stdByPath && p.Standard && !seen[tree] {
+			seen[tree] = true
+			add(tree, &goPackage{Standard: true})
+		}
+	}
 	for _, p := range packages {
 		if m := p.Module; m != nil && m.Main && !seen[m.Path] {
 			seen[m.Path] = true
