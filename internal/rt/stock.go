@@ -34,6 +34,7 @@ type State struct {
 	Wrote     bool  // set by each plain write
 	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading
+	Armed     bool  // set by starting a channel timer, which NextTimer sees only while someone waits on it
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
 	WokeOther bool  // set when the world signals to something outside it

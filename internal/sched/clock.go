@@ -152,7 +152,7 @@ func (w *World) moveClock(to int64, op trace.Op) {
 // offerStall lets the strategy pass time while t could run, if anything could notice.
 func (w *World) offerStall(t *Task) {
 	when, _ := w.nextDue()
-	if when-rt.Time() <= w.stallBudget || w.shared.ReadClock {
+	if when-rt.Time() <= w.stallBudget || w.shared.ReadClock || w.shared.Armed {
 		if w.stallWanted = w.ask(t, choice.Stall, t.Site.Hash, "", 3, 0); w.stallWanted != 0 {
 			w.chores = true
 		}

@@ -55,7 +55,7 @@ type progress struct {
 }
 
 func (w *World) resetProgress() {
-	cfg := &w.cfg
+	cfg := w.cfg
 	w.progress = progress{limit: cfg.MaxSteps, quantum: firstQuantum}
 	if cfg.MaxSteps == 0 {
 		w.limit, w.limitGrows = defaultMaxSteps, true

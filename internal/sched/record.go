@@ -165,26 +165,24 @@ func (r *recorder) nameFrom(t *Task, stack []uintptr) {
 		if f.origin != user {
 			continue
 		}
-		name, closure := shortName(f.site.Func)
-		if !closure {
+		if !f.closure {
 			rank++
 		}
 		if f.site.Own {
 			rank += 2
 		}
 		if rank >= best {
-			best, known.name = rank, name
+			best, known.name = rank, f.name
 		}
 	}
 }
 
 func entryName(t *Task) string {
 	entry := frameAt(rt.Entry(&t.Task) + 1)
-	if name, _ := shortName(t.Entry.Func); entry.origin != user && t.Entry != nowhere {
-		return strings.TrimSuffix(name, ".func") + ".func"
+	if entry.origin == user || t.Entry == nowhere {
+		return entry.name
 	}
-	name, _ := shortName(entry.site.Func)
-	return name
+	return t.Entry.starts
 }
 
 var closureSuffix = regexp.MustCompile(`((\.(func|gowrap|deferwrap)?\d+)|-range\d+)+$`)

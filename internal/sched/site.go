@@ -18,6 +18,8 @@ type Site struct {
 	trace.Site
 	Hash uint64 // of the file's base name and the line, so the same in every build
 	Own  bool   // in the user's module rather than a dependency
+
+	starts string // a name for the goroutines that library code starts from here
 }
 
 var (
@@ -119,7 +121,8 @@ func intern(at trace.Site) *Site {
 	s := knownSites[at]
 	if s == nil {
 		s = &Site{Site: at, Hash: choice.HashString(at.String()), Own: isOwn(at.File)}
-		knownSites[at] = s
+		name, _ := shortName(at.Func)
+		s.starts, knownSites[at] = strings.TrimSuffix(name, ".func")+".func", s
 	}
 	return s
 }
@@ -230,9 +233,11 @@ func callersOf(t *Task) []uintptr {
 }
 
 type stackFrame struct {
-	site   *Site
-	origin origin
-	pkg    string // in the standard library
+	site    *Site
+	origin  origin
+	pkg     string // in the standard library
+	name    string // for a goroutine
+	closure bool
 }
 
 var stackFrames = newPCTable[*stackFrame]()
@@ -247,6 +252,7 @@ func frameAt(pc uintptr) *stackFrame {
 		if f.site == nowhere {
 			f.site = intern(trace.Site{File: file, Line: line, Func: function})
 			f.origin, f.pkg = originOf(file)
+			f.name, f.closure = shortName(function)
 		}
 	})
 	return stackFrames.put(pc, f)

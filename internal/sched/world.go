@@ -59,7 +59,7 @@ type Result struct {
 type World struct {
 	Net any // simnet's state; nil when a run starts
 
-	cfg    Config
+	cfg    *Config
 	result Result
 	shared *rt.State
 	root   Task
@@ -151,7 +151,7 @@ func (w *World) reset(cfg *Config) {
 		w.shared = rt.Shared()
 		w.shared.Hook, w.shared.Blocked = hook, onBlocked
 	}
-	w.cfg, w.result, w.Net, w.rec = *cfg, Result{}, nil, nil
+	w.cfg, w.result, w.Net, w.rec = cfg, Result{}, nil, nil
 	if cfg.Record {
 		w.rec = newRecorder()
 	}
@@ -161,6 +161,7 @@ func (w *World) reset(cfg *Config) {
 	w.hash, w.steps, w.phase, w.over, w.failing = 0, 0, inBody, false, nil
 	w.stallBudget, w.filesTried = int64(cfg.Stalls), -1
 	w.shared.Wrote, w.shared.ReadClock, w.shared.WokeOther, w.shared.Fired = false, false, false, nil
+	w.shared.Armed = false
 	w.resetProgress()
 	w.probes.begin()
 	w.watch.enter()
@@ -261,7 +262,7 @@ func (w *World) tearDown() {
 	empty(&w.pinned)
 	empty(&w.nodes)
 	w.checker.reset()
-	w.cfg, w.Net, w.touched = Config{}, nil, nil
+	w.cfg, w.Net, w.touched = nil, nil, nil
 }
 
 // tidy schedules a failed run's cleanups, without asking the strategy.

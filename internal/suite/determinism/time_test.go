@@ -114,7 +114,7 @@ var timePrograms = []program{
 			o.see(i, time.Now().UnixNano())
 		})
 	}},
-	{name: "spin awaiting a timer", run: func(o *observer) {
+	{name: "spin awaiting a timer", options: []sim.Option{sim.MaxSteps(16_000)}, run: func(o *observer) {
 		var fired atomic.Int32
 		for i := range 2 {
 			time.AfterFunc(time.Second, func() {

@@ -68,7 +68,7 @@ var valuePrograms = []program{
 	}},
 	{name: "map reused between runs", run: func(o *observer) {
 		defer clear(reused)
-		for i := range 9 + rand.IntN(1<<rand.IntN(8)) {
+		for i := range 1 + rand.IntN(1<<rand.IntN(8)) {
 			reused[i] = i
 		}
 		o.see(slices.Collect(maps.Keys(reused)))

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/racelab/racelab/clock"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
 )
@@ -83,6 +84,14 @@ func TestFailures(t *testing.T) {
 			var ready atomic.Bool
 			time.AfterFunc(time.Second+1, func() { ready.Store(true) })
 			t.Eventually("ready", time.Second, ready.Load)
+		}},
+		{"a stall past a timer that nobody waits on", sim.Assertion, `late`, []sim.Option{clock.Stalls(time.Second)}, func(t *sim.T) {
+			timeout := time.After(time.Second)
+			select {
+			case <-timeout:
+				t.Fatal("late")
+			default:
+			}
 		}},
 		{"panic", sim.Panic, `^panic: boom$`, nil, func(*sim.T) { together(func() { panic(errors.New("boom")) }) }},
 		{"nil map", sim.Panic, `assignment to entry in nil map`, nil, func(*sim.T) {
