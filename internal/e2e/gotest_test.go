@@ -14,7 +14,7 @@ func TestPlainGoTest(t *testing.T) {
 
 	t.Run("run, v and count", func(t *testing.T) {
 		out := app.in(t).pass("go", "test", "-v", "-count=2", "-run", "Simulated|Ordinary|Points", ".")
-		for _, name := range []string{"Simulated", "OrdinaryMapOrder", "OrdinaryUnsafe", "PointsInDependency", "PointsAtPlainMemory"} {
+		for _, name := range []string{"Simulated", "OrdinaryMapOrder", "OrdinaryUnsafe", "OrdinaryIntrinsic", "PointsInDependency", "PointsAtPlainMemory"} {
 			require.Equal(t, 2, strings.Count(out, "--- PASS: Test"+name+" "), out)
 		}
 		require.NotContains(t, out, "FuzzWhere")

@@ -91,3 +91,9 @@ func FuzzWhere(f *testing.F) {
 		}
 	})
 }
+
+func TestOrdinaryIntrinsic(t *testing.T) {
+	if !lib.Same(1, 1) || lib.Same(1, 2) {
+		t.Fatal("wrong comparison")
+	}
+}
