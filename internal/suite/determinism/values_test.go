@@ -23,8 +23,7 @@ import (
 var (
 	// madeOutside is filled before any world exists.
 	madeOutside = numbered(40, func(i int) string { return fmt.Sprint("key", i) })
-	// reused keeps the table that earlier runs grew. It always gets more than eight
-	// entries: with fewer, the order does depend on whether it has ever grown.
+	// reused keeps the table that earlier runs grew.
 	reused      = map[int]int{}
 	outsideSeed = maphash.MakeSeed()
 )
