@@ -16,7 +16,7 @@ import (
 func Bench(b *testing.B, p Program, opts Options) Report {
 	b.Helper()
 	return conduct(b, p, opts, false, func(s *session) Report {
-		s.settings.Runs, s.Workers, s.unchecked, s.outer = b.N, 1, true, nil
+		s.Runs, s.Workers, s.unchecked, s.outer = b.N, 1, true, nil
 		a := &totals{session: s, causes: map[string]bool{}}
 		a.Conditions = map[string]int{}
 		b.ResetTimer()

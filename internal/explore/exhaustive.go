@@ -19,7 +19,7 @@ func (a *totals) exhaust(stop *atomic.Bool) {
 	log := &choiceLog{Strategy: search}
 	rt.Shared().CrashNote = ""
 	finished := false
-	for a.Report.Runs < a.settings.Runs && !stop.Load() && !a.Failed() {
+	for a.Runs < a.settings.Runs && !stop.Load() && !a.Failed() {
 		if finished = !search.Next(); finished {
 			break
 		}
@@ -28,13 +28,13 @@ func (a *totals) exhaust(stop *atomic.Bool) {
 		}
 		first := a.recorded(a.execute(log, a.Base, true, false))
 		sched.CountConditions(a.Conditions)
-		if a.Report.Runs++; first.Discarded {
+		if a.Runs++; first.Discarded {
 			a.Discarded++
 		}
-		a.Distinct, a.Elapsed = a.Report.Runs, time.Since(a.began)
+		a.Distinct, a.Elapsed = a.Runs, time.Since(a.began)
 		if a.progress(&tally{}); first.Failure != nil {
 			first.script.Choices = log.choices
-			a.found(a.investigateScript(first, a.Report.Runs))
+			a.found(a.investigateScript(first, a.Runs))
 		}
 	}
 	for _, throw := range a.cfg.Throws {
@@ -55,7 +55,7 @@ func (a *totals) unfinished() string {
 	if !a.Exhaustive || a.Exhausted {
 		return ""
 	}
-	return "the first " + report.Count(a.Report.Runs, "schedule") + " pass, but there are more: raise sim.Runs, lower the bound, or make the test smaller"
+	return "the first " + report.Count(a.Runs, "schedule") + " pass, but there are more: raise sim.Runs, lower the bound, or make the test smaller"
 }
 
 // choiceLog notes a strategy's choices without the cost of a trace.

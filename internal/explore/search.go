@@ -161,7 +161,7 @@ func (a *totals) add(t tally) bool {
 	if t.Misuse != "" {
 		misusef("%s", t.Misuse)
 	}
-	a.Report.Runs += t.Runs
+	a.Runs += t.Runs
 	a.Discarded += t.Discarded
 	for name, n := range t.Conditions {
 		a.Conditions[name] += n
@@ -169,7 +169,7 @@ func (a *totals) add(t tally) bool {
 	a.distinct.merge(t.Distinct)
 	a.features |= t.Features
 	a.matched = append(a.matched, slices.DeleteFunc(t.Matched, func(p string) bool { return slices.Contains(a.matched, p) })...)
-	a.Distinct, a.Elapsed = min(a.distinct.count(), a.Report.Runs), time.Since(a.began)
+	a.Distinct, a.Elapsed = min(a.distinct.count(), a.Runs), time.Since(a.began)
 	if len(t.Hashes) > 0 {
 		a.emit(protocol.Event{Type: protocol.Hashes, Hashes: t.Hashes})
 	}
@@ -282,7 +282,7 @@ func (a *totals) sample(stop *atomic.Bool) {
 
 // judge looks at an exploration in which no run failed.
 func (a *totals) judge() {
-	runs := a.Report.Runs
+	runs := a.Runs
 	if runs > 0 && a.Discarded == runs {
 		misusef("all %s were skipped or discarded, so nothing was tested: loosen the generators' filters, or skip the test outside the simulation", report.Count(runs, "run"))
 	}

@@ -58,7 +58,8 @@ func (c *Clock) Span(d int64) int64 { return absent[int64]() }
 // Fatal is the text of one of package sync's fatal errors.
 type Fatal string
 
-func absent[T any]() T { panic("racelab: this binary has the stock runtime") }
+// absent must not panic: linters would take whatever follows a call of package sim for dead code.
+func absent[T any]() (zero T) { return zero }
 
 // Shared returns the process's one State.
 func Shared() *State { return absent[*State]() }

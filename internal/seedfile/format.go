@@ -30,7 +30,7 @@ const (
 // cause and the first line of the message.
 func Marshal(o *protocol.Outcome) []byte {
 	var w writer
-	fmt.Fprintf(&w, "%s %d\n# One run of a simulation test. To see it: simrun replay FILE\n\n", magic, Version)
+	w.printf("%s %d\n# One run of a simulation test. To see it: simrun replay FILE\n\n", magic, Version)
 
 	w.text("package", o.Package)
 	w.text("test", o.Test)
@@ -71,15 +71,17 @@ func Marshal(o *protocol.Outcome) []byte {
 // writer writes lines, leaving out those whose value is zero.
 type writer struct{ bytes.Buffer }
 
+func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.Buffer, format, args...) }
+
 func (w *writer) text(key, value string) {
 	if value != "" {
-		fmt.Fprintf(w, "%s %s\n", key, quote(value))
+		w.printf("%s %s\n", key, quote(value))
 	}
 }
 
 func (w *writer) count(key string, n int) {
 	if n > 0 {
-		fmt.Fprintf(w, "%s %d\n", key, n)
+		w.printf("%s %d\n", key, n)
 	}
 }
 
@@ -93,7 +95,7 @@ func (w *writer) numbers(key string, all []uint64) {
 	for line := range slices.Chunk(all, numbersPerLine) {
 		w.WriteString(key)
 		for _, n := range line {
-			fmt.Fprintf(w, " %x", n)
+			w.printf(" %x", n)
 		}
 		w.WriteByte('\n')
 	}
@@ -102,7 +104,7 @@ func (w *writer) numbers(key string, all []uint64) {
 func (w *writer) choice(c choice.Choice) {
 	attribute := func(key, value string) {
 		if value != "" {
-			fmt.Fprintf(w, " %s=%s", key, quote(value))
+			w.printf(" %s=%s", key, quote(value))
 		}
 	}
 	w.WriteString(c.Kind.String())
@@ -113,7 +115,7 @@ func (w *writer) choice(c choice.Choice) {
 		labelKey, answer = "to", strconv.FormatUint(c.Answer, 16)
 	}
 	attribute(labelKey, c.Label)
-	fmt.Fprintf(w, " step=%d ask=%x.%d.%d answer=%s\n", c.Step, uint64(c.Asker), c.Point, c.Nth, answer)
+	w.printf(" step=%d ask=%x.%d.%d answer=%s\n", c.Step, uint64(c.Asker), c.Point, c.Nth, answer)
 }
 
 // quote leaves plain words bare, and makes anything else a Go string.

@@ -113,7 +113,8 @@ func (s *Search) aim(p plan) plan {
 	case lot == 2 || lot == 3 && large:
 		return p.withFocus(s.groupFocus())
 	case lot == 4 && large:
-		return p.withFocus(s.groupFocus() | s.groupFocus())
+		one, another := s.groupFocus(), s.groupFocus()
+		return p.withFocus(one | another)
 	}
 	return p.withFocus(s.focus)
 }

@@ -20,8 +20,8 @@ import (
 
 var (
 	handoverOnce sync.Once
-	// whyStock is why this process is still on the stock runtime.
-	whyStock = errors.New("this program is not a test binary, or did not call twin.Handover")
+	// errStock is why this process is still on the stock runtime.
+	errStock = errors.New("this program is not a test binary, or did not call twin.Handover")
 	// ownEntry is the cache entry that this process runs from, if any.
 	ownEntry string
 )
@@ -39,7 +39,7 @@ func Handover() {
 			}
 			holdEntry()
 		case testing.Testing():
-			whyStock = handover()
+			errStock = handover()
 		}
 	})
 }
@@ -101,7 +101,7 @@ func holdEntry() {
 // a test, outside any world.
 func Err() error {
 	if !instrumented {
-		return fmt.Errorf("cannot simulate in this process: %w", whyStock)
+		return fmt.Errorf("cannot simulate in this process: %w", errStock)
 	}
 	declareInputs()
 	return nil

@@ -122,7 +122,7 @@ var cases = []smallest{
 		}
 	}},
 	{name: "three races", message: "<all lost>", preemptions: 3, body: func(t *sim.T) {
-		if increments(3) > 0 && increments(3) > 0 && increments(3) > 0 {
+		if increments(3) > 0 && increments(3) > 0 && increments(3) > 0 { //nolint:staticcheck // each call is a race of its own
 			t.Fatalf("<all lost>")
 		}
 	}},

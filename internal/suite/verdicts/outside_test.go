@@ -18,6 +18,8 @@ import (
 	"github.com/racelab/racelab/sim"
 )
 
+var sink int
+
 //go:noinline
 func spinOnRegister(n uint) uint {
 	for n != 0 {
@@ -38,7 +40,7 @@ func TestGoroutinesThatNeverComeBack(t *testing.T) {
 		want string
 		body func(*sim.T)
 	}{
-		"loop on a register": {sim.Livelock, `(?s)without reaching a scheduling point.*spinOnRegister`, func(*sim.T) { spinOnRegister(1) }},
+		"loop on a register": {sim.Livelock, `(?s)without reaching a scheduling point.*spinOnRegister`, func(*sim.T) { sink = int(spinOnRegister(1)) }},
 		"loop on plain memory": {sim.Livelock, `(?s)without reaching a scheduling point.*outside_test.go`, func(*sim.T) {
 			done := new(bool)
 			go func() { _ = *done }()
@@ -62,7 +64,7 @@ func TestGoroutinesThatNeverComeBack(t *testing.T) {
 
 func TestEndlessRecursion(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(4 << 20))
-	f := sim.Explore(t, func(*sim.T) { together(func() { recurse(0) }) }).Failure
+	f := sim.Explore(t, func(*sim.T) { together(func() { sink = recurse(0) }) }).Failure
 	require.NotNil(t, f)
 	assert.Equal(t, sim.Panic, f.Kind)
 	assert.Regexp(t, `(?s)stack overflow.*recurse`, f.Report)
