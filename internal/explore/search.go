@@ -66,6 +66,8 @@ type searcher struct {
 	stop     *atomic.Bool
 	causes   map[string]bool // found already
 	counting bool            // someone wants to know how many schedules were distinct
+	batches  int
+	ballast  []byte
 	before   func(seed uint64)
 	sofar    func(*tally)
 }
@@ -87,6 +89,7 @@ func (s *searcher) run(st stretch) (t tally) {
 	t.Conditions = map[string]int{}
 	for batch := st.First; batch < st.First+st.Batches; batch++ {
 		first := s.firstRun(batch)
+		s.easeCollector()
 		for i := first; i < min(first+strategy.Batch, s.Runs) && !s.stop.Load() && !s.decided(&t); i++ {
 			s.runOne(i, &t)
 		}
@@ -98,6 +101,15 @@ func (s *searcher) run(st stretch) (t tally) {
 	}
 	t.Features, t.Took = s.features, time.Since(began)
 	return t
+}
+
+// easeCollector makes collections rarer and shorter, once an exploration has proved long.
+// A test's heap is so small that otherwise one is under way much of the time.
+func (s *searcher) easeCollector() {
+	if s.batches++; s.batches == 8 {
+		s.ballast = make([]byte, 16<<20) // never touched; it only raises the collector's goal
+	}
+	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
 }
 
 func (s *searcher) decided(t *tally) bool {

@@ -19,7 +19,9 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	if op-trace.OpSend <= trace.OpTryRecv-trace.OpSend {
 		// The commonest case, and two frames that are known to be the runtime's.
 		if site := siteOf(callerFrame(callerFrame(frame)), channels); site != nil && !t.noPoint {
-			w.point(t, op, site, uintptr(p), frame)
+			if op > trace.OpRecv || !w.straightPoint(t, op, site, uintptr(p)) {
+				w.point(t, op, site, uintptr(p), frame)
+			}
 			return 0
 		}
 	}
@@ -88,9 +90,7 @@ func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsa
 	if rt.AnyWoken() {
 		w.admit(t, nowhere)
 	}
-	t.Op, t.Site, t.Addr = op, site, addr
-	t.Points++
-	t.asked = [choice.NumKinds]uint32{}
+	t.arrive(op, site, addr)
 	yield := w.account(t, op)
 	if w.rare {
 		w.rarePoint(t, frame)
@@ -105,7 +105,7 @@ func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsa
 		if w.head != nil {
 			w.handOver(t, w.pick(t, true))
 		}
-	case !w.fair():
+	case !w.unpreempted && !w.fair():
 		if next := w.cfg.Strategy.Point(t); next != t {
 			if w.rec != nil {
 				w.rec.switched(w, t, choice.Preempt, next)
@@ -121,6 +121,33 @@ func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsa
 		}
 	}
 }
+
+// straightPoint is point for a send or a receive when there is nothing to decide
+// or to record. It reports false, having done nothing, in any other case.
+func (w *World) straightPoint(t *Task, op trace.Op, site *Site, addr uintptr) bool {
+	if !w.unpreempted || w.rare || w.chores || w.over || w.cfg.Break != 0 ||
+		w.slice+1 >= fairQuantum || w.work+1 >= w.limit || w.busy >= w.busyLimit {
+		return false
+	}
+	if rt.AnyWoken() {
+		w.admit(t, nowhere)
+	}
+	t.arrive(op, site, addr)
+	w.shared.Wrote = false
+	w.book(t)
+	w.bookWork(t)
+	w.count(t)
+	t.atPoint = true
+	return true
+}
+
+func (t *Task) arrive(op trace.Op, site *Site, addr uintptr) {
+	t.Op, t.Site, t.Addr, t.asked = op, site, addr, [choice.NumKinds]uint32{}
+	t.Points++
+}
+
+// ForgoPreemption tells the world, from Strategy.Begin, that Point would always go on in this run.
+func (w *World) ForgoPreemption() { w.unpreempted = w.cfg.Stalls == 0 }
 
 func (w *World) handOver(from, to *Task) {
 	w.dispatch(to)

@@ -121,7 +121,9 @@ func (w *World) dispatch(t *Task) {
 	if t.Op == trace.OpStart || t.Op == trace.OpResume {
 		w.work++
 		w.busy++
-		w.step(t)
+		if w.count(t); w.rec != nil { // step, inlined by hand
+			w.rec.step(w, t)
+		}
 	}
 }
 
@@ -132,12 +134,15 @@ func (w *World) switchTo(t *Task) {
 
 // step counts the operation that t is about to perform.
 func (w *World) step(t *Task) {
+	if w.count(t); w.rec != nil {
+		w.rec.step(w, t)
+	}
+}
+
+func (w *World) count(t *Task) {
 	w.steps++
 	t.lastStep = w.work
 	w.Mix(t.Site.Hash + uint64(t.Key)<<8 + uint64(t.Op))
-	if w.rec != nil {
-		w.rec.step(w, t)
-	}
 }
 
 // pick chooses among the runnable tasks, once last cannot or should not go on.

@@ -49,6 +49,7 @@ type progress struct {
 
 	chores      bool // the root has something to do before the next step
 	rare        bool
+	unpreempted bool
 	spinning    bool
 	spun        bool // the clock has moved for spinners since all were last blocked
 	stallWanted uint64
@@ -100,17 +101,11 @@ func (w *World) account(t *Task, op trace.Op) (yield bool) {
 		}
 		return t.poll.repeats(t, wrote || op == trace.OpWrite, 256)
 	}
-	t.Noise = t.seed + uint64(t.poll.steps+1)<<32
-	t.poll.steps++
-	w.refillCountdowns()
-	w.work++
-	w.busy++
-	w.slice++
+	w.book(t)
 	if info.polls {
 		yield = w.accountPoll(t, wrote)
 	} else {
-		w.idle, t.poll.since, t.poll.window = 0, 0, 0
-		w.watch.progress++
+		w.bookWork(t)
 	}
 	if w.work >= w.limit {
 		w.chores = true
@@ -118,6 +113,20 @@ func (w *World) account(t *Task, op trace.Op) (yield bool) {
 		w.chores, w.spinning = true, true
 	}
 	return yield || w.slice >= fairQuantum && w.head != nil && w.turnIsUp()
+}
+
+func (w *World) book(t *Task) {
+	t.poll.steps++
+	t.Noise = t.seed + uint64(t.poll.steps)<<32
+	w.refillCountdowns()
+	w.work++
+	w.busy++
+	w.slice++
+}
+
+func (w *World) bookWork(t *Task) {
+	w.idle, t.poll.since, t.poll.window = 0, 0, 0
+	w.watch.progress++
 }
 
 func (w *World) accountPoll(t *Task, wrote bool) (yield bool) {

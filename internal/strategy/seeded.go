@@ -83,6 +83,9 @@ func (s *Seeded) Begin(w *sched.World) {
 		policy = &s.delay
 	}
 	s.ranks.begin(w, policy, s.plan)
+	if s.plan.kind() == kindPOS && s.plan.focus() == 0 && s.watcher == nil {
+		w.ForgoPreemption()
+	}
 }
 
 // Ready implements sched.Strategy.
