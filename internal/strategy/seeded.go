@@ -30,9 +30,19 @@ type Seeded struct {
 	starve    starve
 	delay     delay
 
+	allowance int // points that may be spent on preemptions in a crowd
+
 	profile *profile // set by Search for a run that it wants to watch
 	watcher *profile // the same, once that run has begun
 }
+
+// In a crowd every switch misses the CPU's caches, so preemptions are rationed
+// there. A strategy that aims at a few points never reaches the limit.
+const (
+	crowd               = 512 // runnable goroutines
+	freePreemptions     = 4096
+	pointsPerPreemption = 16
+)
 
 // NewSeeded returns the strategy of seed 0.
 func NewSeeded() *Seeded {
@@ -51,6 +61,7 @@ func (s *Seeded) Accesses() bool { return s.plan.accesses() }
 // Begin implements sched.Strategy.
 func (s *Seeded) Begin(w *sched.World) {
 	s.world, s.rand = w, source(s.plan)
+	s.allowance = freePreemptions * pointsPerPreemption
 	s.swarm.begin(&s.rand)
 
 	// Only the first run of the seed that Search gave is watched, so that
@@ -100,11 +111,18 @@ func (s *Seeded) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (s *Seeded) Point(t *sched.Task) *sched.Task {
-	var next *sched.Task
-	if s.ranks.policy != nil {
+	next, crowded := t, len(s.world.Runnable()) > crowd
+	switch {
+	case crowded && s.allowance < 0:
+	case s.ranks.policy != nil:
 		next = s.ranks.point(t)
-	} else {
+	default:
 		next = s.walk.point(&s.rand, t, s.world.Runnable())
+	}
+	if crowded {
+		if s.allowance++; next != t {
+			s.allowance -= pointsPerPreemption
+		}
 	}
 	if s.watcher != nil {
 		s.watcher.reached(t, len(s.world.Runnable()) > 0)
