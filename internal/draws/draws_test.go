@@ -141,7 +141,8 @@ func TestAChangedLayoutIsNoticed(t *testing.T) {
 	err := new(layout).findFields(reflect.TypeFor[struct{ tb, s int }]())
 	require.ErrorContains(t, err, "has no field tb")
 
-	type otherGroups struct { //nolint:unused // only its layout matters
+	//nolint:unused // only its layout matters
+	type otherGroups struct {
 		words     []uint64
 		groups    []struct{ begin, end int }
 		count     int
