@@ -94,6 +94,8 @@ func patchAccesses(t *tree) {
 	t.add("runtime/sim_norace.go", "runtime_norace.go.txt")
 	t.add("runtime/sim_race.go", "runtime_race.go.txt")
 	t.replace("runtime/race.go", "RaceErrors", "return int(n)", "$0 - simRacesClaimed()")
+	// The detector would otherwise fail the process for races that a test expected.
+	t.enter("runtime/race.go", "racefini", "if simRacesClaimed() > 0 && RaceErrors() == 0 { return }")
 
 	const amd64, arm64 = "runtime/race_amd64.s", "runtime/race_arm64.s"
 	const entry = `(?m)^TEXT\s+runtime·race(read|write)<ABIInternal>\(SB\).*$`
