@@ -64,7 +64,11 @@ func callThroughAPartition(t *sim.T) {
 		ctx, cancel := context.WithTimeout(context.Background(), 4*outage)
 		defer cancel()
 		for range calls {
-			resp, err := healthpb.NewHealthClient(conn).Check(ctx, &healthpb.HealthCheckRequest{})
+			client, header := healthpb.NewHealthClient(conn), metadata.MD{}
+			resp, err := client.Check(ctx, &healthpb.HealthCheckRequest{}, grpc.Header(&header))
+			if err != nil && header.Len() > 0 { // gRPC never retries once the response has begun
+				resp, err = client.Check(ctx, &healthpb.HealthCheckRequest{})
+			}
 			require.NoError(t, err)
 			require.Equal(t, healthpb.HealthCheckResponse_SERVING, resp.GetStatus())
 			time.Sleep(150 * time.Millisecond)
