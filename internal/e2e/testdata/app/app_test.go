@@ -41,7 +41,9 @@ func findsLostUpdate(t *testing.T, increment func(*Counter)) {
 	}
 }
 
-func TestPointsInDependency(t *testing.T) { findsLostUpdate(t, func(c *Counter) { lib.Increment(&c.n) }) }
+func TestPointsInDependency(t *testing.T) {
+	findsLostUpdate(t, func(c *Counter) { lib.Increment(&c.n) })
+}
 
 func TestPointsAtPlainMemory(t *testing.T) { findsLostUpdate(t, (*Counter).Increment) }
 
