@@ -15,7 +15,7 @@ test: ## all tests, the examples' too
 test-race: ## the engine and the network under the race detector
 	$(GO) test -race ./internal/suite/races ./internal/suite/network
 
-test-full: ## the tests at full size, with their cold builds: about an hour
+test-full: ## the tests at full size, with their cold builds
 	RACELAB_FULL=1 $(GO) test -p 1 -timeout 2h ./...
 	RACELAB_FULL=1 $(GO) test -C examples -p 1 -timeout 2h ./...
 
