@@ -39,7 +39,7 @@ lint:
 soak: ## 100,000 runs of each correct component
 	INCIDENTS=soak $(GO) test -C properties -timeout 0
 
-seeds: ## find seeds/ afresh, and rewrite the traces in docs/incidents
+seeds: ## find seeds/ and the traces in docs/incidents afresh; run it on Go 1.26, then on each later release
 	INCIDENTS=seeds $(GO) test -C properties -count=1
 
 measure: ## runs and time to find each defect, from 20 bases

@@ -1,9 +1,11 @@
 package properties
 
 import (
+	"go/version"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -14,8 +16,26 @@ import (
 
 const staleHint = "if the code changed, run make seeds"
 
-func (h hunt) seedPath() string {
+func (h hunt) commonSeedPath() string {
 	return filepath.Join("..", "seeds", h.seed+".seed")
+}
+
+// docsRelease is the Go release of the files directly in seeds, and of the traces
+// in the docs. Where another release's library (its TLS, say) takes other steps,
+// that release has a file of its own, in a folder named after it.
+const docsRelease = "go1.26"
+
+var release = version.Lang(strings.Fields(runtime.Version())[0])
+
+func (h hunt) releaseSeedPath() string {
+	return filepath.Join("..", "seeds", release, h.seed+".seed")
+}
+
+func (h hunt) seedPath() string {
+	if _, err := os.Stat(h.releaseSeedPath()); err == nil {
+		return h.releaseSeedPath()
+	}
+	return h.commonSeedPath()
 }
 
 // replay runs the committed seed file, and requires the symptom.
@@ -30,6 +50,14 @@ func (h hunt) replay(t *testing.T) *sim.Failure {
 
 // rewrite finds the defect afresh, and stores its seed and its trace.
 func (h hunt) rewrite(t *testing.T) {
+	if release != docsRelease {
+		require.NoError(t, os.RemoveAll(h.releaseSeedPath()))
+		if sim.Replay(t, h.seedPath(), h.body, h.options...).Failure == nil {
+			require.NoError(t, h.find(t, base).Failure.Save(h.releaseSeedPath()))
+		}
+		h.replay(t)
+		return
+	}
 	require.NoError(t, h.find(t, base).Failure.Save(h.seedPath()))
 	trace := traceText(h.replay(t))
 	for _, block := range h.traceBlocks(t) {
@@ -39,6 +67,9 @@ func (h hunt) rewrite(t *testing.T) {
 
 func (h hunt) checkDocs(t *testing.T, failure *sim.Failure) {
 	t.Helper()
+	if h.seedPath() != h.commonSeedPath() {
+		return
+	}
 	for _, block := range h.traceBlocks(t) {
 		require.Equal(t, traceText(failure), block.trace, "%s shows another trace: %s", block.page, staleHint)
 	}

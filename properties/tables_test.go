@@ -3,7 +3,9 @@ package properties
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -50,7 +52,8 @@ func (h hunt) demo(t *testing.T) {
 	runs, took := h.timeSearch(t, base)
 	shrunk := h.replay(t)
 	results.add("defect\truns\ttime\tpreemptions\tfaults\treplay",
-		fmt.Sprintf("%s\t%d\t%v\t%d\t%d\tsimrun replay seeds/%s.seed", h.seed, runs, took, shrunk.Preemptions, shrunk.Faults, h.seed))
+		fmt.Sprintf("%s\t%d\t%v\t%d\t%d\tsimrun replay %s", h.seed, runs, took, shrunk.Preemptions, shrunk.Faults,
+			strings.TrimPrefix(filepath.ToSlash(h.seedPath()), "../")))
 }
 
 func (h hunt) measure(t *testing.T) {
