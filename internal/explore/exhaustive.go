@@ -37,11 +37,7 @@ func (a *totals) exhaust(stop *atomic.Bool) {
 			a.found(a.investigateScript(first, a.Runs))
 		}
 	}
-	for _, throw := range a.cfg.Throws {
-		if throw.Matched {
-			a.matched = append(a.matched, throw.Pattern)
-		}
-	}
+	a.matched = a.matchedPatterns()
 	if err := search.Err(); err != nil && !a.Failed() {
 		a.found(&protocol.Outcome{
 			Identity: a.id, Dir: packageDir, Base: hex(a.Base),

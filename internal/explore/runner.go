@@ -74,6 +74,16 @@ func (r *runner) execute(st sched.Strategy, noise uint64, accesses, record bool)
 	return result
 }
 
+// matchedPatterns returns those of PanicIn that some run so far has matched.
+func (r *runner) matchedPatterns() (patterns []string) {
+	for _, throw := range r.cfg.Throws {
+		if throw.Matched {
+			patterns = append(patterns, throw.Pattern)
+		}
+	}
+	return patterns
+}
+
 // fromSeed performs the run that seed decides.
 func (r *runner) fromSeed(st *strategy.Seeded, seed uint64, record bool) sched.Result {
 	st.Reset(seed)

@@ -94,12 +94,7 @@ func (s *searcher) run(st stretch) (t tally) {
 			s.runOne(i, &t)
 		}
 	}
-	for _, throw := range s.cfg.Throws {
-		if throw.Matched {
-			t.Matched = append(t.Matched, throw.Pattern)
-		}
-	}
-	t.Features, t.Took = s.features, time.Since(began)
+	t.Matched, t.Features, t.Took = s.matchedPatterns(), s.features, time.Since(began)
 	return t
 }
 

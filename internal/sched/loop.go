@@ -75,7 +75,7 @@ func (w *World) resume(t *Task) *Task {
 		}
 	}
 	if t.Node != nil && t.Node.crashing {
-		t.Node.finishCrash(t)
+		t.Node.finishCrash()
 	}
 	if rt.Intruded() {
 		w.failIntruded()

@@ -104,7 +104,7 @@ func (n *Node) crash() {
 	rt.RaceAcquire(nil)
 }
 
-func (n *Node) finishCrash(*Task) {
+func (n *Node) finishCrash() {
 	n.stop()
 	if n.crashing = false; n.restarting {
 		n.restarting = false
