@@ -17,7 +17,9 @@ func patchScheduler(t *tree) {
 	t.add("runtime/sim.go", "runtime_world.go.txt")
 	t.appendTo("runtime/sim.go", callNames())
 	t.appendTo("runtime/sim.go", fmt.Sprintf("const SimStdRoots = %q", t.stdRoots()))
-	t.add("runtime/sim_kill.go", "runtime_kill.go.txt")
+	for _, part := range []string{"hook", "switch", "kill", "inspect", "rand"} {
+		t.add("runtime/sim_"+part+".go", "runtime_"+part+".go.txt")
+	}
 	t.replace("runtime/runtime2.go", "g", "*synctestBubble", "$0; simTask *SimTask; simQuiet, simBlind uint8; simParked, simDoomed bool")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
