@@ -20,9 +20,11 @@ func patchScheduler(t *tree) {
 	for _, part := range []string{"hook", "switch", "kill", "inspect", "rand"} {
 		t.add("runtime/sim_"+part+".go", "runtime_"+part+".go.txt")
 	}
+	t.appendTo("runtime/asm_amd64.s", t.payload("runtime_swap_amd64.s.txt"))
 	t.replace("runtime/runtime2.go", "g", "*synctestBubble", "$0; simTask *SimTask; simQuiet, simBlind uint8; simParked, simDoomed bool")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
+	t.enter(proc, "goready", "if gp.simParked && simActive() { simWake(gp); return }")
 	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { return }")
 	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simReturn(SimExited) }")
 	t.enter(proc, "gdestroy", "gp.simTask, gp.simQuiet, gp.simBlind, gp.simParked, gp.simDoomed = nil, 0, 0, false, false")
@@ -77,6 +79,14 @@ func patchChannels(t *tree) {
 	t.enter(selects, "selectgo", either(trace.OpSelect, trace.OpTrySelect, "cas0", "nsends+nrecvs"))
 	t.replace(selects, "selectgo", "lockorder = lockorder[:norder]", "$0; if simActive() { simChooseCase(scases, pollorder, nsends) }")
 	t.replace(selects, "selectgo", "sellock(scases, lockorder)", "if simActive() { simOrderTwins(scases, lockorder) }; $0")
+
+	t.add("runtime/sim_chan.go", "runtime_chan.go.txt")
+	for name, traced := range map[string]string{"chansend": "traceBlockChanSend", "chanrecv": "traceBlockChanRecv"} {
+		t.replaceAll(chans, name, "lock(&c.lock)", "if simAlone() { simTake(&c.lock) } else { $0 }")
+		t.replaceAll(chans, name, "unlock(&c.lock)", "if simAlone() { simFree(&c.lock) } else { $0 }")
+		t.replace(chans, name, "gp.parkingOnChan.Store(true)", "inWorld := simMayPark(gp); if !inWorld { $0 }")
+		t.replace(chans, name, "gopark(chanparkcommit, unsafe.Pointer(&c.lock), reason, "+traced+", 2)", "if inWorld { simParkOn(c, reason) } else { $0 }")
+	}
 
 	// A channel that a world made may outlive it: a global context's Done, for one.
 	t.replaceAll(chans, "", "c.bubble != nil &&", "$0 c.bubble != &simWorld.bubble &&")

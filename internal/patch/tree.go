@@ -16,7 +16,7 @@ import (
 )
 
 //go:embed payload
-var payload embed.FS
+var payloads embed.FS
 
 // tree collects edits to a GOROOT. Anchors always refer to the original text.
 // A declaration is named "f", "T" or "T.method".
@@ -217,12 +217,14 @@ func (t *tree) appendTo(path, code string) { t.open(path).tail += "\n" + code + 
 func (t *tree) create(path, text string) { t.files[path] = &file{text: []byte(text)} }
 
 // add adds a file from the payload folder.
-func (t *tree) add(path, name string) {
-	text, err := payload.ReadFile("payload/" + name)
+func (t *tree) add(path, name string) { t.create(path, t.payload(name)) }
+
+func (t *tree) payload(name string) string {
+	text, err := payloads.ReadFile("payload/" + name)
 	if err != nil {
 		t.errs = append(t.errs, err)
 	}
-	t.create(path, string(text))
+	return string(text)
 }
 
 func (t *tree) render() map[string][]byte {
