@@ -28,6 +28,8 @@ func patchScheduler(t *tree) {
 	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { return }")
 	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simReturn(SimExited) }")
 	t.enter(proc, "gdestroy", "gp.simTask, gp.simQuiet, gp.simBlind, gp.simParked, gp.simDoomed = nil, 0, 0, false, false")
+	t.replace(proc, "gfput", "stksize != uintptr(startingStackSize)", "$0 && !simKeepsStack(gp)")
+	t.replace(proc, "gfget", "gp.stack.hi-gp.stack.lo != uintptr(startingStackSize)", "$0 && !simKeepsStack(gp)")
 	t.enter(proc, "execute", "if gp.simDoomed { simDrop(gp) }")
 	t.replace(proc, "newproc", "systemstack(", "if simIn(gp) { simSpawn(fn, gp, pc); "+call(trace.OpGo, "nil")+"; return }; $0")
 	t.enter("runtime/traceback.go", "isSystemGoroutine", "if *simEntrySlot(gp) == gp.startpc && gp.startpc != 0 { return false }")

@@ -39,7 +39,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	var site *Site
 	if t.noPoint {
 		t.noPoint = false
-	} else if site = siteOf(frame, opInfo[op].family); site == hidden {
+	} else if site = siteOf(callerFrame(frame), opInfo[op].family); site == hidden {
 		if site = nil; siteOf(frame, forbidden) != nil {
 			w.Misuse("%s", guestCode.misuse)
 		}
@@ -142,7 +142,8 @@ func (w *World) straightPoint(t *Task, op trace.Op, site *Site, addr uintptr) bo
 }
 
 func (t *Task) arrive(op trace.Op, site *Site, addr uintptr) {
-	t.Op, t.Site, t.Addr, t.asked = op, site, addr, [choice.NumKinds]uint32{}
+	t.Op, t.Site, t.Addr = op, site, addr
+	t.asked = [choice.NumKinds]uint32{}
 	t.Points++
 }
 

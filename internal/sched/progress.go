@@ -181,7 +181,7 @@ func (p *poll) repeats(t *Task, changed bool, patience uint16) bool {
 
 // access is called for the plain access that ends the countdown.
 func (w *World) access(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer) {
-	site := siteOf(frame, plain)
+	site := siteOf(callerFrame(frame), plain)
 	if w.hookAccesses {
 		w.shared.Countdown = 0
 		if w.accessRun++; w.accessRun <= accessesPerSpin {
