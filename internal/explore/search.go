@@ -53,6 +53,7 @@ type tally struct {
 
 const (
 	costlySteps   = 1_000_000
+	shortRun      = 10_000 // steps up to which a repeat also checks that recording changes nothing
 	mostHistory   = 100_000
 	progressEvery = 200 * time.Millisecond
 	spreadAfter   = 300 * time.Millisecond // workers are not worth starting for less
@@ -138,7 +139,7 @@ func (s *searcher) runOne(i int, t *tally) {
 			s.stop.Store(true) // more such runs would take minutes
 		}
 	case i > 0 && i&(i-1) == 0 && !s.unchecked: // a thinning sample is run twice
-		if s.ran(seed); s.recordSeed(seed).Hash != result.Hash {
+		if s.ran(seed); s.fromSeed(s.spare(), seed, result.Steps <= shortRun).Hash != result.Hash {
 			t.Findings, s.unchecked = append(t.Findings, found), true
 		}
 	}

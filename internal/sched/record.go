@@ -132,7 +132,7 @@ func (r *recorder) blocked(w *World, t *Task) {
 }
 
 func (r *recorder) answered(w *World, t *Task, at choice.Position, answer uint64, label string) {
-	c := choice.Choice{Position: at, Answer: answer, Step: w.steps, Site: t.Site.String(), Label: label}
+	c := choice.Choice{Position: at, Answer: answer, Step: w.steps, Site: t.Site.text, Label: label}
 	r.choices, r.parties = append(r.choices, c), append(r.parties, [2]*Task{t})
 }
 

@@ -19,6 +19,7 @@ type Site struct {
 	Hash uint64 // of the file's base name and the line, so the same in every build
 	Own  bool   // in the user's module rather than a dependency
 
+	text   string // as a choice names it
 	starts string // a name for the goroutines that library code starts from here
 }
 
@@ -120,7 +121,8 @@ var knownSites = map[trace.Site]*Site{}
 func intern(at trace.Site) *Site {
 	s := knownSites[at]
 	if s == nil {
-		s = &Site{Site: at, Hash: choice.HashString(at.String()), Own: isOwn(at.File)}
+		text := at.String()
+		s = &Site{Site: at, Hash: choice.HashString(text), Own: isOwn(at.File), text: text}
 		name, _ := shortName(at.Func)
 		s.starts, knownSites[at] = strings.TrimSuffix(name, ".func")+".func", s
 	}
