@@ -100,6 +100,15 @@ func Bind(t *Task, g unsafe.Pointer) { absent[bool]() }
 // Switch suspends the caller and runs t. In the root, it returns why the last task stopped.
 func Switch(t *Task) int { return absent[int]() }
 
+// Prefetch starts to load memory into the processor's cache. The address may be stale.
+func Prefetch(addr, size uintptr) { absent[bool]() }
+
+// PrefetchGoroutine does so for a suspended goroutine, whose innermost frame is near sp.
+func PrefetchGoroutine(g, sp uintptr) { absent[bool]() }
+
+// Stack returns where the innermost frame of a suspended goroutine is.
+func Stack(g unsafe.Pointer) uintptr { return absent[uintptr]() }
+
 // Kill frees a suspended task without running its defers, and reports whether it waited in a WaitGroup.
 func Kill(t *Task) bool { return absent[bool]() }
 

@@ -73,12 +73,13 @@ type lockTable struct {
 }
 
 func (lt *lockTable) bucket(addr unsafe.Pointer) **lock {
-	return &lt.buckets[uint64(uintptr(addr))*0x9e3779b97f4a7c15>>36&uint64(len(lt.buckets)-1)]
+	a := uint64(uintptr(addr)) // locks that share cache lines have buckets that do too
+	return &lt.buckets[(a>>3+a>>9*0x9e3779b97f4a7c15>>36)&uint64(len(lt.buckets)-1)]
 }
 
 func (lt *lockTable) get(addr unsafe.Pointer) *lock {
-	if lt.count >= len(lt.buckets) {
-		lt.buckets = make([]*lock, max(64, 4*lt.count))
+	if 8*lt.count >= len(lt.buckets) { // sparse, since each other lock on a chain is a cache miss
+		lt.buckets = make([]*lock, max(64, 2*len(lt.buckets)))
 		for l := lt.first; l != nil; l = l.next {
 			b := lt.bucket(l.addr)
 			l.chain, *b = *b, l
@@ -136,7 +137,10 @@ func (lt *lockTable) dropWaiters() {
 
 // lockOp grants or releases a lock. The real operation follows, with no point in between.
 func (w *World) lockOp(t *Task, op trace.Op, addr unsafe.Pointer) (answer uintptr) {
-	l := w.locks.get(addr)
+	l := t.lastLock
+	if l == nil || l.addr != addr {
+		l = w.locks.get(addr)
+	}
 	l.rw, t.lastLock = op >= trace.OpWriteLock, l
 	w.forgetOverwritten(l)
 	switch op {

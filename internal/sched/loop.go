@@ -115,6 +115,9 @@ func (w *World) suspended(t *Task) {
 
 // dispatch hands the token to a runnable task.
 func (w *World) dispatch(t *Task) {
+	if w.live > Crowd {
+		w.switchInCrowd(t)
+	}
 	w.remove(t)
 	t.state, w.running, w.slice = running, t, 0
 	w.refillCountdowns()

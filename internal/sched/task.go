@@ -14,11 +14,15 @@ import (
 type Task struct {
 	rt.Task // first, so that the runtime's pointer converts to ours
 
-	ID     int // creation order, from 0 for the body
-	Key    choice.Key
-	Parent *Task // nil for the body
-	Entry  *Site // of the go statement; never nil
-	Node   *Node // nil outside nodes
+	ID    int // creation order, from 0 for the body
+	Key   choice.Key
+	Entry *Site // of the go statement; never nil
+	Node  *Node // nil outside nodes
+
+	state   state
+	noPoint bool // the next operation is not a point
+	granted bool // the next lock operation is granted already
+	atPoint bool // it has done nothing hooked since its last point
 
 	// The step that the task takes when it next runs. After OpResume, Site and
 	// Addr are still those of the step before. Addr is 0 or a live object's
@@ -26,28 +30,25 @@ type Task struct {
 	Op     trace.Op
 	Site   *Site // never nil
 	Addr   uintptr
-	Chans  []uintptr // of a select
 	Points uint32
 
-	state      state
-	noPoint    bool // the next operation is not a point
-	granted    bool // the next lock operation is granted already
-	atPoint    bool // it has done nothing hooked since its last point
-	slot       int32
-	prev, next *Task // in the run queue
-	asked      [choice.NumKinds]uint32
-	selects    uint32
-	children   uint32
-	seed       uint64
-	life       int // of its node, when it started
-	lastStep   int
-	name       string // if the engine started it
-	parkedOn   string
-	group      *sync.WaitGroup
-	waiter     waiter
-	lastLock   *lock
-	poll       poll
-	call       invocation
+	asked    [choice.NumKinds]uint32
+	seed     uint64
+	lastStep int
+	lastLock *lock
+	poll     poll
+	waiter   waiter
+
+	// Most steps touch nothing from here on, so Expect leaves it out.
+	Chans    []uintptr // of a select
+	Parent   *Task     // nil for the body
+	selects  uint32
+	children uint32
+	life     int    // of its node, when it started
+	name     string // if the engine started it
+	parkedOn string
+	group    *sync.WaitGroup
+	call     invocation
 }
 
 type state uint8
@@ -70,51 +71,14 @@ func (t *Task) Done() bool { return t.state == done }
 
 func taskOf(t *rt.Task) *Task { return (*Task)(unsafe.Pointer(t)) }
 
-// queue holds the runnable tasks twice: as a list, oldest first, and as an array.
-type queue struct {
-	head, tail *Task
-	runnable   []*Task
-}
-
-// Runnable returns the tasks that could run, apart from the one that does.
-func (q *queue) Runnable() []*Task { return q.runnable }
-
-// Default returns the runnable task that has waited longest.
-func (q *queue) Default() *Task { return q.head }
-
-func (q *queue) push(t *Task) {
-	t.state, t.slot, t.prev, t.next = runnable, int32(len(q.runnable)), q.tail, nil
-	q.runnable = append(q.runnable, t)
-	if q.tail == nil {
-		q.head = t
-	} else {
-		q.tail.next = t
-	}
-	q.tail = t
-}
-
-func (q *queue) remove(t *Task) {
-	last := len(q.runnable) - 1
-	moved := q.runnable[last]
-	q.runnable[t.slot], moved.slot = moved, t.slot
-	q.runnable = q.runnable[:last]
-	if t.prev == nil {
-		q.head = t.next
-	} else {
-		t.prev.next = t.next
-	}
-	if t.next == nil {
-		q.tail = t.prev
-	} else {
-		t.next.prev = t.prev
-	}
-}
-
 // ready makes a new or woken task runnable.
 func (w *World) ready(t *Task) {
 	if t.Node != nil && t.Node.paused {
 		t.state = held
 		return
+	}
+	if w.live > Crowd && w.head == nil {
+		w.Expect(t.ID)
 	}
 	w.push(t)
 	if !w.over {
@@ -161,6 +125,7 @@ func (w *World) newTask(g unsafe.Pointer, parent *Task, node *Node, site *Site) 
 		node.adopt(t)
 	}
 	rt.Bind(&t.Task, g)
+	w.places = append(w.places[:id], place{task: uintptr(unsafe.Pointer(t)), g: uintptr(g), stack: rt.Stack(g)})
 	w.live++
 	w.allowForTask()
 	if w.rec != nil {

@@ -65,9 +65,11 @@ func (q *queue) push(id int, l level, front bool) {
 	}
 }
 
-// pop removes and returns the first ID of the highest level. The queue must not be empty.
+// first returns the first ID of the highest level. The queue must not be empty.
+func (q *queue) first() int { return int(q.heads[q.top()]) }
+
 func (q *queue) pop() int {
-	id := int(q.heads[q.top()])
+	id := q.first()
 	q.unlink(id)
 	return id
 }

@@ -203,7 +203,11 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 // best removes and returns the runnable task with the highest priority, or nil.
 func (r *ranks) best() *sched.Task {
 	for r.queue.size > 0 {
-		if t := r.tasks[r.queue.pop()].task; t.Runnable() {
+		t := r.tasks[r.queue.pop()].task
+		if r.queue.size > sched.Crowd {
+			r.world.Expect(r.queue.first())
+		}
+		if t.Runnable() {
 			return t
 		}
 	}

@@ -39,7 +39,6 @@ type Seeded struct {
 // In a crowd every switch misses the CPU's caches, so preemptions are rationed
 // there. A strategy that aims at a few points never reaches the limit.
 const (
-	crowd               = 512 // runnable goroutines
 	freePreemptions     = 4096
 	pointsPerPreemption = 16
 )
@@ -111,7 +110,7 @@ func (s *Seeded) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (s *Seeded) Point(t *sched.Task) *sched.Task {
-	next, crowded := t, len(s.world.Runnable()) > crowd
+	next, crowded := t, len(s.world.Runnable()) > sched.Crowd
 	switch {
 	case crowded && s.allowance < 0:
 	case s.ranks.policy != nil:
