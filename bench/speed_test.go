@@ -10,8 +10,15 @@ import (
 
 func smallTest(*sim.T)  { workload.RoundTrips(workload.SmallTrips) }
 func roundTrips(*sim.T) { workload.RoundTrips(workload.LongTrips) }
-func smallCrowd(*sim.T) { workload.Crowd(10) }
-func largeCrowd(*sim.T) { workload.Crowd(10_000) }
+func contended(*sim.T)  { workload.Contend() }
+
+func crowd(goroutines, steps int) func(*sim.T) {
+	return func(*sim.T) { workload.Crowd(goroutines, steps) }
+}
+
+func yielding(goroutines int) func(*sim.T) {
+	return func(*sim.T) { workload.Yields(goroutines) }
+}
 
 // roomy keeps the step limit, near which scheduling turns fair, out of the timings.
 var roomy = sim.MaxSteps(20 * workload.CrowdSteps)
@@ -30,10 +37,16 @@ func TestTime(t *testing.T) {
 	trial.Time(t, map[string]func() int{
 		trial.SmallTest:  explore(smallTest, 200_000, 1, 1),
 		trial.RoundTrip:  explore(roundTrips, 512, 1, workload.LongTrips),
-		trial.SmallCrowd: explore(smallCrowd, 32, 1, workload.CrowdSteps),
-		trial.LargeCrowd: explore(largeCrowd, 32, 1, workload.CrowdSteps),
-		trial.OneWorker:  explore(smallTest, 1_000_000, 1, 1),
-		trial.TwoWorkers: explore(smallTest, 1_000_000, 2, 1),
+		trial.SmallCrowd: explore(crowd(10, workload.CrowdSteps), 32, 1, workload.CrowdSteps),
+		trial.LargeCrowd: explore(crowd(10_000, workload.CrowdSteps), 32, 1, workload.CrowdSteps),
+		trial.OneWorker:  explore(smallTest, 2_000_000, 1, 1),
+		trial.TwoWorkers: explore(smallTest, 2_000_000, 2, 1),
+
+		trial.Contended:       explore(contended, 200_000, 1, 1),
+		trial.SmallBriefCrowd: explore(crowd(10, workload.BriefSteps), 32, 1, workload.BriefSteps),
+		trial.LargeBriefCrowd: explore(crowd(10_000, workload.BriefSteps), 32, 1, workload.BriefSteps),
+		trial.FewYielding:     explore(yielding(10), 1, 1, workload.CrowdSteps),
+		trial.ManyYielding:    explore(yielding(10_000), 1, 1, workload.CrowdSteps),
 	})
 }
 
@@ -41,5 +54,12 @@ func TestTime(t *testing.T) {
 
 func BenchmarkSmallTest(b *testing.B)  { sim.Bench(b, smallTest, sim.Base(1)) }
 func BenchmarkRoundTrips(b *testing.B) { sim.Bench(b, roundTrips, sim.Base(1), roomy) }
-func BenchmarkSmallCrowd(b *testing.B) { sim.Bench(b, smallCrowd, sim.Base(1), roomy) }
-func BenchmarkLargeCrowd(b *testing.B) { sim.Bench(b, largeCrowd, sim.Base(1), roomy) }
+func BenchmarkContended(b *testing.B)  { sim.Bench(b, contended, sim.Base(1)) }
+
+func BenchmarkSmallCrowd(b *testing.B) {
+	sim.Bench(b, crowd(10, workload.CrowdSteps), sim.Base(1), roomy)
+}
+
+func BenchmarkLargeCrowd(b *testing.B) {
+	sim.Bench(b, crowd(10_000, workload.CrowdSteps), sim.Base(1), roomy)
+}

@@ -74,14 +74,26 @@ func loop(t *testing.T, run func(zoo.Bug)) {
 
 // TestTime times one workload for cmd/compare.
 func TestTime(t *testing.T) {
-	trial.Time(t, map[string]func() int{
-		trial.SmallTest: func() int {
+	bubbles := func(body func(*testing.T)) func() int {
+		return func() int {
 			const runs = 100_000
 			for range runs {
-				synctest.Test(t, func(*testing.T) { workload.RoundTrips(workload.SmallTrips) })
+				synctest.Test(t, body)
 			}
 			return runs
-		},
+		}
+	}
+	yielding := func(goroutines int) func() int {
+		return func() int {
+			workload.Yields(goroutines)
+			return workload.CrowdSteps
+		}
+	}
+	trial.Time(t, map[string]func() int{
+		trial.SmallTest:    bubbles(func(*testing.T) { workload.RoundTrips(workload.SmallTrips) }),
+		trial.Contended:    bubbles(func(*testing.T) { workload.Contend() }),
+		trial.FewYielding:  yielding(10),
+		trial.ManyYielding: yielding(10_000),
 		trial.RoundTrip: func() int {
 			const runs = 512
 			for range runs {

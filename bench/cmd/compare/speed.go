@@ -21,7 +21,12 @@ var comparisons = []struct {
 	{"A run of a small test: synctest / racelab", "at least 2", [2]side{{peers, trial.SmallTest, 1}, {simulated, trial.SmallTest, 1}}},
 	{"A channel round trip: racelab / native Go", "at most 1.2", [2]side{{simulated, trial.RoundTrip, 1}, {peers, trial.RoundTrip, 1}}},
 	{"A step: 10,000 goroutines / 10", "at most 2", [2]side{{simulated, trial.LargeCrowd, 1}, {simulated, trial.SmallCrowd, 1}}},
-	{"A run of a long exploration: one worker / two", "at least 1.8", [2]side{{simulated, trial.OneWorker, 2}, {simulated, trial.TwoWorkers, 2}}},
+	{"A run of a long exploration: one worker / two", "at least 1.8", [2]side{{simulated, trial.OneWorker, 1}, {simulated, trial.TwoWorkers, 2}}},
+
+	{"A run of a contended test: synctest / racelab", "none", [2]side{{peers, trial.Contended, 1}, {simulated, trial.Contended, 1}}},
+	{"A step in short-lived goroutines: 10,000 / 10", "none", [2]side{{simulated, trial.LargeBriefCrowd, 1}, {simulated, trial.SmallBriefCrowd, 1}}},
+	{"A step that always switches: 10,000 goroutines / 10", "none", [2]side{{simulated, trial.ManyYielding, 1}, {simulated, trial.FewYielding, 1}}},
+	{"The same in native Go", "none", [2]side{{peers, trial.ManyYielding, 1}, {peers, trial.FewYielding, 1}}},
 }
 
 // speed times the two sides of each comparison in turn, so that a change in the

@@ -23,6 +23,12 @@ const (
 	LargeCrowd = "large-crowd"
 	OneWorker  = "one-worker"
 	TwoWorkers = "two-workers"
+
+	Contended       = "contended"
+	SmallBriefCrowd = "small-brief-crowd"
+	LargeBriefCrowd = "large-brief-crowd"
+	FewYielding     = "few-yielding"
+	ManyYielding    = "many-yielding"
 )
 
 // Output returns the file for the results. It skips t unless cmd/compare is running it.

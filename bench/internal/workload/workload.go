@@ -3,6 +3,7 @@
 package workload
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -14,8 +15,11 @@ const (
 	// LongTrips is enough round trips to hide the cost of starting a run.
 	LongTrips = 5000
 
-	// CrowdSteps is the number of operations in Crowd, however many share them.
-	CrowdSteps = 600_000
+	// CrowdSteps is enough operations to hide the cost of starting 10,000 goroutines.
+	CrowdSteps = 3_000_000
+
+	// BriefSteps is not: it leaves each of them 60.
+	BriefSteps = 600_000
 )
 
 // RoundTrips bounces a number off another goroutine n times, over unbuffered channels.
@@ -33,8 +37,23 @@ func RoundTrips(n int) {
 	close(ping)
 }
 
-// Crowd divides CrowdSteps among goroutines that are all runnable together.
-func Crowd(goroutines int) {
+// Contend has three goroutines add to a counter under one lock.
+func Contend() {
+	var wg sync.WaitGroup
+	var mu sync.Mutex
+	count := 0
+	for range 3 {
+		wg.Go(func() {
+			mu.Lock()
+			count++
+			mu.Unlock()
+		})
+	}
+	wg.Wait()
+}
+
+// Crowd divides steps among goroutines that are all runnable together.
+func Crowd(goroutines, steps int) {
 	var wg sync.WaitGroup
 	var total atomic.Int64
 	start := make(chan struct{})
@@ -42,7 +61,7 @@ func Crowd(goroutines int) {
 		wg.Go(func() {
 			var mu sync.Mutex
 			<-start
-			for range CrowdSteps / goroutines / 3 {
+			for range steps / goroutines / 3 {
 				mu.Lock()
 				total.Add(1)
 				mu.Unlock()
@@ -50,5 +69,18 @@ func Crowd(goroutines int) {
 		})
 	}
 	close(start)
+	wg.Wait()
+}
+
+// Yields divides CrowdSteps among goroutines that switch at every one.
+func Yields(goroutines int) {
+	var wg sync.WaitGroup
+	for range goroutines {
+		wg.Go(func() {
+			for range CrowdSteps / goroutines {
+				runtime.Gosched()
+			}
+		})
+	}
 	wg.Wait()
 }
