@@ -62,7 +62,7 @@ type reply struct {
 
 var (
 	isChild   = os.Getenv(envJob) != "" && os.Unsetenv(envJob) == nil // the test's own children are not ours
-	requests  = json.NewDecoder(os.Stdin)
+	requests  = json.NewDecoder(requestPipe())
 	replies   = os.Stdout
 	replyLock sync.Mutex
 	served    bool

@@ -26,3 +26,12 @@ func divertStderr(to *os.File) (undo func(), err error) {
 		_ = original.Close()
 	}, nil
 }
+
+// requestPipe has a child wait for its parent in the poller. A blocking read
+// would keep a worker's only thread from its runs for up to 20 ms each time.
+func requestPipe() *os.File {
+	if !isChild || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return os.Stdin
+	}
+	return os.NewFile(uintptr(syscall.Stdin), "stdin")
+}

@@ -8,3 +8,5 @@ import (
 )
 
 func divertStderr(*os.File) (undo func(), err error) { return nil, errors.ErrUnsupported }
+
+func requestPipe() *os.File { return os.Stdin }
