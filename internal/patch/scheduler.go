@@ -17,7 +17,7 @@ func patchScheduler(t *tree) {
 	t.add("runtime/sim.go", "runtime_world.go.txt")
 	t.appendTo("runtime/sim.go", callNames())
 	t.appendTo("runtime/sim.go", fmt.Sprintf("const SimStdRoots = %q", t.stdRoots()))
-	for _, part := range []string{"hook", "switch", "kill", "inspect", "rand"} {
+	for _, part := range []string{"hook", "switch", "prefetch", "kill", "inspect", "rand"} {
 		t.add("runtime/sim_"+part+".go", "runtime_"+part+".go.txt")
 	}
 	t.appendTo("runtime/asm_amd64.s", t.payload("runtime_swap_amd64.s.txt"))
