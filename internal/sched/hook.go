@@ -12,6 +12,7 @@ import (
 )
 
 // hook is called by the patched runtime before each operation of the running task.
+// The innermost frame is always the runtime's.
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	w := &world
 	t, op := w.running, trace.Op(code)
@@ -63,7 +64,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	}
 	if op == trace.OpGroupWait {
 		t.group = (*sync.WaitGroup)(p)
-	} else if op >= trace.OpLock && op <= trace.OpReadUnlock {
+	} else if op >= trace.OpLock && op <= trace.OpReadUnlock && p != nil { // the real operation panics on nil
 		return w.lockOp(t, op, p)
 	} else if op == trace.OpPool && site != nil {
 		return 1

@@ -6,7 +6,7 @@ import (
 	"github.com/racelab/racelab/internal/rt"
 )
 
-// Crowd is how many runnable tasks make a switch likely to miss the processor's caches.
+// Crowd is how many tasks make a switch likely to miss the processor's caches.
 const Crowd = 512
 
 // queue holds the runnable tasks twice: as a list, oldest first, and as an array.
@@ -16,7 +16,7 @@ type queue struct {
 	runnable []*Task
 	ids      []int32 // of runnable
 	places   []place // by ID
-	expected [3]int
+	expected [3]int  // the last IDs to be prefetched
 }
 
 // place is kept apart from its Task, so that in a crowd the queue stays in the

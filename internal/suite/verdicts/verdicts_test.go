@@ -98,6 +98,11 @@ func TestFailures(t *testing.T) {
 			var maps [1]map[int]int
 			maps[0][1] = 1
 		}},
+		{"nil Mutex", sim.Panic, `nil pointer dereference`, nil, func(*sim.T) { lockBoth(new(sync.Mutex), nil) }},
+		{"nil RWMutex", sim.Panic, `nil pointer dereference`, nil, func(*sim.T) {
+			var locks [1]*sync.RWMutex
+			locks[0].RLock()
+		}},
 		{"unlock of unlocked", sim.Panic, `fatal error: sync: unlock of unlocked mutex`, nil, func(*sim.T) { new(sync.Mutex).Unlock() }},
 		{"RUnlock of unlocked", sim.Panic, `fatal error: sync: RUnlock of unlocked`, nil, func(*sim.T) { new(sync.RWMutex).RUnlock() }},
 		{"os.Exit", sim.Panic, `os.Exit\(3\)`, nil, func(*sim.T) { os.Exit(3) }},
