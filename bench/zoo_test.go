@@ -32,8 +32,8 @@ func hunt(t *testing.T, bug zoo.Bug, n int, uniform bool) []trial.Hunt {
 			break
 		}
 		report := explore(t, bug, false, sim.Base(uint64(len(hunts)+1)), sim.Runs(trial.MaxRuns))
-		if f := report.Failure; f != nil && f.Kind.String() != string(bug.Symptom) {
-			t.Errorf("%s: want a %s, got:\n%s", bug.Name, bug.Symptom, f.Report)
+		if f := report.Failure; f != nil && !slices.Contains([]zoo.Symptom{bug.Symptom, bug.Rarely}, zoo.Symptom(f.Kind.String())) {
+			t.Errorf("%s: want the symptom %q, got:\n%s", bug.Name, bug.Symptom, f.Report)
 		}
 		hunts = append(hunts, trial.Hunt{Found: report.Failure != nil, Runs: report.Runs, Elapsed: report.Elapsed})
 	}

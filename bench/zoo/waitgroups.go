@@ -6,7 +6,7 @@ import (
 )
 
 var waitGroupBugs = []Bug{
-	{Name: "add-in-goroutine", Kind: WaitGroupMisuse, Symptom: Assertion, Depth: 1, Preemptions: 0, Program: addInGoroutine},
+	{Name: "add-in-goroutine", Kind: WaitGroupMisuse, Symptom: Assertion, Rarely: Panic, Depth: 1, Preemptions: 0, Program: addInGoroutine},
 	{Name: "done-before-result", Kind: WaitGroupMisuse, Symptom: Assertion, Depth: 1, Preemptions: 1, Program: doneBeforeResult},
 	{Name: "add-after-close", Kind: WaitGroupMisuse, Symptom: Assertion, Depth: 2, Preemptions: 1, Program: addAfterClose},
 }

@@ -59,6 +59,7 @@ type Bug struct {
 	Name    string
 	Kind    Kind
 	Symptom Symptom
+	Rarely  Symptom // another way in which the same mistake shows, if there is one
 
 	// Depth is how many orderings between steps of different goroutines it
 	// takes to force the failure.
