@@ -21,7 +21,7 @@ func patchScheduler(t *tree) {
 		t.add("runtime/sim_"+part+".go", "runtime_"+part+".go.txt")
 	}
 	t.appendTo("runtime/asm_amd64.s", t.payload("runtime_swap_amd64.s.txt"))
-	t.replace("runtime/runtime2.go", "g", "*synctestBubble", "$0; simTask *SimTask; simQuiet, simBlind uint8; simParked, simDoomed bool")
+	t.replace("runtime/runtime2.go", "g", "*synctestBubble", "$0; simTask *SimTask; simSudog *sudog; simQuiet, simBlind uint8; simParked, simDoomed bool")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
 	t.enter(proc, "goready", "if gp.simParked && simActive() { simWake(gp); return }")
@@ -83,9 +83,12 @@ func patchChannels(t *tree) {
 	t.replace(selects, "selectgo", "sellock(scases, lockorder)", "if simActive() { simOrderTwins(scases, lockorder) }; $0")
 
 	t.add("runtime/sim_chan.go", "runtime_chan.go.txt")
+	// A world's goroutine keeps its sudog for its next wait.
 	for name, traced := range map[string]string{"chansend": "traceBlockChanSend", "chanrecv": "traceBlockChanRecv"} {
 		t.replaceAll(chans, name, "lock(&c.lock)", "if simAlone() { simTake(&c.lock) } else { $0 }")
 		t.replaceAll(chans, name, "unlock(&c.lock)", "if simAlone() { simFree(&c.lock) } else { $0 }")
+		t.replace(chans, name, "mysg := acquireSudog()", "mysg := gp.simSudog; if mysg == nil { mysg = acquireSudog() }; gp.simSudog = nil")
+		t.replace(chans, name, "releaseSudog(mysg)", "if inWorld { gp.simSudog = mysg } else { $0 }")
 		t.replace(chans, name, "gp.parkingOnChan.Store(true)", "inWorld := simMayPark(gp); if !inWorld { $0 }")
 		t.replace(chans, name, "gopark(chanparkcommit, unsafe.Pointer(&c.lock), reason, "+traced+", 2)", "if inWorld { simParkOn(c, reason) } else { $0 }")
 	}

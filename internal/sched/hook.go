@@ -19,8 +19,13 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	t.atPoint = false
 	if op-trace.OpSend <= trace.OpTryRecv-trace.OpSend {
 		// The commonest case, and two frames that are known to be the runtime's.
-		if site := siteOf(callerFrame(callerFrame(frame)), channels); site != nil && !t.noPoint {
-			if op > trace.OpRecv || !w.straightPoint(t, op, site, uintptr(p)) {
+		caller := callerFrame(callerFrame(frame))
+		site := knownSite(caller, channels)
+		if site == through {
+			site = siteOf(caller, channels)
+		}
+		if site != nil && !t.noPoint {
+			if !w.straight || op > trace.OpRecv || !w.straightPoint(t, op, site, uintptr(p)) {
 				w.point(t, op, site, uintptr(p), frame)
 			}
 			return 0
@@ -126,8 +131,7 @@ func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsa
 // straightPoint is point for a send or a receive when there is nothing to decide
 // or to record. It reports false, having done nothing, in any other case.
 func (w *World) straightPoint(t *Task, op trace.Op, site *Site, addr uintptr) bool {
-	if !w.unpreempted || w.rare || w.chores || w.over || w.cfg.Break != 0 ||
-		w.slice+1 >= fairQuantum || w.work+1 >= w.limit || w.busy >= w.busyLimit {
+	if w.chores || w.over || w.slice+1 >= fairQuantum || w.work+1 >= w.limit || w.busy >= w.busyLimit {
 		return false
 	}
 	if rt.AnyWoken() {
@@ -148,8 +152,13 @@ func (t *Task) arrive(op trace.Op, site *Site, addr uintptr) {
 	t.Points++
 }
 
-// ForgoPreemption tells the world, from Strategy.Begin, that Point would always go on in this run.
-func (w *World) ForgoPreemption() { w.unpreempted = w.cfg.Stalls == 0 }
+// ForgoPreemption asks, from Strategy.Begin, for a run without calls of Point or
+// Ready, and of Pick only where there is a choice. A run with stalls refuses.
+func (w *World) ForgoPreemption() bool {
+	w.unpreempted = w.cfg.Stalls == 0
+	w.straight = w.unpreempted && !w.rare && w.cfg.Break == 0
+	return w.unpreempted
+}
 
 func (w *World) handOver(from, to *Task) {
 	w.dispatch(to)

@@ -151,7 +151,7 @@ func (w *World) count(t *Task) {
 // pick chooses among the runnable tasks, once last cannot or should not go on.
 func (w *World) pick(last *Task, yielded bool) *Task {
 	next := w.head
-	if !w.fair() {
+	if (!w.unpreempted || len(w.runnable) > 1) && !w.fair() {
 		if chosen := w.cfg.Strategy.Pick(last, yielded); chosen != nil && chosen != next {
 			next = chosen
 			if w.rec != nil {

@@ -50,6 +50,7 @@ type progress struct {
 	chores      bool // the root has something to do before the next step
 	rare        bool
 	unpreempted bool
+	straight    bool // and nothing else is wanted at a point
 	spinning    bool
 	spun        bool // the clock has moved for spinners since all were last blocked
 	stallWanted uint64

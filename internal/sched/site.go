@@ -208,18 +208,39 @@ func callerFrame(frame unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer
 // returns nil if that is library code.
 func siteOf(frame unsafe.Pointer, f family) *Site {
 	for ; frame != nil; frame = callerFrame(frame) {
-		pc := returnAddress(frame)
-		key := pc<<4 | uintptr(f)
-		slot := resolved.slot(key)
-		site := slot.value
-		if slot.key == 0 {
-			site = resolved.put(key, resolve(pc, f))
+		key := frameKey(frame, f)
+		slot := recentSlot(key)
+		if slot.key != key {
+			*slot = pcSlot[*Site]{key, lookUp(key, returnAddress(frame), f)}
 		}
-		if site != through {
-			return site
+		if slot.value != through {
+			return slot.value
 		}
 	}
 	return nil
+}
+
+// knownSite is what siteOf last learnt of one frame, or else through. It is small enough to inline.
+func knownSite(frame unsafe.Pointer, f family) *Site {
+	key := frameKey(frame, f)
+	if slot := recentSlot(key); slot.key == key {
+		return slot.value
+	}
+	return through
+}
+
+func frameKey(frame unsafe.Pointer, f family) uintptr { return returnAddress(frame)<<4 | uintptr(f) }
+
+// recent stands before resolved, and takes no probing.
+var recent [1 << 11]pcSlot[*Site]
+
+func recentSlot(key uintptr) *pcSlot[*Site] { return &recent[uint64(key)*0x9e3779b97f4a7c15>>53] }
+
+func lookUp(key, pc uintptr, f family) *Site {
+	if slot := resolved.slot(key); slot.key != 0 {
+		return slot.value
+	}
+	return resolved.put(key, resolve(pc, f))
 }
 
 const stackDepth = 100

@@ -81,7 +81,7 @@ func (w *World) ready(t *Task) {
 		w.Expect(t.ID)
 	}
 	w.push(t)
-	if !w.over {
+	if !w.unpreempted && !w.over {
 		w.cfg.Strategy.Ready(t)
 	}
 }

@@ -31,15 +31,18 @@ func redrawConflicts(r *ranks, taken *sched.Task) {
 	if resumes(taken.Op) || releases(taken.Op) {
 		return
 	}
-	others := r.world.Runnable()
-	if extra := len(others) - mostExamined; extra > 0 {
-		others = others[r.rand.below(extra+1):][:mostExamined]
-	}
-	for _, t := range others {
+	for _, t := range aFewOf(r.rand, r.world.Runnable()) {
 		if t != taken && conflict(t, taken) && r.queue.has(t.ID) {
 			r.enqueue(t, r.policy.rank(r, t))
 		}
 	}
+}
+
+func aFewOf(r *source, tasks []*sched.Task) []*sched.Task {
+	if extra := len(tasks) - mostExamined; extra > 0 {
+		return tasks[r.below(extra+1):][:mostExamined]
+	}
+	return tasks
 }
 
 // conflict reports whether the order of two tasks' next steps can matter. Both

@@ -18,9 +18,11 @@ type Seeded struct {
 	rand  source
 	world *sched.World
 
-	walk  walk
-	ranks ranks
-	swarm swarm
+	isCalm bool
+	calm   calm
+	walk   walk
+	ranks  ranks
+	swarm  swarm
 
 	pct       pct
 	pos       pos
@@ -71,6 +73,12 @@ func (s *Seeded) Begin(w *sched.World) {
 		s.watcher.begin()
 	}
 
+	if s.isCalm = s.plan.kind() == kindPOS && s.plan.focus() == 0 && w.ForgoPreemption(); s.isCalm {
+		s.calm.begin(&s.rand)
+		s.ranks.policy = nil
+		return
+	}
+
 	var policy ranker
 	switch s.plan.kind() {
 	case kindUniform:
@@ -93,9 +101,6 @@ func (s *Seeded) Begin(w *sched.World) {
 		policy = &s.delay
 	}
 	s.ranks.begin(w, policy, s.plan)
-	if s.plan.kind() == kindPOS && s.plan.focus() == 0 && s.watcher == nil {
-		w.ForgoPreemption()
-	}
 }
 
 // Ready implements sched.Strategy.
@@ -137,6 +142,9 @@ func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
 	others := s.world.Runnable()
 	if len(others) == 1 {
 		return others[0]
+	}
+	if s.isCalm {
+		return s.calm.pick(&s.rand, others, yielded)
 	}
 	return others[s.rand.below(len(others))]
 }
