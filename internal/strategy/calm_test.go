@@ -7,9 +7,13 @@ import (
 
 	"github.com/racelab/racelab/internal/choice"
 	"github.com/racelab/racelab/internal/sched"
+	"github.com/racelab/racelab/internal/twin"
 )
 
 func TestCalmRunsTryEveryOrderWithoutPreempting(t *testing.T) {
+	if err := twin.Err(); err != nil {
+		t.Fatal(err)
+	}
 	var order [3]int
 	body := func() {
 		var spun atomic.Bool
@@ -32,7 +36,8 @@ func TestCalmRunsTryEveryOrderWithoutPreempting(t *testing.T) {
 	s, r, orders := NewSeeded(), source(1), map[[3]int]bool{}
 	for range 200 {
 		seed := plan(r.next()).withKind(kindPOS).withFocus(0).withAccesses(false).seed()
-		_, fast := runSeed(t, s, seed, func() bool { body(); return false })
+		s.Reset(seed)
+		fast := sched.Run(&sched.Config{Body: body, Strategy: s})
 		orders[order] = true
 		recorded := sched.Run(&sched.Config{Body: body, Strategy: s, Record: true})
 		if recorded.Hash != fast.Hash || fast.Steps > 300 {
