@@ -62,11 +62,17 @@ func (m *membershipManager) prepare() plan {
 	if name := faultInPreparation[m.cfg.Type]; probe.Fault(name) {
 		panic(injected(name))
 	}
+	// Giving up comes first, on its own. The coordinator waits for it before it
+	// takes back a task that this member can never start.
+	target := m.target
+	if kept := m.owned.within(target); len(kept) < len(m.owned) {
+		target = kept
+	}
 	return plan{
 		session: m.session,
-		target:  m.target,
-		revoked: m.partitions(m.owned.minus(m.target)),
-		added:   m.partitions(m.target.minus(m.owned)),
+		target:  target,
+		revoked: m.partitions(m.owned.minus(target)),
+		added:   m.partitions(target.minus(m.owned)),
 		offsets: m.positions(),
 	}
 }
