@@ -11,10 +11,7 @@ type calm struct{ salt uint64 }
 
 func (c *calm) begin(r *source) { c.salt = r.next() }
 
-func (c *calm) pick(r *source, others []*sched.Task, yielded bool) *sched.Task {
-	if yielded { // the spinner may wait for the very lowest
-		return others[r.below(len(others))]
-	}
+func (c *calm) pick(r *source, others []*sched.Task) *sched.Task {
 	var best *sched.Task
 	var highest uint64
 	for _, t := range aFewOf(r, others) {

@@ -143,8 +143,8 @@ func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
 	if len(others) == 1 {
 		return others[0]
 	}
-	if s.isCalm {
-		return s.calm.pick(&s.rand, others, yielded)
+	if s.isCalm && !yielded { // a spinner may wait for the very lowest
+		return s.calm.pick(&s.rand, others)
 	}
 	return others[s.rand.below(len(others))]
 }

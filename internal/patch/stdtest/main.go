@@ -19,7 +19,7 @@ import (
 var exceptions = map[string]string{
 	"TestTombstoneGrow":     "it counts allocations, and each map table has one more, for the order of insertion",
 	"TestMemHashGlobalSeed": "the process-wide hash key is fixed, so that hash/maphash repeats; each map keeps a random seed",
-	"TestSizeof":            "a goroutine's descriptor has 16 more bytes",
+	"TestSizeof":            "a goroutine's descriptor has a few more fields",
 }
 
 // dependants are not patched, but rest on what is.
