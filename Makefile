@@ -3,7 +3,7 @@ PATCHED = $(GO) run ./internal/twin/gooverlay
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: demo test test-race test-full std-test cross lint soak seeds measure bench simrun dist
+.PHONY: demo test test-race test-full std-test cross lint soak seeds golden measure bench simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -41,6 +41,9 @@ soak: ## 100,000 runs of each correct component
 
 seeds: ## find seeds/ and the traces in docs/incidents afresh; run it on Go 1.26, then on each later release
 	INCIDENTS=seeds $(GO) test -C properties -count=1
+
+golden: ## store the trace hashes that the tests pin, after a change that is meant to alter runs
+	RACELAB_GOLDEN=store $(GO) test -count=1 ./bench ./internal/suite/determinism ./properties
 
 measure: ## runs and time to find each defect, from 20 bases
 	INCIDENTS=measure $(GO) test -C properties -timeout 0

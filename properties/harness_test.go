@@ -110,6 +110,7 @@ func (h hunt) fail(t *testing.T) {
 func (h hunt) verify(t *testing.T) {
 	h.find(t, base, sim.NoShrink())
 	h.checkDocs(t, h.replay(t))
+	h.pin(t)
 }
 
 // find searches from scratch, and requires the symptom.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/internal/seedfile"
+	"github.com/racelab/racelab/internal/suite/golden"
 	"github.com/racelab/racelab/sim"
 )
 
@@ -45,6 +47,11 @@ func (h hunt) replay(t *testing.T) *sim.Failure {
 	run := sim.Replay(t, h.seedPath(), h.body, h.options...)
 	require.NotNil(t, run.Failure, "%s no longer fails: %s", h.seedPath(), staleHint)
 	h.requireSymptom(t, run.Failure)
+	if release == docsRelease && runtime.GOARCH == "amd64" {
+		stored, err := seedfile.Read(h.seedPath())
+		require.NoError(t, err)
+		require.Equal(t, stored.Hash, run.Hash, "%s fails by other steps: %s", h.seedPath(), staleHint)
+	}
 	return run.Failure
 }
 
@@ -73,6 +80,12 @@ func (h hunt) checkDocs(t *testing.T, failure *sim.Failure) {
 	for _, block := range h.traceBlocks(t) {
 		require.Equal(t, traceText(failure), block.trace, "%s shows another trace: %s", block.page, staleHint)
 	}
+}
+
+// pin holds the search that finds the defect to its stored hashes.
+func (h hunt) pin(t *testing.T) {
+	const runs = 40 // every strategy has a turn
+	golden.Check(t, h.seed, runs, h.body, h.options...)
 }
 
 func traceText(failure *sim.Failure) string {
