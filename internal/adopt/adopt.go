@@ -14,22 +14,19 @@ import (
 	"strings"
 
 	"github.com/racelab/racelab/internal"
+	"github.com/racelab/racelab/internal/layout"
 	"github.com/racelab/racelab/internal/patch"
 	"github.com/racelab/racelab/internal/twin"
 )
 
 const (
-	// Packages under enginePath go by guestPath in an adopted binary.
-	enginePath = "github.com/racelab/racelab/internal/"
-	guestPath  = "testing/internal/racelab/"
-
 	// Every test binary imports testdeps.
 	starterFile = "testing/internal/testdeps/racelab.go"
 	starter     = `package testdeps
 
 import (
 	"testing"
-	"` + guestPath + `adopt/driver"
+	"` + layout.Adopted + `adopt/driver"
 )
 
 func init() { testing.Sim = driver.New() }
@@ -39,7 +36,7 @@ func init() { testing.Sim = driver.New() }
 // Build writes the adopted test binary of one package to the file out. The
 // package's tests must not link package sim, which has an engine of its own.
 func Build(ctx context.Context, opts twin.Options, out string) error {
-	opts.Patch, opts.Engine = generate, []string{guestPath + "..."}
+	opts.Patch = generate
 	return twin.Build(ctx, opts, out)
 }
 
@@ -54,7 +51,7 @@ func generate(goroot, goVersion string) (map[string][]byte, error) {
 			return err
 		}
 		text, err := internal.Engine.ReadFile(name)
-		files[path.Join(guestPath, name)] = bytes.ReplaceAll(text, []byte(`"`+enginePath), []byte(`"`+guestPath))
+		files[path.Join(layout.Adopted, name)] = bytes.ReplaceAll(text, []byte(`"`+layout.Internal), []byte(`"`+layout.Adopted))
 		return err
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal"
+	"github.com/racelab/racelab/internal/layout"
 	"github.com/racelab/racelab/internal/twin"
 )
 
@@ -20,7 +21,7 @@ func TestEmbeddedEngineIsComplete(t *testing.T) {
 	out, err := exec.Command("go", "list", "-tags=racelab", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./driver").Output()
 	require.NoError(t, err)
 	for pkg := range strings.FieldsSeq(string(out)) {
-		dir, ours := strings.CutPrefix(pkg, enginePath)
+		dir, ours := strings.CutPrefix(pkg, layout.Internal)
 		require.True(t, ours, "the engine imports %s, which an adopted module may lack", pkg)
 		_, err := fs.Stat(internal.Engine, dir)
 		require.NoError(t, err, "add %s to internal/source.go", dir)
@@ -85,7 +86,7 @@ func TestAdoption(t *testing.T) {
 		require.False(t, passed, out)
 		require.Contains(t, out, "fail_test.go:37: peak is 1, want 2", "the site is the helper's caller")
 		require.Contains(t, out, "observing")
-		require.NotContains(t, out, guestPath)
+		require.NotContains(t, out, layout.Adopted)
 		seed := regexp.MustCompile(`simrun replay (\S+\.seed)`).FindStringSubmatch(out)
 		require.NotNil(t, seed, out)
 

@@ -157,7 +157,7 @@ func chooseStep(run *protocol.Outcome, n int) (trace.Step, error) {
 		if n == 0 && s.Op == trace.OpFail {
 			break
 		}
-		if s.Op != trace.OpStart && s.Op < trace.OpResume {
+		if !s.Op.Is(trace.Resumes | trace.Annotates) {
 			if chosen = s; s.N >= n && (n > 0 || run.Failure == nil) {
 				break
 			}

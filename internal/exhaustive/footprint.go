@@ -36,24 +36,18 @@ func (f footprint) conflicts(g footprint) bool {
 	return f.global || g.global || (!f.readOnly || !g.readOnly) && f.overlaps(g)
 }
 
-// footprintOf returns what t's next operation touches. Operations that are not
-// listed, such as timers, contexts and the network, may touch anything.
+// footprintOf returns what t's next operation touches. Those that are not
+// confined to an object, such as timers, contexts and the network, may touch anything.
 func footprintOf(t *sched.Task) footprint {
-	switch t.Op {
-	case trace.OpStart, trace.OpGo, trace.OpResume:
+	switch op := t.Op; {
+	case op.Is(trace.Resumes), op == trace.OpGo:
 		return footprint{}
-	case trace.OpSelect, trace.OpTrySelect:
+	case op.Is(trace.Selects):
 		return footprint{objects: pin(t.Chans...)}
-	case trace.OpWriteLock, trace.OpTryWriteLock, trace.OpWriteUnlock, trace.OpReadLock, trace.OpTryReadLock, trace.OpReadUnlock:
-		if t.Addr == 0 {
-			return footprint{}
-		}
+	case op.Is(trace.OnRWMutex) && t.Addr != 0:
 		return footprint{objects: pin(t.Addr), size: reflect.TypeFor[sync.RWMutex]().Size()}
-	case trace.OpSend, trace.OpRecv, trace.OpTrySend, trace.OpTryRecv, trace.OpClose, trace.OpChanLen,
-		trace.OpLock, trace.OpTryLock, trace.OpUnlock, trace.OpGroupAdd, trace.OpGroupWait,
-		trace.OpLoad, trace.OpStore, trace.OpAdd, trace.OpSwap, trace.OpCompareAndSwap, trace.OpBitwise,
-		trace.OpRead, trace.OpWrite:
-		return footprint{objects: pin(t.Addr), readOnly: t.Op.IsRead()}
+	case op.Is(trace.Confined):
+		return footprint{objects: pin(t.Addr), readOnly: op.Is(trace.Reads)}
 	}
 	return footprint{global: true}
 }
@@ -62,15 +56,6 @@ func footprintOf(t *sched.Task) footprint {
 // time its goroutine wakes. A lock, in contrast, must still be taken.
 func completedByWaker(op trace.Op) bool {
 	return op == trace.OpSend || op == trace.OpRecv || op == trace.OpSelect
-}
-
-// polls reports whether repeating op may be a way of waiting.
-func polls(op trace.Op) bool {
-	switch op {
-	case trace.OpTrySend, trace.OpTryRecv, trace.OpTrySelect, trace.OpSwap, trace.OpCompareAndSwap, trace.OpYield, trace.OpSpin:
-		return true
-	}
-	return op.IsRead() || op >= trace.OpLock && op <= trace.OpReadUnlock
 }
 
 // pin turns the addresses of a waiting operation, whose objects are therefore

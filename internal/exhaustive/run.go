@@ -89,7 +89,7 @@ func (r *run) reach(t *sched.Task) {
 	state := r.state(t)
 	state.op, state.points, state.next, state.waiting = t.Op, t.Points, footprintOf(t), len(r.steps)
 	state.hidden = false
-	if !polls(t.Op) {
+	if !t.Op.Is(trace.Polls) {
 		state.spins = 0
 	}
 }

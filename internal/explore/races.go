@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/racelab/racelab/internal/layout"
 	"github.com/racelab/racelab/internal/rt"
 	"github.com/racelab/racelab/internal/trace"
 )
@@ -59,7 +60,7 @@ func (l *raceLog) describe(f *trace.Failure) {
 	for _, access := range raceAccess.FindAllStringSubmatch(string(text), 2) {
 		what, stack := strings.ToLower(access[1]), ""
 		for _, frame := range raceFrame.FindAllStringSubmatch(access[2], -1) {
-			if strings.HasPrefix(frame[1], "runtime.") || strings.Contains(frame[1], "racelab/internal/sched.") || strings.Contains(frame[1], "racelab/sim.") {
+			if role, _ := layout.OfFile(frame[2]); role == layout.Engine || strings.HasPrefix(frame[1], "runtime.") {
 				continue
 			}
 			site := trace.Site{File: frame[2], Func: frame[1]}

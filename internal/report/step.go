@@ -52,4 +52,4 @@ func What(s trace.Step) string {
 }
 
 // isAnnotation reports whether s has no step number of its own.
-func isAnnotation(s trace.Step) bool { return s.Op > trace.OpResume }
+func isAnnotation(s trace.Step) bool { return s.Op.Is(trace.Annotates) }

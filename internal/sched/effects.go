@@ -17,7 +17,7 @@ func (w *World) TrackLibrary(list *[]unsafe.Pointer) { w.touched = list }
 func (w *World) touch(op trace.Op, object unsafe.Pointer) {
 	switch {
 	case w.touched == nil || w.over:
-	case op < trace.OpSend || op > trace.OpBitwise || op == trace.OpSelect || op == trace.OpTrySelect:
+	case !op.Is(trace.HasObject):
 		w.unseen++
 	case rt.Address(object) != 0:
 		*w.touched = append(*w.touched, object)

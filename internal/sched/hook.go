@@ -17,7 +17,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	w := &world
 	t, op := w.running, trace.Op(code)
 	t.atPoint = false
-	if op-trace.OpSend <= trace.OpTryRecv-trace.OpSend {
+	if op.Is(trace.Transfers) {
 		// The commonest case, and two frames that are known to be the runtime's.
 		caller := callerFrame(callerFrame(frame))
 		site := knownSite(caller, channels)
@@ -25,7 +25,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 			site = siteOf(caller, channels)
 		}
 		if site != nil && !t.noPoint {
-			if !w.straight || op > trace.OpRecv || !w.straightPoint(t, op, site, uintptr(p)) {
+			if !w.straight || op.Is(trace.Polls) || !w.straightPoint(t, op, site, uintptr(p)) {
 				w.point(t, op, site, uintptr(p), frame)
 			}
 			return 0
@@ -34,7 +34,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	if op >= trace.NumOps {
 		return w.serve(t, rt.Call(code), p, n, frame)
 	}
-	if op.IsAccess() {
+	if op.Is(trace.Accesses) {
 		w.access(t, op, n, frame)
 		return 0
 	}
@@ -45,7 +45,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	var site *Site
 	if t.noPoint {
 		t.noPoint = false
-	} else if site = siteOf(callerFrame(frame), opInfo[op].family); site == hidden {
+	} else if site = siteOf(callerFrame(frame), family(op.Family())); site == hidden {
 		if site = nil; siteOf(frame, forbidden) != nil {
 			w.Misuse("%s", guestCode.misuse)
 		}
@@ -69,7 +69,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	}
 	if op == trace.OpGroupWait {
 		t.group = (*sync.WaitGroup)(p)
-	} else if op >= trace.OpLock && op <= trace.OpReadUnlock && p != nil { // the real operation panics on nil
+	} else if op.Is(trace.Locks) && p != nil { // the real operation panics on nil
 		return w.lockOp(t, op, p)
 	} else if op == trace.OpPool && site != nil {
 		return 1

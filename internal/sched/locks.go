@@ -141,7 +141,7 @@ func (w *World) lockOp(t *Task, op trace.Op, addr unsafe.Pointer) (answer uintpt
 	if l == nil || l.addr != addr {
 		l = w.locks.get(addr)
 	}
-	l.rw, t.lastLock = op >= trace.OpWriteLock, l
+	l.rw, t.lastLock = op.Is(trace.OnRWMutex), l
 	w.forgetOverwritten(l)
 	switch op {
 	case trace.OpUnlock, trace.OpWriteUnlock:

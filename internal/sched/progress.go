@@ -94,16 +94,16 @@ func (w *World) fair() bool {
 
 // account books the point that t has reached, and reports whether t should yield.
 func (w *World) account(t *Task, op trace.Op) (yield bool) {
-	info, wrote := &opInfo[op], w.shared.Wrote
+	wrote := w.shared.Wrote
 	w.shared.Wrote = false
-	if op.IsAccess() {
+	if op.Is(trace.Accesses) {
 		if wrote {
 			w.idle = 0
 		}
 		return t.poll.repeats(t, wrote || op == trace.OpWrite, 256)
 	}
 	w.book(t)
-	if info.polls {
+	if op.Is(trace.Polls) {
 		yield = w.accountPoll(t, wrote)
 	} else {
 		w.bookWork(t)
@@ -134,7 +134,7 @@ func (w *World) accountPoll(t *Task, wrote bool) (yield bool) {
 	if t.Op != trace.OpSpin {
 		w.watch.progress++
 	}
-	if w.idle++; wrote || opInfo[t.Op].works {
+	if w.idle++; wrote || !t.Op.Is(trace.Idles) {
 		w.idle = 0
 	} else if w.idle > w.idleLimit+2*fairQuantum*len(w.runnable) {
 		w.chores, w.spinning = true, true
@@ -251,34 +251,3 @@ func (w *World) passTimeForSpinners() {
 	}
 	w.shared.ReadClock = false
 }
-
-var opInfo = func() (info [trace.NumOps]struct {
-	family family
-	polls  bool // repeating it may be a way of waiting
-	works  bool // it is evidence of progress
-}) {
-	for op := range trace.NumOps {
-		info[op].works = true
-	}
-	for _, op := range []trace.Op{
-		trace.OpTrySend, trace.OpTryRecv, trace.OpTrySelect, trace.OpChanLen, trace.OpOnce, trace.OpMapLoad, trace.OpPool,
-		trace.OpLock, trace.OpTryLock, trace.OpUnlock, trace.OpWriteLock, trace.OpTryWriteLock, trace.OpWriteUnlock,
-		trace.OpReadLock, trace.OpTryReadLock, trace.OpReadUnlock, trace.OpLoad, trace.OpContextErr, trace.OpYield, trace.OpSpin,
-	} {
-		info[op].polls, info[op].works = true, false
-	}
-	info[trace.OpSwap].polls, info[trace.OpCompareAndSwap].polls = true, true
-	for op := trace.OpGo; op <= trace.OpTrySelect; op++ {
-		info[op].family = channels
-	}
-	for op := trace.OpLock; op <= trace.OpPool; op++ {
-		info[op].family = syncs
-	}
-	for op := trace.OpLoad; op <= trace.OpBitwise; op++ {
-		info[op].family = atomics
-	}
-	info[trace.OpGo].family, info[trace.OpYield].family = syncs, anyLibrary
-	info[trace.OpSleep].family, info[trace.OpTimer].family = timers, timers
-	info[trace.OpCancel].family, info[trace.OpContextErr].family = contexts, contexts
-	return info
-}()

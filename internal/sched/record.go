@@ -79,7 +79,7 @@ func (r *recorder) add(w *World, t *Task, site *Site, s trace.Step) {
 		}
 	}
 	s.N, s.Goroutine, s.Site, s.Time = w.steps, t.ID, r.site(site), w.Now()
-	if t.ID != trace.World && (s.Op < trace.OpExit || s.Op == trace.OpLibrary) {
+	if t.ID != trace.World && (!s.Op.Is(trace.Annotates) || s.Op == trace.OpLibrary) {
 		r.tasks[t.ID].lastStep = len(r.trace.Steps)
 	}
 	r.trace.Steps = append(r.trace.Steps, s)

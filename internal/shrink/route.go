@@ -125,7 +125,7 @@ func (m *marker) reach(t *sched.Task) progress {
 	p.points = t.Points
 	key := combine(uint64(t.Key), spotHash(t))
 	p.at = mark(combine(key, uint64(m.count(key))))
-	if !t.Op.IsAccess() {
+	if !t.Op.Is(trace.Accesses) {
 		p.lastSync = p.at
 	}
 	return before
@@ -241,7 +241,7 @@ func (v *surveyor) visit(t *sched.Task) visit {
 	if !ok {
 		i = len(r.spots)
 		v.spotAt[hash] = i
-		r.spots = append(r.spots, spot{hash: hash, access: t.Op.IsAccess()})
+		r.spots = append(r.spots, spot{hash: hash, access: t.Op.Is(trace.Accesses)})
 		if t.Site != nil {
 			r.spots[i].site = t.Site.Site
 		}

@@ -28,7 +28,7 @@ func (pos) rank(r *ranks, t *sched.Task) level {
 }
 
 func redrawConflicts(r *ranks, taken *sched.Task) {
-	if resumes(taken.Op) || releases(taken.Op) {
+	if taken.Op.Is(trace.Resumes | trace.Releases) {
 		return
 	}
 	for _, t := range aFewOf(r.rand, r.world.Runnable()) {
@@ -48,20 +48,18 @@ func aFewOf(r *source, tasks []*sched.Task) []*sched.Task {
 // conflict reports whether the order of two tasks' next steps can matter. Both
 // steps are pending, so their objects are alive and the addresses comparable.
 func conflict(a, b *sched.Task) bool {
-	if !selects(a.Op) {
+	if !a.Op.Is(trace.Selects) {
 		a, b = b, a
 	}
-	if !selects(a.Op) {
-		return a.Addr != 0 && touches(b, a.Addr) && !resumes(a.Op) && (!a.Op.IsRead() || !b.Op.IsRead())
+	if !a.Op.Is(trace.Selects) {
+		return a.Addr != 0 && touches(b, a.Addr) && !a.Op.Is(trace.Resumes) && (!a.Op.Is(trace.Reads) || !b.Op.Is(trace.Reads))
 	}
 	return slices.ContainsFunc(a.Chans, func(c uintptr) bool { return c != 0 && touches(b, c) })
 }
 
 func touches(t *sched.Task, addr uintptr) bool {
-	if selects(t.Op) {
+	if t.Op.Is(trace.Selects) {
 		return slices.Contains(t.Chans, addr)
 	}
-	return t.Addr == addr && !resumes(t.Op)
+	return t.Addr == addr && !t.Op.Is(trace.Resumes)
 }
-
-func selects(op trace.Op) bool { return op == trace.OpSelect || op == trace.OpTrySelect }

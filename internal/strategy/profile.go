@@ -117,8 +117,7 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	index := int32(p.sites.index(siteKey(t)))
 	s := p.site(index)
 	if s.run == 0 {
-		*s = site{group: index, access: t.Op.IsAccess(), idle: releases(t.Op) || resumes(t.Op)}
-		s.outward = t.Op == trace.OpNetwork || t.Op == trace.OpNode
+		*s = site{group: index, access: t.Op.Is(trace.Accesses), idle: t.Op.Is(trace.Releases | trace.Resumes), outward: t.Op.Is(trace.Outward)}
 	}
 	if s.run != p.run {
 		s.run, s.count = p.run, 0
@@ -130,7 +129,7 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	}
 	s.midway = s.midway || state.begun
 	state.begun = state.begun || !s.access || s.racy
-	if !selects(t.Op) {
+	if !t.Op.Is(trace.Selects) {
 		p.touched(t, index, t.Addr)
 		return
 	}
@@ -159,13 +158,13 @@ func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
 	}
 	place := p.object(addr)
 	o := &p.objects.entries[place].value
-	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks}, !t.Op.IsRead()
+	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks}, !t.Op.Is(trace.Reads)
 	root := p.root(index)
 	if o.last.time != 0 {
 		root = p.join(root, p.root(o.last.site))
 		p.site(root).shared = p.site(root).shared || o.last.task != this.task
 	}
-	if t.Op.IsAccess() {
+	if t.Op.Is(trace.Accesses) {
 		p.checkRace(o.write, this)
 		if writes {
 			p.checkRace(o.last, this)

@@ -71,13 +71,14 @@ func delayed(word uint64) level { return firstHeld + level(scale(word, uint64(he
 
 // matters reports whether the run is to consider delaying t's next step.
 func (r *ranks) matters(t *sched.Task) bool {
-	if resumes(t.Op) {
+	if t.Op.Is(trace.Resumes) {
 		return r.resumes
 	}
 	if t.Op == trace.OpGroupAdd && r.focus == everywhere {
 		return r.resumes // most precede a go statement, and a delay would only part siblings
 	}
-	return !releases(t.Op) && r.focus&focusOn(siteKey(t)) != 0
+	// Stopping just before an unlock keeps the others out, which matters to little but TryLock.
+	return !t.Op.Is(trace.Releases) && r.focus&focusOn(siteKey(t)) != 0
 }
 
 // base returns t's own priority, which is random at first.

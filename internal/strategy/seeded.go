@@ -8,7 +8,6 @@ package strategy
 import (
 	"github.com/racelab/racelab/internal/choice"
 	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
 )
 
 // Seeded is the sched.Strategy that a seed describes. Once it has grown to fit
@@ -163,13 +162,4 @@ func (s *Seeded) Answer(q sched.Question) uint64 {
 // key's top bits are those of the go statement that started t.
 func siteKey(t *sched.Task) uint64 {
 	return t.Entry.Hash ^ (t.Site.Hash+uint64(t.Op))*golden>>roleBits
-}
-
-// resumes reports whether op only starts or continues a goroutine.
-func resumes(op trace.Op) bool { return op == trace.OpStart || op == trace.OpResume }
-
-// releases reports whether op only lets go of a lock. Stopping a goroutine just
-// before that keeps the others out, which matters to little but TryLock.
-func releases(op trace.Op) bool {
-	return op == trace.OpUnlock || op == trace.OpWriteUnlock || op == trace.OpReadUnlock
 }

@@ -1,94 +1,181 @@
 package trace
 
-// Op is what a step does. The values are hashed into traces, so new ones go last.
+// Op is what a step does. Its number is hashed into traces and stored in files,
+// so it never changes. Its order means nothing: ask Is instead of comparing.
 type Op uint8
 
 const (
-	OpStart Op = iota // a goroutine begins
-	OpGo
-	OpSend
-	OpRecv
-	OpTrySend // a select with one case and a default
-	OpTryRecv
-	OpClose
-	OpChanLen
-	OpSelect
-	OpTrySelect
-	OpLock
-	OpTryLock
-	OpUnlock
-	OpWriteLock
-	OpTryWriteLock
-	OpWriteUnlock
-	OpReadLock
-	OpTryReadLock
-	OpReadUnlock
-	OpCondWait
-	OpSignal
-	OpBroadcast
-	OpGroupAdd
-	OpGroupWait
-	OpOnce
-	OpMapLoad
-	OpMapStore
-	OpPool
-	OpLoad
-	OpStore
-	OpAdd
-	OpSwap
-	OpCompareAndSwap
-	OpBitwise
-	OpRead // plain memory
-	OpWrite
-	OpYield
-	OpSpin // a long stretch of plain accesses or clock readings
-	OpSleep
-	OpTimer // Stop or Reset
-	OpCancel
-	OpContextErr
-	OpSettle
-	OpNode
-	OpNetwork
-	OpResume // a goroutine goes on after blocking, or after a go statement
+	OpStart          Op = 0 // a goroutine begins
+	OpGo             Op = 1
+	OpSend           Op = 2
+	OpRecv           Op = 3
+	OpTrySend        Op = 4 // a select with one case and a default
+	OpTryRecv        Op = 5
+	OpClose          Op = 6
+	OpChanLen        Op = 7
+	OpSelect         Op = 8
+	OpTrySelect      Op = 9
+	OpLock           Op = 10
+	OpTryLock        Op = 11
+	OpUnlock         Op = 12
+	OpWriteLock      Op = 13
+	OpTryWriteLock   Op = 14
+	OpWriteUnlock    Op = 15
+	OpReadLock       Op = 16
+	OpTryReadLock    Op = 17
+	OpReadUnlock     Op = 18
+	OpCondWait       Op = 19
+	OpSignal         Op = 20
+	OpBroadcast      Op = 21
+	OpGroupAdd       Op = 22
+	OpGroupWait      Op = 23
+	OpOnce           Op = 24
+	OpMapLoad        Op = 25
+	OpMapStore       Op = 26
+	OpPool           Op = 27
+	OpLoad           Op = 28
+	OpStore          Op = 29
+	OpAdd            Op = 30
+	OpSwap           Op = 31
+	OpCompareAndSwap Op = 32
+	OpBitwise        Op = 33
+	OpRead           Op = 34 // plain memory
+	OpWrite          Op = 35
+	OpYield          Op = 36
+	OpSpin           Op = 37 // a long stretch of plain accesses or clock readings
+	OpSleep          Op = 38
+	OpTimer          Op = 39 // Stop or Reset
+	OpCancel         Op = 40
+	OpContextErr     Op = 41
+	OpSettle         Op = 42
+	OpNode           Op = 43
+	OpNetwork        Op = 44
+	OpResume         Op = 45 // a goroutine goes on after blocking, or after a go statement
+	OpExit           Op = 46
+	OpTime           Op = 47 // the clock moved
+	OpStall          Op = 48 // the clock moved while goroutines could run
+	OpFault          Op = 49
+	OpLog            Op = 50
+	OpDraw           Op = 51 // Text is "label = value"
+	OpMessage        Op = 52 // Link pairs it with its OpDelivery
+	OpDelivery       Op = 53
+	OpFail           Op = 54
+	OpLibrary        Op = 55 // library code waits, for what Text says
 
-	// The rest only annotate a trace. They are not scheduling points.
-	OpExit
-	OpTime  // the clock moved
-	OpStall // the clock moved while goroutines could run
-	OpFault
-	OpLog
-	OpDraw    // Text is "label = value"
-	OpMessage // Link pairs it with its OpDelivery
-	OpDelivery
-	OpFail
-	OpLibrary // library code waits, for what Text says
-	NumOps
+	// NumOps is the next free number.
+	NumOps Op = 56
 )
 
-var opNames = [NumOps]string{
-	OpStart: "start", OpGo: "go", OpSend: "send", OpRecv: "receive", OpTrySend: "try send",
-	OpTryRecv: "try receive", OpClose: "close", OpChanLen: "channel length", OpSelect: "select",
-	OpTrySelect: "select", OpLock: "lock", OpTryLock: "try lock", OpUnlock: "unlock",
-	OpWriteLock: "write lock", OpTryWriteLock: "try write lock", OpWriteUnlock: "write unlock",
-	OpReadLock: "read lock", OpTryReadLock: "try read lock", OpReadUnlock: "read unlock",
-	OpCondWait: "cond wait", OpSignal: "cond signal", OpBroadcast: "cond broadcast",
-	OpGroupAdd: "waitgroup add/done", OpGroupWait: "waitgroup wait", OpOnce: "once",
-	OpMapLoad: "sync.Map load", OpMapStore: "sync.Map update", OpPool: "sync.Pool",
-	OpLoad: "atomic load", OpStore: "atomic store", OpAdd: "atomic add", OpSwap: "atomic swap",
-	OpCompareAndSwap: "atomic compare-and-swap", OpBitwise: "atomic and/or",
-	OpRead: "read", OpWrite: "write", OpYield: "yield", OpSpin: "spin", OpSleep: "sleep",
-	OpTimer: "timer stop/reset", OpCancel: "cancel", OpContextErr: "context err",
-	OpSettle: "settle", OpNode: "node", OpNetwork: "network", OpResume: "resume", OpExit: "exit",
-	OpTime: "time passes", OpStall: "stall", OpFault: "fault", OpLog: "log", OpDraw: "draw",
-	OpMessage: "message sent", OpDelivery: "message delivered", OpFail: "fail", OpLibrary: "library call",
+// Trait is a set of facts about an operation.
+type Trait uint16
+
+const (
+	Annotates Trait = 1 << iota // it only annotates a trace: no scheduling point, and no step number
+	Resumes                     // it only starts or continues a goroutine
+	Accesses                    // it touches plain memory
+	Reads                       // it never changes its object, so two such steps commute
+	Polls                       // repeating it may be a way of waiting
+	Idles                       // it is no evidence of progress
+	HasObject                   // the hook is given the object that it acts on
+	Confined                    // it touches nothing but that object
+	Transfers                   // it sends or receives on one channel
+	Selects                     // it acts on several channels
+	Locks                       // it takes or releases a Mutex or an RWMutex
+	OnRWMutex                   // that lock is an RWMutex
+	Tries                       // it fails rather than waits for the lock
+	Releases                    // it only lets go of the lock
+	Outward                     // it acts on a node or a device, with effects that no address shows
+)
+
+// Family groups the operations that reach the runtime through the same packages.
+type Family uint8
+
+const (
+	Direct Family = iota // through none
+	Channels
+	Syncs
+	Atomics
+	Timers
+	Contexts
+	AnyLibrary
+	NumFamilies
+)
+
+const (
+	onlyItsObject = HasObject | Confined
+	idlePoll      = Polls | Idles
+	mutex         = Locks | onlyItsObject | idlePoll
+	rwMutex       = mutex | OnRWMutex
+)
+
+// ops has a row for every number, so that the hot path checks no bounds.
+var ops = [1 << 8]struct {
+	traits Trait
+	family Family
+	name   string
+}{
+	OpStart:          {Resumes, Direct, "start"},
+	OpGo:             {0, Syncs, "go"}, // WaitGroup.Go stands between
+	OpSend:           {onlyItsObject | Transfers, Channels, "send"},
+	OpRecv:           {onlyItsObject | Transfers, Channels, "receive"},
+	OpTrySend:        {onlyItsObject | Transfers | idlePoll, Channels, "try send"},
+	OpTryRecv:        {onlyItsObject | Transfers | idlePoll, Channels, "try receive"},
+	OpClose:          {onlyItsObject, Channels, "close"},
+	OpChanLen:        {onlyItsObject | Reads | idlePoll, Channels, "channel length"},
+	OpSelect:         {Selects, Channels, "select"},
+	OpTrySelect:      {Selects | idlePoll, Channels, "select"},
+	OpLock:           {mutex, Syncs, "lock"},
+	OpTryLock:        {mutex | Tries, Syncs, "try lock"},
+	OpUnlock:         {mutex | Releases, Syncs, "unlock"},
+	OpWriteLock:      {rwMutex, Syncs, "write lock"},
+	OpTryWriteLock:   {rwMutex | Tries, Syncs, "try write lock"},
+	OpWriteUnlock:    {rwMutex | Releases, Syncs, "write unlock"},
+	OpReadLock:       {rwMutex, Syncs, "read lock"},
+	OpTryReadLock:    {rwMutex | Tries, Syncs, "try read lock"},
+	OpReadUnlock:     {rwMutex | Releases, Syncs, "read unlock"},
+	OpCondWait:       {HasObject, Syncs, "cond wait"},
+	OpSignal:         {HasObject, Syncs, "cond signal"},
+	OpBroadcast:      {HasObject, Syncs, "cond broadcast"},
+	OpGroupAdd:       {onlyItsObject, Syncs, "waitgroup add/done"},
+	OpGroupWait:      {onlyItsObject, Syncs, "waitgroup wait"},
+	OpOnce:           {HasObject | idlePoll, Syncs, "once"},
+	OpMapLoad:        {HasObject | Reads | idlePoll, Syncs, "sync.Map load"},
+	OpMapStore:       {HasObject, Syncs, "sync.Map update"},
+	OpPool:           {HasObject | idlePoll, Syncs, "sync.Pool"},
+	OpLoad:           {onlyItsObject | Reads | idlePoll, Atomics, "atomic load"},
+	OpStore:          {onlyItsObject, Atomics, "atomic store"},
+	OpAdd:            {onlyItsObject, Atomics, "atomic add"},
+	OpSwap:           {onlyItsObject | Polls, Atomics, "atomic swap"},
+	OpCompareAndSwap: {onlyItsObject | Polls, Atomics, "atomic compare-and-swap"},
+	OpBitwise:        {onlyItsObject, Atomics, "atomic and/or"},
+	OpRead:           {Accesses | Confined | Reads | Polls, Direct, "read"},
+	OpWrite:          {Accesses | Confined, Direct, "write"},
+	OpYield:          {idlePoll, AnyLibrary, "yield"},
+	OpSpin:           {idlePoll, Direct, "spin"},
+	OpSleep:          {0, Timers, "sleep"},
+	OpTimer:          {0, Timers, "timer stop/reset"},
+	OpCancel:         {0, Contexts, "cancel"},
+	OpContextErr:     {Reads | idlePoll, Contexts, "context err"},
+	OpSettle:         {0, Direct, "settle"},
+	OpNode:           {Outward, Direct, "node"},
+	OpNetwork:        {Outward, Direct, "network"},
+	OpResume:         {Resumes, Direct, "resume"},
+	OpExit:           {Annotates, Direct, "exit"},
+	OpTime:           {Annotates, Direct, "time passes"},
+	OpStall:          {Annotates, Direct, "stall"},
+	OpFault:          {Annotates, Direct, "fault"},
+	OpLog:            {Annotates, Direct, "log"},
+	OpDraw:           {Annotates, Direct, "draw"},
+	OpMessage:        {Annotates, Direct, "message sent"},
+	OpDelivery:       {Annotates, Direct, "message delivered"},
+	OpFail:           {Annotates, Direct, "fail"},
+	OpLibrary:        {Annotates, Direct, "library call"},
 }
 
-func (o Op) String() string { return opNames[o] }
+func (o Op) String() string { return ops[o].name }
 
-// IsAccess reports whether o touches plain memory.
-func (o Op) IsAccess() bool { return o == OpRead || o == OpWrite }
+// Is reports whether o has any of the traits.
+func (o Op) Is(traits Trait) bool { return ops[o].traits&traits != 0 }
 
-// IsRead reports whether o never changes its object, so that two such steps commute.
-func (o Op) IsRead() bool {
-	return o == OpLoad || o == OpRead || o == OpMapLoad || o == OpContextErr || o == OpChanLen
-}
+// Family returns o's family.
+func (o Op) Family() Family { return ops[o].family }

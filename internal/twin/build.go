@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racelab/racelab/internal/layout"
 	"github.com/racelab/racelab/internal/patch"
 )
 
@@ -33,8 +34,6 @@ type Options struct {
 	Overlay map[string][]byte
 	// Patch stands in for patch.Generate.
 	Patch func(goroot, goVersion string) (map[string][]byte, error)
-	// Engine holds import path patterns of further packages that must not be instrumented.
-	Engine []string
 
 	named []string // what the user's go test named, for flags that have no pattern
 	strip bool     // link without symbols, as go test does when it keeps no binary
@@ -70,7 +69,6 @@ type Plan struct {
 	targets  []string
 	packages []*goPackage
 	replaced map[string]string // the user's overlay
-	roleOf   func(*goPackage) role
 }
 
 // Prepare writes the patched standard library to the cache and works out the
@@ -155,8 +153,7 @@ func (p *Plan) instrument(ctx context.Context, opts Options, patched map[string]
 	alsoNamed := matchAny(opts.named, p.Dir)
 	named := func(pkg *goPackage) bool { return pkg.Dir != "" && (!pkg.DepOnly || alsoNamed(pkg)) }
 	user := parseRules(p.flags, "gcflags", p.Dir, named)
-	in := newInstrumentation(p.flags, user, p.Toolchain, opts.Engine)
-	p.roleOf = in.roleOf
+	in := newInstrumentation(p.flags, user, p.Toolchain)
 	p.flags = append(p.flags.without("gcflags"), in.gcflags(p.packages)...)
 	p.narrowCoverage(patched)
 	if tested := p.tested(); opts.strip && len(tested) == 1 {
@@ -233,7 +230,7 @@ func (p *Plan) build(ctx context.Context, out string) error {
 func (p *Plan) buildShared(ctx context.Context) error {
 	var shared []string
 	for _, pkg := range p.packages {
-		if pkg.DepOnly && !pkg.generated() && pkg.Error == nil && pkg.Name != "main" && p.roleOf(pkg) != roleUser {
+		if pkg.DepOnly && !pkg.generated() && pkg.Error == nil && pkg.Name != "main" && pkg.role() != layout.User {
 			shared = append(shared, pkg.ImportPath)
 		}
 	}

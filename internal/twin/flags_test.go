@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/internal/layout"
 )
 
 func TestParseGoArgs(t *testing.T) {
@@ -53,13 +55,13 @@ func TestGoTestIsRecognised(t *testing.T) {
 }
 
 func TestCompilerFlagsPerPackage(t *testing.T) {
-	app, racelab := &goModule{Path: "app", Main: true}, &goModule{Path: modulePath, Main: true}
+	app, racelab := &goModule{Path: "app", Main: true}, &goModule{Path: layout.Module, Main: true}
 	packages := []*goPackage{
 		{ImportPath: "sync", Dir: "/go/sync", Standard: true, DepOnly: true},
 		{ImportPath: "lib", Dir: "/mod/lib", Module: &goModule{Path: "lib"}, DepOnly: true},
 		{ImportPath: "app/nested", Dir: "/mod/nested", Module: &goModule{Path: "app/nested"}, DepOnly: true},
-		{ImportPath: modulePath + "/internal/sched", Dir: "/r/sched", Module: racelab, DepOnly: true},
-		{ImportPath: modulePath + "/internal/suite/x", Dir: "/r/x", Module: racelab, DepOnly: true},
+		{ImportPath: layout.Module + "/internal/sched", Dir: "/r/sched", Module: racelab, DepOnly: true},
+		{ImportPath: layout.Module + "/internal/suite/x", Dir: "/r/x", Module: racelab, DepOnly: true},
 		{ImportPath: "app/util", Dir: "/app/util", Module: app, DepOnly: true},
 		{ImportPath: "app", Dir: "/app", Module: app},
 	}
@@ -76,7 +78,7 @@ func TestCompilerFlagsPerPackage(t *testing.T) {
 	} {
 		flags, _ := parseGoArgs(strings.Fields(c.line))
 		user := parseRules(flags, "gcflags", "/app", func(p *goPackage) bool { return !p.DepOnly })
-		merged := parseRules(newInstrumentation(flags, user, Toolchain{GOOS: "linux", GOARCH: c.goarch}, nil).gcflags(packages), "gcflags", "/app", nil)
+		merged := parseRules(newInstrumentation(flags, user, Toolchain{GOOS: "linux", GOARCH: c.goarch}).gcflags(packages), "gcflags", "/app", nil)
 		for i, p := range packages {
 			require.Equal(t, c.want[i], joinWords(merged.flagsFor(p)), "%s with %q", p.ImportPath, c.line)
 		}

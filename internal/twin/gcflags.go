@@ -3,29 +3,8 @@ package twin
 import (
 	"slices"
 	"strings"
-)
 
-const modulePath = "github.com/racelab/racelab"
-
-var (
-	// enginePatterns name the code that runs between a world's steps or under
-	// its API, and so must have no scheduling points of its own.
-	enginePatterns = []string{
-		modulePath + "/sim/...", modulePath + "/clock/...", modulePath + "/simnet/...",
-		modulePath + "/internal/...", "pgregory.net/rapid",
-	}
-	// programPatterns name racelab's own programs under simulation.
-	programPatterns = []string{modulePath + "/internal/suite/...", modulePath + "/internal/e2e/..."}
-)
-
-// A role decides how a package is instrumented.
-type role int
-
-const (
-	roleStandard   role = iota // patched, and compiled as usual
-	roleEngine                 // not instrumented at all
-	roleUser                   // points at atomic operations and plain memory accesses
-	roleDependency             // points at atomic operations
+	"github.com/racelab/racelab/internal/layout"
 )
 
 // A rule is one -gcflags or -ldflags. The last rule that matches a package wins.
@@ -67,21 +46,18 @@ func (rs rules) flagsFor(p *goPackage) []string {
 
 // instrumentation holds what decides each package's compiler flags.
 type instrumentation struct {
-	user            rules
-	engine, program matcher
-	race            bool // the real race detector is linked
-	accessHooks     bool // the compiler accepts -race in this build
+	user        rules
+	race        bool // the real race detector is linked
+	accessHooks bool // the compiler accepts -race in this build
 
 	// From Go 1.27, go test matches -gcflags against a package that only tests
 	// import before it knows that the package is standard, so "std" misses it.
 	stdByPath bool
 }
 
-func newInstrumentation(flags goFlags, user rules, tc Toolchain, moreEngine []string) instrumentation {
+func newInstrumentation(flags goFlags, user rules, tc Toolchain) instrumentation {
 	return instrumentation{
 		user:        user,
-		engine:      matchAny(slices.Concat(enginePatterns, moreEngine), ""),
-		program:     matchAny(programPatterns, ""),
 		stdByPath:   !strings.HasPrefix(tc.GOVERSION, "go1.26"),
 		race:        flags.enabled("race"),
 		accessHooks: hasAccessHooks(tc.GOOS, tc.GOARCH) && !flags.enabled("msan") && !flags.enabled("asan"),
@@ -99,29 +75,17 @@ func hasAccessHooks(goos, goarch string) bool {
 	return goos == "linux" && slices.Contains([]string{"ppc64le", "s390x", "loong64", "riscv64"}, goarch)
 }
 
-func (in instrumentation) roleOf(p *goPackage) role {
-	switch {
-	case in.engine(p) && !in.program(p):
-		return roleEngine
-	case p.Standard:
-		return roleStandard
-	case p.inMainModule():
-		return roleUser
-	}
-	return roleDependency
-}
-
 // flagsFor puts our flags before the user's, so that theirs prevail.
 func (in instrumentation) flagsFor(p *goPackage) []string {
 	var ours []string
-	switch role := in.roleOf(p); {
-	case role == roleStandard:
-	case role == roleEngine:
+	switch role := p.role(); {
+	case role == layout.Standard:
+	case role == layout.Engine:
 		if in.race {
 			ours = []string{"-race=false"}
 		}
 	case in.race: // already instrumented
-	case role == roleUser && in.accessHooks:
+	case role == layout.User && in.accessHooks:
 		// -race implies checkptr, which would fail code that passes under plain go test.
 		ours = []string{"-race", "-d=checkptr=0"}
 	default:
@@ -164,7 +128,7 @@ func (in instrumentation) gcflags(packages []*goPackage) goFlags {
 		}
 	}
 	add("std", &goPackage{Standard: true})
-	for _, pattern := range enginePatterns {
+	for _, pattern := range layout.EnginePatterns() {
 		addTree(pattern, &goModule{})
 	}
 	var tested *goPackage

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/racelab/racelab/internal/layout"
 )
 
 // An input is a file that a twin was built from, as it was then. The stock
@@ -50,7 +52,7 @@ func (p *Plan) inputs() (inputs []input) {
 		for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles, pkg.CFiles, pkg.CXXFiles,
 			pkg.HFiles, pkg.SFiles, pkg.SysoFiles, pkg.EmbedFiles) {
 			if !filepath.IsAbs(name) { // else generated, in Go's build cache
-				add(filepath.Join(pkg.Dir, name), p.roleOf(pkg) == roleEngine)
+				add(filepath.Join(pkg.Dir, name), pkg.role() == layout.Engine)
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/racelab/racelab/internal/layout"
 )
 
 // A goPackage is what go list says of a package.
@@ -33,6 +35,10 @@ const listFields = "ImportPath,Name,Dir,ForTest,Standard,DepOnly,Module,Error," 
 // copy of a package compiled against test files. It takes its original's flags.
 func (p *goPackage) generated() bool {
 	return p.ForTest != "" || strings.HasSuffix(p.ImportPath, ".test") && !p.DepOnly
+}
+
+func (p *goPackage) role() layout.Role {
+	return layout.OfPackage(p.ImportPath, p.Standard, p.inMainModule())
 }
 
 func (p *goPackage) inMainModule() bool {
