@@ -1,5 +1,5 @@
 GO ?= go
-PATCHED = $(GO) run ./internal/twin/gooverlay
+PATCHED = $(GO) run ./internal/tools/gooverlay
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
@@ -20,7 +20,7 @@ test-full: ## the tests at full size, with their cold builds
 	RACELAB_FULL=1 $(GO) test -C examples -p 1 -timeout 2h ./...
 
 std-test: ## the standard library's own tests, on the patched build
-	$(GO) run ./internal/patch/stdtest
+	$(GO) run ./internal/tools/stdtest
 
 cross: ## compile the patched library and the engine for every platform
 	@for platform in $(PLATFORMS); do \
@@ -55,4 +55,4 @@ simrun:
 	$(GO) build -o bin/simrun ./cmd/simrun
 
 dist: ## release archives, in dist/
-	$(GO) run ./internal/dist $(PLATFORMS)
+	$(GO) run ./internal/tools/dist $(PLATFORMS)

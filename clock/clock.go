@@ -11,11 +11,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/racelab/racelab/internal/bridge"
-	"github.com/racelab/racelab/internal/choice"
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/explore/bridge"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/sim"
 )
 

@@ -5,8 +5,8 @@ package internal
 
 import "embed"
 
-// Engine holds adopt/driver and every package of racelab that it imports.
+// Engine holds explore/driver and every package of racelab that it imports.
 //
-//go:embed adopt/driver choice exhaustive/*.go explore/*.go hook netsim/*.go patch protocol report/*.go
-//go:embed rt sched/*.go seedfile/*.go shrink/*.go strategy/*.go trace twin/*.go
+//go:embed model build/layout build/rt build/patch build/twin engine machine
+//go:embed search/strategy search/exhaustive search/shrink present/report explore
 var Engine embed.FS

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal/seedfile"
+	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/suite/golden"
 	"github.com/racelab/racelab/sim"
 )

@@ -3,9 +3,9 @@ package sim
 import (
 	"slices"
 
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Node is a process on a named host. The goroutines that it starts belong to it,

@@ -11,13 +11,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/racelab/racelab/internal/draws"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/draws"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // Rapid returns the source for rapid's generators and state machines. The run's

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/seedfile"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // Report is what an exploration found.

@@ -47,12 +47,12 @@ package sim
 import (
 	"testing"
 
-	"github.com/racelab/racelab/internal/bridge"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
-	_ "github.com/racelab/racelab/internal/netsim" // so that no world opens a real socket
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/explore/bridge"
+	_ "github.com/racelab/racelab/internal/machine/netsim" // so that no world opens a real socket
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 func init() {

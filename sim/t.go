@@ -8,10 +8,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // T is a run's counterpart of testing.T. It works with testify, and every method

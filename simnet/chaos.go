@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/netsim"
+	"github.com/racelab/racelab/internal/machine/netsim"
 )
 
 // Fault is a kind of trouble that Chaos causes.

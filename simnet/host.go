@@ -5,7 +5,7 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/racelab/racelab/internal/netsim"
+	"github.com/racelab/racelab/internal/machine/netsim"
 )
 
 // Host opens sockets on one host, whichever goroutine calls it. It suits

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/netsim"
+	"github.com/racelab/racelab/internal/machine/netsim"
 )
 
 // Option sets how the network, or one link, behaves. The functions that make

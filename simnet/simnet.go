@@ -17,8 +17,8 @@ package simnet
 import (
 	"time"
 
-	"github.com/racelab/racelab/internal/bridge"
-	"github.com/racelab/racelab/internal/netsim"
+	"github.com/racelab/racelab/internal/explore/bridge"
+	"github.com/racelab/racelab/internal/machine/netsim"
 	"github.com/racelab/racelab/sim"
 )
 

@@ -5,7 +5,7 @@ import (
 	"crypto/x509"
 	"time"
 
-	"github.com/racelab/racelab/internal/netsim/certs"
+	"github.com/racelab/racelab/internal/machine/certs"
 )
 
 // Certificate returns a certificate for the hosts, which are names or IP

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/racelab/racelab/internal/cli"
+	"github.com/racelab/racelab/internal/simrun/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // An adopted test never promised to suit a simulation. Where it does not, that

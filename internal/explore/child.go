@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/report"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // child is another process of this test binary, doing a job.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 const likelyCauses = `likely causes: something real (a file, the process id, /dev/urandom, cgo); a generator or a time taken before the body;

@@ -4,10 +4,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/strategy"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/strategy"
 )
 
 // This file serves callers that decide for themselves how many runs there are.

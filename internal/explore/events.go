@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/racelab/racelab/internal/protocol"
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 func eventsFile() string {

@@ -4,13 +4,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/exhaustive"
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/exhaustive"
 )
 
 // exhaust tries every schedule. The base fixes what is not a choice: inputs, map order and random numbers.

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/seedfile"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 var seedsDir = filepath.Join("testdata", "seeds")

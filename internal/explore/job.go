@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // A body is a closure, so the only way to run it in another process is to run

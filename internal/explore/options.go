@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/seedfile"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
 )
 
 // Options are what a test asks for. Flags and variables override them.

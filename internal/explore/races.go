@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racelab/racelab/internal/layout"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/layout"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // raceLog stands in for standard error, where the race detector writes. Its

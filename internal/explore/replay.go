@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/seedfile"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // How far to search around a seed file that no longer fails, or one that is being viewed.

@@ -3,13 +3,13 @@ package explore
 import (
 	"testing"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/strategy"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/shrink"
+	"github.com/racelab/racelab/internal/search/strategy"
 )
 
 // runner performs single runs of a Program. It is the shrinker's shrink.Runner.

@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/strategy"
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/strategy"
 )
 
 // An exploration is a sequence of batches of runs. A run's seed depends only on

@@ -19,12 +19,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/racelab/racelab/internal/protocol"
-	"github.com/racelab/racelab/internal/report"
-	"github.com/racelab/racelab/internal/rt"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // Program is the code under test.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racelab/racelab/internal/trace"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 const (

@@ -4,7 +4,7 @@
 // neither the simulator nor package testing.
 package probe
 
-import "github.com/racelab/racelab/internal/hook"
+import "github.com/racelab/racelab/internal/model/hook"
 
 // Fault reports whether the named fault should happen now. The seed decides:
 // each run enables a random subset of the faults, each at its own rate. Outside

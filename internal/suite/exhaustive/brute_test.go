@@ -2,7 +2,7 @@
 
 package exhaustive
 
-import "github.com/racelab/racelab/internal/sched"
+import "github.com/racelab/racelab/internal/engine/sched"
 
 // bruteForce tries every answer to every question, like an odometer.
 type bruteForce struct {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal/exhaustive"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/trace"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/exhaustive"
 )
 
 type searcher interface {

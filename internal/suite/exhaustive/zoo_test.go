@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/bench/zoo"
-	"github.com/racelab/racelab/internal/exhaustive"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/search/exhaustive"
 )
 
 // count returns how many runs s makes of a body that never fails, up to limit.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal/choice"
-	"github.com/racelab/racelab/internal/sched"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/strategy"
-	"github.com/racelab/racelab/internal/trace"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/shrink"
+	"github.com/racelab/racelab/internal/search/strategy"
 	"github.com/racelab/racelab/sim/probe"
 )
 

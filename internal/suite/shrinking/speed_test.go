@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/bench/zoo"
-	"github.com/racelab/racelab/internal/shrink"
-	"github.com/racelab/racelab/internal/twin"
+	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 type panicking struct{}

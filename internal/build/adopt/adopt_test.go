@@ -1,0 +1,134 @@
+package adopt
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/internal"
+	"github.com/racelab/racelab/internal/build/layout"
+	"github.com/racelab/racelab/internal/build/twin"
+)
+
+func TestEmbeddedEngineIsComplete(t *testing.T) {
+	out, err := exec.Command("go", "list", "-tags=racelab", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", layout.Internal+"explore/driver").Output()
+	require.NoError(t, err)
+	for pkg := range strings.FieldsSeq(string(out)) {
+		dir, ours := strings.CutPrefix(pkg, layout.Internal)
+		require.True(t, ours, "the engine imports %s, which an adopted module may lack", pkg)
+		_, err := fs.Stat(internal.Engine, dir)
+		require.NoError(t, err, "add %s to internal/source.go", dir)
+	}
+}
+
+// An adopted is a test binary, and the directory of its package.
+type adopted struct{ binary, dir string }
+
+func build(t *testing.T, opts twin.Options) adopted {
+	a := adopted{filepath.Join(t.TempDir(), "adopted.exe"), opts.Dir}
+	require.NoError(t, Build(t.Context(), opts, a.binary))
+	return a
+}
+
+func buildPlain(t *testing.T, opts twin.Options) adopted {
+	opts.Dir, opts.Env = t.TempDir(), append(opts.Env, "GOWORK=off", "GOFLAGS=-mod=readonly")
+	require.NoError(t, os.CopyFS(opts.Dir, os.DirFS("testdata/plain")))
+	require.NoError(t, os.WriteFile(filepath.Join(opts.Dir, "go.mod"), []byte("module example.test/plain\n\ngo 1.25\n"), 0o666))
+	return build(t, opts)
+}
+
+func (a adopted) run(pattern string, env ...string) (output string, passed bool) {
+	cmd := exec.Command(a.binary, "-test.v", "-test.run="+pattern)
+	cmd.Dir = a.dir
+	cmd.Env = append(append(cmd.Environ(), "SIM_BASE=1", "SIM_RUNS=300", "SIM_WORKERS=1"), env...)
+	out, err := cmd.CombinedOutput()
+	return string(out), err == nil
+}
+
+func (a adopted) requireCorrectTestsPass(t *testing.T) {
+	out, passed := a.run("^TestPass", "SIM_RUNS=50")
+	require.True(t, passed, out)
+	require.Equal(t, 9, strings.Count(out, "50 runs passed"), out)
+	require.Contains(t, out, "torn down")
+}
+
+func TestAdoption(t *testing.T) {
+	plain := buildPlain(t, twin.Options{Env: []string{"GOPROXY=off"}})
+
+	t.Run("correct tests pass", plain.requireCorrectTestsPass)
+
+	t.Run("unsuitable tests are skipped with the reason", func(t *testing.T) {
+		for test, reason := range map[string]string{
+			"Itself":     "needs a GPU",
+			"Subprocess": "starting a process is not available",
+			"Allocs":     "testing.AllocsPerRun",
+			"RealDate":   "passes outside the simulation",
+			"Long":       "too long to simulate",
+			"OnlyOnce":   "keeps state between runs",
+		} {
+			out, passed := plain.run("^TestSkip" + test + "$")
+			require.True(t, passed, out)
+			require.Contains(t, out, "--- SKIP: TestSkip"+test)
+			require.Contains(t, out, reason)
+		}
+		require.NoDirExists(t, filepath.Join(plain.dir, "testdata"), "no seed is saved")
+	})
+
+	t.Run("a flaky test becomes a seed", func(t *testing.T) {
+		out, passed := plain.run("^TestFailFlaky$")
+		require.False(t, passed, out)
+		require.Contains(t, out, "fail_test.go:37: peak is 1, want 2", "the site is the helper's caller")
+		require.Contains(t, out, "observing")
+		require.NotContains(t, out, layout.Adopted)
+		seed := regexp.MustCompile(`simrun replay (\S+\.seed)`).FindStringSubmatch(out)
+		require.NotNil(t, seed, out)
+
+		out, passed = plain.run("^TestFailFlaky$", "SIM_SEED="+seed[1])
+		require.False(t, passed, out)
+		require.Contains(t, out, "peak is 1, want 2")
+		require.NotContains(t, out, "not an exact replay")
+	})
+
+	t.Run("other failures", func(t *testing.T) {
+		for _, c := range []struct{ test, env, want string }{
+			{"TestFailPanic", "", "panic: assignment to entry in nil map"},
+			{"TestFailInSubtest", "", "panic: lost the peak"},
+			{"TestFailInBubble", "", "1 blocked goroutine will never end"},
+			{"TestFailAlways", "", "plainly broken"},
+			{"TestPassLeaking", "SIM_LEAKS=1", "outlived the test"},
+			{"TestPassUnlessStalled", "SIM_STALLS=2s", "timed out"},
+		} {
+			out, passed := plain.run("^"+c.test+"$", strings.Fields(c.env)...)
+			require.False(t, passed, out)
+			require.Contains(t, out, c.want)
+			require.Contains(t, out, "simrun replay")
+			require.NotContains(t, out, "simAdopt")
+			require.Contains(t, out, "PLAIN_SETTING = false", "a failed run's cleanups run")
+		}
+	})
+}
+
+func needFull(t *testing.T) {
+	if os.Getenv("RACELAB_FULL") != "1" {
+		t.Skip("slow; set RACELAB_FULL=1")
+	}
+}
+
+func TestAdoptionUnderRace(t *testing.T) {
+	needFull(t)
+	buildPlain(t, twin.Options{Race: true}).requireCorrectTestsPass(t)
+}
+
+func TestAdoptionOnNextGo(t *testing.T) {
+	if needFull(t); strings.HasPrefix(runtime.Version(), "go1.27") {
+		t.Skip("TestAdoption covers it")
+	}
+	buildPlain(t, twin.Options{Env: []string{"GOTOOLCHAIN=go1.27.3"}}).requireCorrectTestsPass(t)
+}

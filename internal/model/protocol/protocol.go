@@ -1,0 +1,126 @@
+// Package protocol is what simrun and a test binary say to each other: settings
+// go in as environment variables, and events come back as JSON lines in a file.
+package protocol
+
+import (
+	"time"
+
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Variables that users set too. Each has a flag: SIM_SEED is -sim.seed.
+const (
+	EnvSeed    = "SIM_SEED" // a seed, or a seed file's path
+	EnvRuns    = "SIM_RUNS"
+	EnvTime    = "SIM_TIME"
+	EnvWorkers = "SIM_WORKERS"
+	EnvBase    = "SIM_BASE"
+	EnvStalls  = "SIM_STALLS"
+	EnvShard   = "SIM_SHARD"  // "i/n", with i from 0
+	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
+	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
+)
+
+// Variables that only simrun sets.
+const (
+	EnvEvents = "RACELAB_EVENTS" // the file that events are appended to
+	EnvMode   = "RACELAB_MODE"
+	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
+)
+
+// Mode changes what a simulation test does. With none, it explores, or replays SIM_SEED.
+type Mode string
+
+const (
+	ModeList   Mode = "list"   // emit Begin, then skip the test
+	ModeAll    Mode = "all"    // explore past failures, with a Found per cause; an interrupt ends it tidily
+	ModeShrink Mode = "shrink" // replay SIM_SEED, then shrink it
+	ModeHashes Mode = "hashes" // emit the trace hash of each run
+	ModeView   Mode = "view"   // replay SIM_SEED, and look for the nearest schedule that passes
+)
+
+// EventType says which fields of an Event are set.
+type EventType string
+
+const (
+	Begin    EventType = "begin"
+	Progress EventType = "progress" // Stats, a few times a second
+	Found    EventType = "found"    // Outcome, with a Failure
+	Replayed EventType = "replayed" // Outcome, with or without a Failure
+	Hashes   EventType = "hashes"   // Hashes
+	Skipped  EventType = "skipped"  // Text gives the reason
+	Misuse   EventType = "misuse"   // Text gives the error
+	End      EventType = "end"      // Stats
+)
+
+// Event is one line of the events file.
+type Event struct {
+	Type    EventType
+	Package string
+	Test    string
+	Stats   *Stats     `json:",omitempty"`
+	Outcome *Outcome   `json:",omitempty"`
+	Hashes  []SeedHash `json:",omitempty"`
+	Text    string     `json:",omitempty"`
+}
+
+// SeedHash is the trace hash that a seed gave.
+type SeedHash struct{ Seed, Hash string }
+
+// Stats sums up an exploration so far.
+type Stats struct {
+	Runs       int
+	Discarded  int
+	Distinct   int            // trace hashes; an estimate when large
+	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
+	Elapsed    time.Duration
+	Exhausted  bool // exhaustive mode tried every schedule
+}
+
+// Identity names the simulation that a run belongs to.
+type Identity struct {
+	Package    string // import path of the package under test
+	Test       string // with subtests: "TestA/b"
+	Call       int    // how many simulations the test started before this one
+	GoVersion  string
+	BuildMode  string
+	Tags       string // build tags, comma-separated
+	Adopted    bool   // an ordinary test, run by simrun --adopt
+	Leaks      bool   // adopted tests: leaks are failures
+	Stalls     time.Duration
+	RapidSteps int
+	Short      bool
+}
+
+// Prelude names the runs that must come first, because the failure depends on
+// state that they leave in the process.
+type Prelude struct {
+	WarmUps int      `json:",omitempty"` // runs of the script itself
+	Seeds   []uint64 `json:",omitempty"`
+}
+
+// Outcome is one recorded run, and all that a report says about it.
+type Outcome struct {
+	Identity
+	Seed    string // the hex seed that first gave the run, before shrinking; empty if none did
+	Script  choice.Script
+	Prelude Prelude
+	Hash    string
+	Failure *trace.Failure
+	Trace   *trace.Trace
+	Passing *trace.Trace `json:",omitempty"` // ModeView
+
+	Base           string // of the exploration that found it
+	Run            int    // its place in that exploration, from 1; 0 for a replay
+	PreemptionsWas int    // before shrinking
+	FaultsWas      int
+	Shrunk         bool
+	SeedFile       string // where it was saved, relative to Dir if inside it
+	SeedText       string // the seed file's text, if it could not be saved
+	Dir            string // the package's folder
+	SeedReplays    bool   // Seed alone was seen to give the failure
+	FileReplays    bool   // the seed file was seen to give the failure
+	Exact          bool   // a replay matched the hash in its seed file
+	Notes          []string
+}

@@ -1,0 +1,55 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// SiteOf returns the site with this index, or nowhere.
+func SiteOf(t *trace.Trace, index int) trace.Site {
+	if index <= 0 || index >= len(t.Sites) {
+		return trace.Site{}
+	}
+	return t.Sites[index]
+}
+
+// Who names a goroutine, with its node if it has one. The world has no name.
+func Who(t *trace.Trace, index int) string {
+	if index < 0 || index >= len(t.Goroutines) {
+		return ""
+	}
+	g := t.Goroutines[index]
+	if g.Node != "" && g.Node != g.Name {
+		return g.Node + "/" + g.Name
+	}
+	return g.Name
+}
+
+// What says what a step did. The result may hold a user's text, unescaped.
+func What(s trace.Step) string {
+	var what string
+	switch {
+	case s.Op >= trace.NumOps:
+		what = fmt.Sprint("operation ", uint8(s.Op))
+	case s.Op == trace.OpTime:
+		what = fmt.Sprint("the clock reaches ", s.Time)
+	case s.Op == trace.OpStall:
+		what = fmt.Sprint("stall: the clock reaches ", s.Time)
+	case s.Op == trace.OpMessage:
+		what = "sent"
+	case s.Op == trace.OpDelivery:
+		what = "delivered"
+	case s.Op == trace.OpFail:
+		what = "FAIL"
+	default:
+		what = s.Op.String()
+	}
+	if s.Text != "" {
+		what += ": " + s.Text
+	}
+	return what
+}
+
+// isAnnotation reports whether s has no step number of its own.
+func isAnnotation(s trace.Step) bool { return s.Op.Is(trace.Annotates) }

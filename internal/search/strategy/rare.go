@@ -1,0 +1,19 @@
+package strategy
+
+import "github.com/racelab/racelab/internal/engine/sched"
+
+// rare is PCT with change points that need no horizon: a task is demoted at the
+// nth execution of a site with odds that fall as 1/n. A line that runs once is
+// then as likely to get one as a whole octave of a hot loop's turns.
+type rare struct{ spacing int }
+
+func (s *rare) begin(r *ranks, _ plan) {
+	r.selective, s.spacing = true, 2<<r.rand.below(1+r.rand.below(5))
+}
+
+func (s *rare) rank(r *ranks, t *sched.Task) level {
+	if r.matters(t) && r.rand.oneIn(s.spacing*r.count(siteKey(t))) {
+		return r.demote(t)
+	}
+	return r.base(t)
+}

@@ -1,0 +1,193 @@
+package strategy
+
+import "github.com/racelab/racelab/internal/model/choice"
+
+// Batch is how many consecutive runs learn from each other. Batches are
+// independent, so workers can take them in any order.
+const Batch = 256
+
+// rotation is the default mix. Taking turns, unlike drawing lots, gives even a
+// short exploration every strategy. Its length is prime, so that each strategy
+// meets each of the other periodic settings.
+var rotation = [31]kind{
+	kindLockstep, kindDelay, kindPOS, kindSiteOrder, kindUniform, kindDelay, kindTurns, kindPOS,
+	kindDelay, kindPOS, kindRare, kindTurns, kindDelay, kindSiteOrder, kindUniform, kindPOS,
+	kindRare, kindDelay, kindTurns, kindPOS, kindSiteOrder, kindPCT, kindUniform, kindStarve,
+	kindDelay, kindRare, kindTurns, kindWalk, kindPOS, kindDelay, kindPCT,
+}
+
+// Watching a run costs about as much as scheduling it, so most go unwatched.
+const (
+	watchFirst = 8
+	watchEvery = 11
+)
+
+// Search chooses the seeds of an exploration.
+type Search struct {
+	base    uint64
+	seeded  *Seeded
+	uniform bool
+	rand    source
+	profile profile
+
+	// A digest of the profile. Sites are indexes into it.
+	stale     bool
+	contended []int32
+	midway    []int32 // those of contended at which a hold splits a sequence
+	focus     focus   // on all of contended
+
+	cursor int // goes round midway
+}
+
+// NewSearch returns a search that learns from the runs that s schedules. If
+// uniform is set, every seed chooses uniformly at each step instead.
+func NewSearch(base uint64, s *Seeded, uniform bool) *Search {
+	return &Search{base: choice.Mix(base), seeded: s, uniform: uniform}
+}
+
+// Seed returns the seed of a run, counted from 0. It depends only on the base
+// and on the earlier runs of the same batch, which must have been run in order.
+func (s *Search) Seed(run int) uint64 {
+	s.rand = source(choice.Mix(s.base + uint64(run)*golden))
+	p := plan(s.rand.next())
+	s.seeded.profile = nil
+	if s.uniform {
+		return p.withKind(kindUniform).seed()
+	}
+	nth := run % Batch
+	if nth == 0 {
+		s.profile.forget()
+		s.stale, s.cursor = true, s.rand.below(1<<20)
+	}
+	if s.stale {
+		s.digest()
+	}
+	watch, calm := nth < watchFirst || nth%watchEvery == 0, len(s.contended) == 0
+	if calm && !watch {
+		// No order has been seen to matter, so most runs spend their time on inputs,
+		// faults and picks, without preemptions. The watched ones keep looking.
+		return p.withKind(kindPOS).withFocus(0).withAccesses(false).seed()
+	}
+	p = p.withKind(rotation[run%len(rotation)])
+	p = s.aim(p.withAccesses(nth%4 == 1 || nth%4 == 3 && (s.profile.racy || calm)))
+	if watch {
+		s.profile.plan, s.seeded.profile, s.stale = p, &s.profile, true
+	}
+	return p.seed()
+}
+
+func (s *Search) digest() {
+	s.stale, s.contended, s.midway, s.focus = false, s.contended[:0], s.midway[:0], 0
+	for i := range int32(len(s.profile.sites.entries)) {
+		if !s.profile.contended(i) {
+			continue
+		}
+		s.contended = append(s.contended, i)
+		s.focus |= focusOn(s.profile.key(i))
+		if s.profile.site(i).midway {
+			s.midway = append(s.midway, i)
+		}
+	}
+}
+
+// aim fills in the parameters of p's strategy from the profile.
+func (s *Search) aim(p plan) plan {
+	switch k := p.kind(); {
+	case k == kindUniform || k == kindWalk || k == kindStarve:
+		return p
+	case k == kindPCT:
+		return p.withHorizon(*s.profile.horizon(p))
+	case len(s.contended) == 0 && k == kindDelay:
+		return p.withKind(kindRare).withFocus(everywhere)
+	case len(s.contended) == 0:
+		return p.withFocus(everywhere)
+	case k == kindDelay:
+		return s.aimDelay(p)
+	}
+	// The profile misses some sharing, so some runs ignore it. In a large program
+	// all that is contended fills the filter, and a group or two say more.
+	large := len(s.contended) > 32
+	switch lot := s.rand.below(8); {
+	case lot == 0 || lot == 1 && p.accesses():
+		return p.withFocus(everywhere)
+	case lot == 2 || lot == 3 && large:
+		return p.withFocus(s.groupFocus())
+	case lot == 4 && large:
+		one, another := s.groupFocus(), s.groupFocus()
+		return p.withFocus(one | another)
+	}
+	return p.withFocus(s.focus)
+}
+
+func (s *Search) oneOf(sites []int32) int32 { return sites[s.rand.below(len(sites))] }
+
+// groupFocus covers the sites that touch the same objects as a random one.
+func (s *Search) groupFocus() (f focus) {
+	root := s.profile.root(s.oneOf(s.contended))
+	for _, i := range s.contended {
+		if s.profile.root(i) == root {
+			f |= focusOn(s.profile.key(i))
+		}
+	}
+	return f
+}
+
+func (s *Search) aimDelay(p plan) plan {
+	wanted := [6]int{1, 2, 2, 3, 3, 3}[s.rand.below(6)]
+	first := s.firstTarget()
+	for i, slots := 0, maxTargets; i < slots; i++ {
+		if i >= wanted {
+			p = p.withTarget(i, p.target(i)|never)
+			continue
+		}
+		index := first
+		if i > 0 {
+			index = s.furtherTarget(first)
+		}
+		site := s.profile.site(index)
+		nth := s.execution(int(site.most))
+		aim := newTarget(s.profile.key(index), nth)
+		if i == 0 && nth > exactNths && nth < 1<<targetBits {
+			slots--
+			p, aim = p.withTarget(slots, target(nth)), aim&^never|spelled
+		}
+		p = p.withTarget(i, aim).withAccesses(p.accesses() || site.access)
+	}
+	return p
+}
+
+func (s *Search) firstTarget() int32 {
+	if len(s.midway) == 0 || s.rand.oneIn(8) {
+		return s.oneOf(s.contended)
+	}
+	s.cursor++
+	return s.midway[s.cursor%len(s.midway)]
+}
+
+// furtherTarget leans towards the sites that share objects with the first.
+func (s *Search) furtherTarget(first int32) int32 {
+	sites := s.midway
+	if len(sites) == 0 || s.rand.oneIn(4) {
+		sites = s.contended
+	}
+	index := s.oneOf(sites)
+	if s.rand.oneIn(2) {
+		for try := 0; try < 32 && s.profile.root(index) != s.profile.root(first); try++ {
+			index = s.oneOf(sites)
+		}
+	}
+	return index
+}
+
+// execution picks one of a site's executions, or all. Bugs gather at the first and the last.
+func (s *Search) execution(most int) int {
+	switch s.rand.below(8) {
+	case 0, 1, 2:
+		return everyTime
+	case 3:
+		return 1
+	case 4:
+		return most
+	}
+	return 1 + s.rand.below(most)
+}

@@ -1,0 +1,165 @@
+// Package strategy decides how runs are scheduled and which faults they meet.
+//
+// A seed alone decides a run: its bits name a strategy and that strategy's
+// parameters (see plan). Search watches runs, and composes the next seeds from
+// what it saw. docs/search.md describes the whole.
+package strategy
+
+import (
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+)
+
+// Seeded is the sched.Strategy that a seed describes. Once it has grown to fit
+// a program, it runs it again without allocating.
+type Seeded struct {
+	plan  plan
+	rand  source
+	world *sched.World
+
+	isCalm bool
+	calm   calm
+	walk   walk
+	ranks  ranks
+	swarm  swarm
+
+	pct       pct
+	pos       pos
+	siteOrder siteOrder
+	rare      rare
+	turns     turns
+	starve    starve
+	delay     delay
+
+	allowance int // points that may be spent on preemptions in a crowd
+
+	profile *profile // set by Search for a run that it wants to watch
+	watcher *profile // the same, once that run has begun
+}
+
+// In a crowd every switch misses the CPU's caches, so preemptions are rationed
+// there. A strategy that aims at a few points never reaches the limit.
+const (
+	freePreemptions     = 4096
+	pointsPerPreemption = 16
+)
+
+// NewSeeded returns the strategy of seed 0.
+func NewSeeded() *Seeded {
+	s := new(Seeded)
+	s.ranks.rand = &s.rand
+	s.Reset(0)
+	return s
+}
+
+// Reset makes seed decide the next run.
+func (s *Seeded) Reset(seed uint64) { s.plan = planOf(seed) }
+
+// Accesses reports whether the seed makes plain memory accesses scheduling points.
+func (s *Seeded) Accesses() bool { return s.plan.accesses() }
+
+// Begin implements sched.Strategy.
+func (s *Seeded) Begin(w *sched.World) {
+	s.world, s.rand = w, source(s.plan)
+	s.allowance = freePreemptions * pointsPerPreemption
+	s.swarm.begin(&s.rand)
+
+	// Only the first run of the seed that Search gave is watched, so that
+	// replays in between do not change the seeds that follow.
+	s.watcher = nil
+	if s.profile != nil && s.profile.plan == s.plan {
+		s.watcher, s.profile = s.profile, nil
+		s.watcher.begin()
+	}
+
+	if s.isCalm = s.plan.kind() == kindPOS && s.plan.focus() == 0 && w.ForgoPreemption(); s.isCalm {
+		s.calm.begin(&s.rand)
+		s.ranks.policy = nil
+		return
+	}
+
+	var policy ranker
+	switch s.plan.kind() {
+	case kindUniform:
+		s.walk = walk{}
+	case kindWalk:
+		s.walk.begin(&s.rand)
+	case kindPCT:
+		policy = &s.pct
+	case kindPOS:
+		policy = &s.pos
+	case kindSiteOrder:
+		policy = &s.siteOrder
+	case kindTurns, kindLockstep:
+		policy = &s.turns
+	case kindRare:
+		policy = &s.rare
+	case kindStarve:
+		policy = &s.starve
+	case kindDelay:
+		policy = &s.delay
+	}
+	s.ranks.begin(w, policy, s.plan)
+}
+
+// Ready implements sched.Strategy.
+func (s *Seeded) Ready(t *sched.Task) {
+	if s.ranks.policy != nil {
+		s.ranks.ready(t)
+	}
+	if s.watcher != nil {
+		s.watcher.readied(t)
+	}
+}
+
+// Point implements sched.Strategy.
+func (s *Seeded) Point(t *sched.Task) *sched.Task {
+	next, crowded := t, len(s.world.Runnable()) > sched.Crowd
+	switch {
+	case crowded && s.allowance < 0:
+	case s.ranks.policy != nil:
+		next = s.ranks.point(t)
+	default:
+		next = s.walk.point(&s.rand, t, s.world.Runnable())
+	}
+	if crowded {
+		if s.allowance++; next != t {
+			s.allowance -= pointsPerPreemption
+		}
+	}
+	if s.watcher != nil {
+		s.watcher.reached(t, len(s.world.Runnable()) > 0)
+	}
+	return next
+}
+
+// Pick implements sched.Strategy.
+func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
+	if s.ranks.policy != nil {
+		return s.ranks.pick(last, yielded)
+	}
+	others := s.world.Runnable()
+	if len(others) == 1 {
+		return others[0]
+	}
+	if s.isCalm && !yielded { // a spinner may wait for the very lowest
+		return s.calm.pick(&s.rand, others)
+	}
+	return others[s.rand.below(len(others))]
+}
+
+// Answer implements sched.Strategy.
+func (s *Seeded) Answer(q sched.Question) uint64 {
+	answer := s.swarm.answer(&s.rand, q)
+	if q.Kind == choice.Stall && answer != 0 && s.ranks.policy != nil {
+		s.ranks.stalled = s.rand.oneIn(2)
+	}
+	return answer
+}
+
+// siteKey identifies the step that t is about to take, in any build. One line
+// can hold several operations, and serve goroutines with different roles. The
+// key's top bits are those of the go statement that started t.
+func siteKey(t *sched.Task) uint64 {
+	return t.Entry.Hash ^ (t.Site.Hash+uint64(t.Op))*golden>>roleBits
+}

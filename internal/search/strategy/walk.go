@@ -1,0 +1,24 @@
+package strategy
+
+import "github.com/racelab/racelab/internal/engine/sched"
+
+// walk is a random walk. Its zero value chooses uniformly at every step.
+type walk struct {
+	stickiness int // a switch is considered at one point in 1<<stickiness
+}
+
+func (w *walk) begin(r *source) { w.stickiness = 1 + r.below(1+r.below(8)) }
+
+func (w *walk) point(r *source, t *sched.Task, others []*sched.Task) *sched.Task {
+	if len(others) == 0 {
+		return t
+	}
+	word := r.next()
+	if word&(1<<w.stickiness-1) != 0 {
+		return t
+	}
+	if i := int(scale(word, uint64(len(others)+1))); i < len(others) {
+		return others[i]
+	}
+	return t
+}

@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
+	"github.com/racelab/racelab/internal/present/report"
+)
+
+// leastTime is what a test gets when those before it overran their shares of --time.
+const leastTime = 50 * time.Millisecond
+
+type runOptions struct {
+	settings
+	pattern     string
+	runs        int
+	time        time.Duration
+	workers     int
+	base, shard string
+	json, junit string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [PACKAGES]",
+		Short: "Explore schedules on all cores, and save each failure",
+		Long: `Run explores the simulation tests of some packages on all cores. It goes on past
+failures, groups them by cause, and saves a shrunk seed file for each under the
+package's testdata/seeds. Ctrl-C stops it and keeps what it found.
+
+With neither --runs nor --time, each test gets as many runs as in go test.
+Arguments after -- go to the test binaries.`,
+		Example: `  simrun run --time 10m ./...
+  simrun run --runs 1000000 --run TestDrain ./queue
+  simrun run --adopt --leaks ./queue
+  simrun run --time 1h --shard 2/8 --junit results.xml ./...`,
+		ValidArgsFunction: completeFolders,
+	}
+	var o runOptions
+	f := cmd.Flags()
+	f.IntVarP(&o.runs, "runs", "n", 0, "runs for each test, over all shards")
+	f.DurationVarP(&o.time, "time", "t", 0, "how long to explore for, shared among the tests")
+	addRunFlag(cmd, &o.pattern)
+	f.IntVar(&o.workers, "workers", 0, "processes to explore in (default: one per core)")
+	f.StringVar(&o.base, "base", "", "derive all seeds from these `hex` digits, to repeat a search (default: random)")
+	f.StringVar(&o.shard, "shard", "", "take part `i/n` of the seeds, with i from 0 to n-1")
+	f.StringVar(&o.json, "json", "", "write the results to this `file` as JSON; - is standard output")
+	f.StringVar(&o.junit, "junit", "", "write the results to this `file` as JUnit XML; - is standard output")
+	o.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		args, err := o.parse(cmd, args)
+		if err != nil {
+			return err
+		}
+		if err := o.check(cmd); err != nil {
+			return usageError(cmd, err)
+		}
+		return a.run(cmd.Context(), &o, args)
+	}
+	return cmd
+}
+
+func (o *runOptions) check(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("runs") && o.runs < 1:
+		return errors.New("--runs must be at least 1")
+	case given("workers") && o.workers < 1:
+		return errors.New("--workers must be at least 1")
+	case given("time") && o.time <= 0:
+		return errors.New("--time must be more than 0")
+	case o.json != "" && o.json == o.junit:
+		return errors.New("--json and --junit need different files")
+	}
+	for _, path := range []string{o.json, o.junit} {
+		// As in "--json ./...", where the flag was taken for a switch.
+		if strings.HasSuffix(path, "...") || len(path) > 1 && path[0] == '-' || isFolder(path) {
+			return fmt.Errorf("--json and --junit each take a file's name, and %q is not one", path)
+		}
+	}
+	if given("base") {
+		if _, err := seedfile.ParseSeed(o.base); err != nil {
+			return fmt.Errorf("--base: %w", err)
+		}
+	}
+	if given("shard") {
+		first, second, _ := strings.Cut(o.shard, "/")
+		i, errI := strconv.ParseUint(first, 10, 31)
+		n, errN := strconv.ParseUint(second, 10, 31)
+		if errI != nil || errN != nil || i >= n {
+			return fmt.Errorf("--shard is %q; it must be i/n with i from 0 to n-1, such as 0/4", o.shard)
+		}
+	}
+	return nil
+}
+
+func (o *runOptions) env(share time.Duration) []string {
+	var env []string
+	set := func(when bool, name, value string) {
+		if when {
+			env = append(env, name+"="+value)
+		}
+	}
+	set(o.runs > 0, protocol.EnvRuns, strconv.Itoa(o.runs))
+	set(o.time > 0, protocol.EnvTime, share.String())
+	set(o.workers > 0, protocol.EnvWorkers, strconv.Itoa(o.workers))
+	set(o.base != "", protocol.EnvBase, o.base)
+	set(o.shard != "", protocol.EnvShard, o.shard)
+	return env
+}
+
+func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
+	all, err := a.simulations(ctx, &o.settings, patterns, o.pattern)
+	if err != nil {
+		return err
+	}
+	// An unwritable file should not come to light after an hour's search.
+	stdout := a.stdout
+	if err := o.export(io.Discard, &results{Interrupted: true}); err != nil {
+		return err
+	}
+	if o.json == "-" || o.junit == "-" {
+		a.stdout = a.stderr
+	}
+
+	all = outermost(all)
+	res, start := &results{Shard: o.shard}, time.Now()
+	for i, sim := range all {
+		if ctx.Err() != nil {
+			break
+		}
+		share := max((o.time-time.Since(start))/time.Duration(len(all)-i), leastTime)
+		res.Tests = append(res.Tests, a.explore(ctx, o, sim, share, fmt.Sprintf("[%d/%d]", i+1, len(all))))
+	}
+	res.Interrupted, res.Seconds = ctx.Err() != nil, time.Since(start).Seconds()
+	a.print("%s", res.summary(len(all)))
+
+	switch err := o.export(stdout, res); {
+	case err != nil:
+		return err
+	case res.count(statusFailed) > 0:
+		return errFailed
+	case res.count(statusError) > 0:
+		return fmt.Errorf("%s could not be explored", report.Count(res.count(statusError), "test"))
+	}
+	return ctx.Err()
+}
+
+func (o *runOptions) export(stdout io.Writer, res *results) error {
+	write := func(path string, encode func(io.Writer) error) error {
+		switch path {
+		case "":
+			return nil
+		case "-":
+			return encode(stdout)
+		}
+		return writeFile(path, encode)
+	}
+	return errors.Join(write(o.json, func(w io.Writer) error { return writeJSON(w, res) }), write(o.junit, res.writeJUnit))
+}
+
+// explore runs one test in a process of its own, so that a crash costs no other test its turn.
+func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share time.Duration, place string) *testResult {
+	r := &testResult{testName: testName{sim.binary.ImportPath, sim.test}, Status: statusPassed}
+	meter := newMeter(a.stderr)
+	var finished, current protocol.Stats
+	start, ended := time.Now(), false
+	call := o.call(protocol.ModeAll, report.RunPattern(sim.test), o.env(share)...)
+	exit, err := sim.binary.Run(ctx, call, func(e protocol.Event) {
+		switch e.Type {
+		case protocol.Progress:
+			current = *e.Stats
+			meter.show(place + " " + sim.test + ": " + describeStats(sum(finished, current), len(r.Failures)))
+		case protocol.End:
+			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
+		case protocol.Found:
+			f := newFailure(localise(e.Outcome))
+			r.Failures = append(r.Failures, f)
+			meter.clear()
+			a.print("--- FAIL: %s\n%s", e.Test, indent(f.Report))
+		case protocol.Skipped:
+			r.Status, r.Reason = statusSkipped, e.Text
+		case protocol.Misuse:
+			r.Status, r.Reason = statusError, e.Text
+		}
+	})
+	meter.clear()
+	stats := sum(finished, current)
+	r.setStats(stats, time.Since(start))
+
+	switch {
+	case err != nil && ctx.Err() == nil:
+		r.Status, r.Reason = statusError, err.Error()
+	case r.Status != statusPassed:
+	case ctx.Err() != nil:
+		r.Status = statusInterrupted
+	case exit.Crashed || exit.Failed && len(r.Failures) == 0:
+		r.Status, r.Reason = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation")
+	case exit.Skipped && !ended:
+		r.Status, r.Reason = statusSkipped, strings.TrimSpace(exit.Output)
+	}
+	if len(r.Failures) > 0 {
+		r.Status = statusFailed
+	}
+
+	line := fmt.Sprintf("%-5s %s", statusLabels[r.Status], sim)
+	if stats.Runs > 0 && r.Status != statusSkipped {
+		line += ": " + describeStats(stats, len(r.Failures))
+	}
+	if unreached := r.unreached(); len(unreached) > 0 {
+		line += "\n" + indent("never reached: "+strings.Join(unreached, "; "))
+	}
+	if r.Reason != "" {
+		line += "\n" + indent(r.Reason)
+	}
+	a.print("%s", line)
+	return r
+}

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/simrun/testbin"
+)
+
+// envLeaks makes leaks failures in adopted tests.
+const envLeaks = "SIM_LEAKS"
+
+// settings say how a test binary is built and started.
+type settings struct {
+	testbin.Build
+	binary   string // built earlier
+	short    bool
+	leaks    bool
+	stalls   time.Duration
+	testArgs []string // what followed "--"
+}
+
+func (s *settings) addBuildFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.BoolVar(&s.Adopt, "adopt", false, "treat ordinary tests as simulations")
+	f.BoolVar(&s.Race, "race", false, "build with the race detector")
+	f.StringVar(&s.Tags, "tags", "", "build tags, separated by commas")
+	f.BoolVar(&s.Unoptimised, "unoptimised", false, "build without optimisation or inlining")
+	f.StringArrayVar(&s.Flags, "build-flag", nil, "pass a `flag` to go build, such as -trimpath (repeatable)")
+}
+
+func (s *settings) addFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.DurationVar(&s.stalls, "stalls", 0, "let up to this much virtual time pass while goroutines could run")
+	f.BoolVar(&s.leaks, "leaks", false, "with --adopt, fail a test that leaves goroutines behind")
+	f.BoolVar(&s.short, "short", false, "as go test -short")
+	s.addBuildFlags(cmd)
+	f.StringVar(&s.binary, "binary", "", "use this `file` from 'simrun build', and build nothing")
+}
+
+// parse checks the flags, keeps what follows "--" for the test binary, and returns the rest.
+func (s *settings) parse(cmd *cobra.Command, args []string) ([]string, error) {
+	if s.stalls < 0 {
+		return nil, usageError(cmd, errors.New("--stalls cannot be negative"))
+	}
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		args, s.testArgs = args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+func (s *settings) call(mode protocol.Mode, pattern string, env ...string) testbin.Call {
+	call := testbin.Call{Mode: mode, Run: pattern, Args: slices.Clone(s.testArgs), Env: slices.Clone(env)}
+	if s.short {
+		call.Args = append(call.Args, "-test.short")
+	}
+	if s.leaks {
+		call.Env = append(call.Env, envLeaks+"=1")
+	}
+	if s.stalls > 0 {
+		call.Env = append(call.Env, protocol.EnvStalls+"="+s.stalls.String())
+	}
+	return call
+}
+
+// compile returns p's test binary, or the one that --binary names.
+func (a *app) compile(ctx context.Context, s *settings, p testbin.Package) (*testbin.Binary, error) {
+	if s.binary != "" {
+		return testbin.Open(s.binary)
+	}
+	out, err := a.scratchFile(binaryName(p, runtime.GOOS))
+	if err != nil {
+		return nil, err
+	}
+	return a.compileTo(ctx, s.Build, p, out)
+}
+
+func (a *app) compileTo(ctx context.Context, how testbin.Build, p testbin.Package, out string) (*testbin.Binary, error) {
+	built, told := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(told)
+		select {
+		case <-time.After(5 * time.Second):
+			a.warn("still building %s; a first build also compiles the standard library", p.ImportPath)
+		case <-built:
+		}
+	}()
+	defer func() {
+		close(built)
+		<-told
+	}()
+	return how.Compile(ctx, p, out)
+}
+
+func binaryName(p testbin.Package, goos string) string {
+	if goos == "windows" {
+		return path.Base(p.ImportPath) + ".test.exe"
+	}
+	return path.Base(p.ImportPath) + ".test"
+}
+
+// packages returns those that patterns name and that can hold simulations.
+func (s *settings) packages(ctx context.Context, patterns []string) ([]testbin.Package, error) {
+	if s.binary != "" {
+		if len(patterns) > 0 {
+			return nil, errors.New("--binary holds one package already; name no others")
+		}
+		b, err := testbin.Open(s.binary)
+		if err != nil {
+			return nil, err
+		}
+		return []testbin.Package{b.Package}, nil
+	}
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	all, err := testbin.Find(ctx, "", s.Tags, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	named := strings.Join(patterns, " ")
+	if all = slices.DeleteFunc(all, func(p testbin.Package) bool { return !p.HasTests }); len(all) == 0 {
+		return nil, fmt.Errorf("%s has no tests; ./... names every package below a folder", named)
+	}
+	if all = slices.DeleteFunc(all, func(p testbin.Package) bool { return !p.UsesSim && !s.Adopt }); len(all) == 0 {
+		return nil, fmt.Errorf("no test in %s uses package sim; --adopt explores ordinary tests", named)
+	}
+	return all, nil
+}
+
+// A simulation is a test that starts one, in its binary.
+type simulation struct {
+	binary *testbin.Binary
+	test   string
+}
+
+func (s simulation) String() string { return s.binary.ImportPath + " " + s.test }
+
+func addRunFlag(cmd *cobra.Command, pattern *string) {
+	cmd.Flags().StringVar(pattern, "run", "", "only the tests that match this `regexp`, as in go test")
+}
+
+// simulations builds the packages and lists their simulation tests that match pattern.
+func (a *app) simulations(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, fmt.Errorf("--run: %w", err)
+	}
+	packages, err := s.packages(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	var all []simulation
+	for _, p := range packages {
+		if s.Adopt && p.UsesSim {
+			a.warn("%s uses package sim, so its simulation tests are explored and its ordinary ones are not adopted", p.ImportPath)
+		}
+		binary, err := a.compile(ctx, s, p)
+		if err != nil {
+			return nil, err
+		}
+		tests, err := binary.List(ctx, s.call(protocol.ModeList, pattern), func(test, output string) {
+			a.warn("%s %s crashed outside any simulation:\n%s", p.ImportPath, test, indent(output))
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, test := range tests {
+			all = append(all, simulation{binary, test})
+		}
+	}
+	switch {
+	case len(all) > 0:
+		return all, nil
+	case pattern != "":
+		return nil, fmt.Errorf("no simulation test matches %q; 'simrun list' without --run names them all", pattern)
+	}
+	return nil, errors.New("no test in these packages starts a simulation")
+}
+
+// outermost drops the subtests of simulation tests, which run with their parents.
+func outermost(all []simulation) []simulation {
+	return slices.DeleteFunc(slices.Clone(all), func(s simulation) bool {
+		return slices.ContainsFunc(all, func(parent simulation) bool {
+			return parent.binary == s.binary && strings.HasPrefix(s.test, parent.test+"/")
+		})
+	})
+}
+
+func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}

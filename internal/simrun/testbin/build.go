@@ -1,0 +1,38 @@
+package testbin
+
+import (
+	"context"
+	"strings"
+
+	"github.com/racelab/racelab/internal/build/adopt"
+	"github.com/racelab/racelab/internal/build/twin"
+)
+
+// Build says how to build a test binary.
+type Build struct {
+	Tags        string // comma-separated
+	Race        bool
+	Unoptimised bool
+	Adopt       bool     // make simulations of ordinary tests
+	Flags       []string // for go build
+}
+
+// Options returns the settings that build p this way.
+func (b Build) Options(p Package) twin.Options {
+	return twin.Options{
+		Dir: p.From, Packages: []string{p.ImportPath}, Flags: b.Flags, Race: b.Race, Debug: b.Unoptimised,
+		Tags: strings.FieldsFunc(b.Tags, func(r rune) bool { return r == ',' || r == ' ' }),
+	}
+}
+
+// Compile writes p's instrumented test binary to the file out.
+func (b Build) Compile(ctx context.Context, p Package, out string) (*Binary, error) {
+	build := twin.Build
+	if b.Adopt && !p.UsesSim {
+		build = adopt.Build
+	}
+	if err := build(ctx, b.Options(p), out); err != nil {
+		return nil, err
+	}
+	return &Binary{Package: p, Path: out}, nil
+}

@@ -1,0 +1,183 @@
+package testbin
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+const (
+	pollInterval = 50 * time.Millisecond
+	// windUpTime is how long an interrupted binary has to save what it found.
+	windUpTime = 25 * time.Second
+)
+
+// Binary is an instrumented test binary.
+type Binary struct {
+	Package
+	Path string
+}
+
+// Call is one start of a binary.
+type Call struct {
+	Mode protocol.Mode
+	Run  string // the -test.run pattern
+	Args []string
+	Env  []string
+}
+
+// Arguments returns the binary's command line, without its name.
+func (c Call) Arguments() []string {
+	return slices.Concat([]string{"-test.run=" + c.Run}, c.Args)
+}
+
+// Environ returns the binary's environment. A seed left in ours must not turn
+// an exploration into a replay.
+func (c Call) Environ() []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak}, name)
+	})
+	if c.Mode != "" {
+		inherited = append(inherited, protocol.EnvMode+"="+string(c.Mode))
+	}
+	return append(inherited, c.Env...)
+}
+
+// Exit is how a binary ended.
+type Exit struct {
+	Failed  bool
+	Crashed bool     // it ended before package testing gave its verdict
+	Skipped bool     // some test was skipped
+	Started []string // tests and subtests
+	Output  string   // what it printed, without the lines that only track tests
+}
+
+// Run starts the binary, passes each of its events to handle as it appears,
+// and waits for it to end. If ctx ends first, the binary is interrupted.
+func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)) (Exit, error) {
+	file, err := os.CreateTemp("", "simrun-events-")
+	if err != nil {
+		return Exit{}, err
+	}
+	defer func() {
+		_ = file.Close()
+		_ = os.Remove(file.Name())
+	}()
+
+	var out output
+	cmd := exec.CommandContext(ctx, b.Path, append([]string{"-test.v"}, call.Arguments()...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = b.Dir, &out, &out
+	cmd.Env = append(call.Environ(), protocol.EnvEvents+"="+file.Name(), "PWD="+b.Dir)
+	cmd.WaitDelay = windUpTime
+	cmd.Cancel = func() error {
+		if cmd.Process.Signal(os.Interrupt) != nil { // Windows cannot send one
+			return cmd.Process.Kill()
+		}
+		return nil
+	}
+	if err := cmd.Start(); err != nil {
+		return Exit{}, err
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // ProcessState says how it ended
+		close(ended)
+	}()
+
+	events := eventReader{reader: bufio.NewReader(file)}
+	tick := time.NewTicker(pollInterval)
+	defer tick.Stop()
+	for running := true; running; {
+		select {
+		case <-ended:
+			running = false
+		case <-tick.C:
+		}
+		if err == nil {
+			err = events.drain(handle)
+		}
+	}
+	exit := out.finish()
+	exit.Failed = !cmd.ProcessState.Success()
+	if exit.Crashed {
+		exit.Output = strings.TrimSpace(exit.Output + "\n" + cmd.ProcessState.String())
+	}
+	return exit, err
+}
+
+// eventReader follows a file that is still being written.
+type eventReader struct {
+	reader  *bufio.Reader
+	partial []byte
+}
+
+func (r *eventReader) drain(handle func(protocol.Event)) error {
+	for {
+		more, err := r.reader.ReadBytes('\n')
+		r.partial = append(r.partial, more...)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		var event protocol.Event
+		if err == nil {
+			err = json.Unmarshal(r.partial, &event)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot read the test binary's events (%w); use the simrun of the racelab version in go.mod", err)
+		}
+		r.partial = nil
+		handle(event)
+	}
+}
+
+// List returns the simulation tests that call selects. Only running a test shows
+// whether it starts a simulation, so the ordinary ones run too. If one of them
+// crashes, List tells warn and goes on with the rest.
+func (b *Binary) List(ctx context.Context, call Call, warn func(test, output string)) ([]string, error) {
+	var tests, done []string
+	var misuse error
+	call.Mode = protocol.ModeList
+	args := append(slices.Clone(call.Args), "-test.timeout=10m", "-test.parallel=1")
+	for {
+		call.Args = args
+		if len(done) > 0 {
+			call.Args = append(args, "-test.skip=^("+strings.Join(done, "|")+")$")
+		}
+		exit, err := b.Run(ctx, call, func(e protocol.Event) {
+			switch {
+			case e.Type == protocol.Begin && !slices.Contains(tests, e.Test):
+				tests = append(tests, e.Test)
+			case e.Type == protocol.Misuse:
+				misuse = errors.New(e.Text)
+			}
+		})
+		switch err = errors.Join(ctx.Err(), err, misuse); {
+		case err != nil:
+			return nil, err
+		case !exit.Crashed:
+			return tests, nil
+		case len(exit.Started) == 0:
+			return nil, fmt.Errorf("the tests of %s did not start:\n%s", b.ImportPath, exit.Output)
+		}
+		warn(exit.Started[len(exit.Started)-1], exit.Output)
+		for _, test := range exit.Started {
+			top, _, _ := strings.Cut(test, "/")
+			if slices.Contains(done, regexp.QuoteMeta(top)) && test == exit.Started[0] {
+				return nil, fmt.Errorf("the tests of %s keep crashing:\n%s", b.ImportPath, exit.Output)
+			}
+			done = append(done, regexp.QuoteMeta(top))
+		}
+	}
+}
