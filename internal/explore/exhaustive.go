@@ -26,7 +26,7 @@ func (a *totals) exhaust(stop *atomic.Bool) {
 		if a.inputs != nil {
 			a.inputs.FromSeed(a.Base, true)
 		}
-		first := a.recorded(a.execute(log, a.Base, true, false))
+		first := a.recorded(a.execute(log, a.Base, choice.AccessPoints, false))
 		sched.CountConditions(a.Conditions)
 		if a.Runs++; first.Discarded {
 			a.Discarded++
@@ -57,7 +57,7 @@ func (a *totals) unfinished() string {
 // choiceLog notes a strategy's choices without the cost of a trace.
 type choiceLog struct {
 	sched.Strategy
-	world   *sched.World
+	world   sched.View
 	choices []choice.Choice
 }
 
@@ -65,7 +65,7 @@ func (l *choiceLog) keep(at choice.Position, answer uint64) {
 	l.choices = append(l.choices, choice.Choice{Position: at, Answer: answer})
 }
 
-func (l *choiceLog) Begin(w *sched.World) {
+func (l *choiceLog) Begin(w sched.View) {
 	l.world, l.choices = w, l.choices[:0]
 	l.Strategy.Begin(w)
 }

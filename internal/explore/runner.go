@@ -58,8 +58,11 @@ func newRunner(p Program, s *settings, id protocol.Identity) *runner {
 	return r
 }
 
-func (r *runner) execute(st sched.Strategy, noise uint64, accesses, record bool) sched.Result {
-	r.cfg.Strategy, r.cfg.Noise, r.cfg.Accesses, r.cfg.Record = st, noise, accesses && !r.noAccesses, record
+func (r *runner) execute(st sched.Strategy, noise uint64, points choice.Points, record bool) sched.Result {
+	if r.noAccesses {
+		points &^= choice.AccessPoints
+	}
+	r.cfg.Strategy, r.cfg.Noise, r.cfg.Points, r.cfg.Record = st, noise, points, record
 	result := sched.Run(&r.cfg)
 	r.features |= result.Features
 	if result.Misuse != "" {
@@ -92,7 +95,7 @@ func (r *runner) fromSeed(st *strategy.Seeded, seed uint64, record bool) sched.R
 	}
 	shared := rt.Shared()
 	shared.Seed, shared.CrashNote = seed, r.crashNote
-	return r.execute(st, seed, st.Accesses(), record)
+	return r.execute(st, seed, st.Points(), record)
 }
 
 func (r *runner) spare() *strategy.Seeded {
@@ -105,7 +108,7 @@ func (r *runner) spare() *strategy.Seeded {
 func (r *runner) recordSeed(seed uint64) run { return r.recorded(r.fromSeed(r.spare(), seed, true)) }
 
 func (r *runner) recorded(result sched.Result) run {
-	out := run{Result: result, script: choice.Script{Noise: r.cfg.Noise, Accesses: r.cfg.Accesses, Choices: result.Choices}}
+	out := run{Result: result, script: choice.Script{Noise: r.cfg.Noise, Points: r.cfg.Points, Choices: result.Choices}}
 	if r.inputs != nil {
 		out.script.Words, out.spans = r.inputs.Drawn()
 	}
@@ -119,7 +122,7 @@ func (r *runner) fromScript(s choice.Script, st sched.Strategy, record bool) sch
 	if r.inputs != nil {
 		r.inputs.FromWords(s.Words, record)
 	}
-	return r.execute(st, s.Noise, s.Accesses, record)
+	return r.execute(st, s.Noise, s.Points, record)
 }
 
 func (r *runner) recordScript(s choice.Script) run { return r.recorded(r.fromScript(s, nil, true)) }

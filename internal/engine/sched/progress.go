@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -63,7 +64,7 @@ func (w *World) resetProgress() {
 		w.limit, w.limitGrows = defaultMaxSteps, true
 	}
 	w.idleLimit, w.busyLimit = min(idlePatience, w.limit/16+1), w.limit/4+1
-	if cfg.Accesses && !rt.RaceEnabled { // the detector reports what those points would show
+	if cfg.Points.Has(choice.AccessPoints) && !rt.RaceEnabled { // the detector reports what those points would show
 		w.accessPoints = mostAccessPoints
 	}
 	w.hookAccesses = w.accessPoints > 0 || len(cfg.Throws) > 0

@@ -27,7 +27,7 @@ func NewReplay(choices []choice.Choice) *Replay {
 	return r
 }
 
-func (r *Replay) Begin(*World) {
+func (r *Replay) Begin(View) {
 	clear(r.targets)
 	r.byID = r.byID[:0]
 }

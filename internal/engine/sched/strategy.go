@@ -10,7 +10,7 @@ import "github.com/racelab/racelab/internal/model/choice"
 // crashes. A strategy with its own queue therefore checks Task.Runnable on the way out.
 type Strategy interface {
 	// Begin starts a run, before any task exists.
-	Begin(w *World)
+	Begin(w View)
 
 	// Ready announces a task that is new, was woken or had its node resumed.
 	Ready(t *Task)

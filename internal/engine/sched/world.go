@@ -21,9 +21,10 @@ import (
 type Config struct {
 	Body     func()
 	Strategy Strategy
-	Noise    uint64 // seeds map order, timer ties and random numbers
-	Accesses bool   // plain memory accesses are scheduling points
-	Record   bool   // keep the trace and the choices
+	Noise    uint64       // seeds map order, timer ties and random numbers
+	Rules    choice.Rules // 0 for choice.CurrentRules
+	Points   choice.Points
+	Record   bool // keep the trace and the choices
 
 	MaxSteps   int           // 0 for the default
 	MaxTime    time.Duration // 0 for no limit
@@ -128,7 +129,7 @@ func Run(cfg *Config) Result {
 	w.reset(cfg)
 	rt.NewRaces()
 	rt.Begin(&w.root.Task)
-	w.cfg.Strategy.Begin(w)
+	w.cfg.Strategy.Begin(View{w})
 	w.finisher = w.spawn(&w.root, nil, "main", runBody)
 	w.loop()
 	w.conclude()

@@ -58,10 +58,11 @@ type Choice struct {
 
 // Script decides a whole run.
 type Script struct {
-	Noise    uint64   // seeds map order, timer ties, math/rand and crypto/rand
-	Accesses bool     // plain memory accesses are scheduling points
-	Choices  []Choice // in the order asked
-	Words    []uint64 // what rapid draws from
+	Rules   Rules // 0 for CurrentRules
+	Points  Points
+	Noise   uint64   // seeds map order, timer ties, math/rand and crypto/rand
+	Choices []Choice // in the order asked
+	Words   []uint64 // what rapid draws from
 }
 
 // Count returns how many choices have a kind that match accepts.

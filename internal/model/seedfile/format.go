@@ -59,7 +59,7 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.count("warm-ups", o.Prelude.WarmUps)
 	w.numbers("prelude", o.Prelude.Seeds)
 	w.numbers("noise", []uint64{o.Script.Noise})
-	w.flag("accesses", o.Script.Accesses)
+	w.flag("accesses", o.Script.Points.Has(choice.AccessPoints))
 	w.numbers("draws", o.Script.Words)
 	for _, c := range o.Script.Choices {
 		w.choice(c)

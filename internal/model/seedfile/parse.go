@@ -83,6 +83,9 @@ type parser struct {
 }
 
 func (p *parser) finish() (*protocol.Outcome, error) {
+	if p.seen["accesses"] {
+		p.outcome.Script.Points = choice.AccessPoints
+	}
 	switch {
 	case !p.begun:
 		return nil, errEmpty
@@ -133,7 +136,7 @@ func (p *parser) line(line string) error {
 func (p *parser) setting(key string, values []string) error {
 	o := &p.outcome
 	flags := map[string]*bool{
-		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "accesses": &o.Script.Accesses, "end": new(bool),
+		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "accesses": new(bool), "end": new(bool),
 	}
 	if flag, ok := flags[key]; ok {
 		if len(values) > 0 {

@@ -36,7 +36,7 @@ func whole() *protocol.Outcome {
 		Seed:    "7f3a9c0e12b45d68",
 		Prelude: protocol.Prelude{WarmUps: 1, Seeds: []uint64{1, 2, 3, 4, 5, 6, 1<<64 - 1}},
 		Script: choice.Script{
-			Noise: 0x9e3779b97f4a7c15, Accesses: true, Words: []uint64{0, 0x1fffffffffffff, 2},
+			Noise: 0x9e3779b97f4a7c15, Points: choice.AccessPoints, Words: []uint64{0, 0x1fffffffffffff, 2},
 			Choices: []choice.Choice{
 				{Position: at(choice.Preempt, 0x5e1f09c2ab34, 7, 0), Answer: 0xa1b2c3d4e5f6, Step: 11, Who: "main", Site: "submitted.go:41", Label: "ack#1"},
 				{Position: at(choice.Pick, 0xa1b2c3d4e5f6, 3, 0), Answer: 0x5e1f09c2ab34, Step: 14, Who: "ack#1", Label: "main"},

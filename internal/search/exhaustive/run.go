@@ -24,7 +24,7 @@ type step struct {
 
 // run is what a search knows about the run in progress.
 type run struct {
-	world       *sched.World
+	world       sched.View
 	depth       int // decisions made
 	preemptions int
 	idle        bool // nothing more is to be learnt, so the run ends on default answers

@@ -98,7 +98,7 @@ func (s *Search) diverged(how string) {
 }
 
 // Begin implements sched.Strategy.
-func (s *Search) Begin(w *sched.World) {
+func (s *Search) Begin(w sched.View) {
 	s.run.world = w
 	w.TrackLibrary(&s.run.touched)
 }

@@ -13,7 +13,7 @@ import (
 type guide struct {
 	marker
 	plan    plan
-	world   *sched.World
+	world   sched.View
 	source  rand.PCG
 	random  *rand.Rand
 	ends    map[mark]int
@@ -36,7 +36,7 @@ func (g *guide) follow(p plan) *guide {
 	g.plan, g.due, g.now = p, g.due[:0], 0
 	g.source.Seed(p.seed, 0)
 	g.ends = p.route.ends
-	if !p.inputs.Accesses {
+	if !p.inputs.Points.Has(choice.AccessPoints) {
 		g.ends = p.route.syncEnds
 	}
 	clear(g.answers)
@@ -48,7 +48,7 @@ func (g *guide) follow(p plan) *guide {
 	return g
 }
 
-func (g *guide) Begin(w *sched.World) { g.world = w }
+func (g *guide) Begin(w sched.View) { g.world = w }
 
 func (g *guide) Ready(t *sched.Task) {
 	p := &g.plan

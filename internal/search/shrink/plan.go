@@ -191,7 +191,7 @@ func (p *plan) trapLike(turn int, random *rand.Rand) {
 func (p *plan) trapAnywhere(random *rand.Rand) {
 	spots := p.route.spots
 	for range len(spots) {
-		if i := random.IntN(len(spots)); p.inputs.Accesses || !spots[i].access {
+		if i := random.IntN(len(spots)); p.inputs.Points.Has(choice.AccessPoints) || !spots[i].access {
 			p.trapAt(visit{i, random.IntN(spots[i].visits)}, random)
 			return
 		}

@@ -143,7 +143,7 @@ func (m *marker) wake(t *sched.Task) mark {
 // question returns the mark of q. A stall is asked about at whichever points
 // have a timer pending, so it belongs to its point. Other questions are
 // counted by asker and topic.
-func (m *marker) question(w *sched.World, q sched.Question) mark {
+func (m *marker) question(w sched.View, q sched.Question) mark {
 	key := combine(uint64(q.Asker), topicHash(q.Kind, q.Label))
 	if t := w.Running(); q.Kind == choice.Stall && t != nil && t.Key == q.Asker {
 		key = combine(key, uint64(m.of(t).lastSync))
@@ -168,14 +168,14 @@ func siteHash(s *sched.Site) uint64 {
 type surveyor struct {
 	sched.Strategy
 	marker
-	world   *sched.World
+	world   sched.View
 	route   *route
 	spotAt  map[uint64]int
 	topicAt map[uint64]int
 	latest  []int // by Task.ID: its latest turn, or none
 }
 
-func (v *surveyor) Begin(w *sched.World) {
+func (v *surveyor) Begin(w sched.View) {
 	v.world = w
 	v.Strategy.Begin(w)
 }

@@ -50,11 +50,11 @@ func (s *shrinker) edit(p plan, n int, change func(p *plan, i int)) bool {
 // dropAccesses tries to do without plain-memory points. A run that has none
 // replays in any build mode.
 func (s *shrinker) dropAccesses() {
-	if !s.best.Script.Accesses {
+	if !s.best.Script.Points.Has(choice.AccessPoints) {
 		return
 	}
 	p := s.route.plan()
-	p.inputs.Accesses = false
+	p.inputs.Points &^= choice.AccessPoints
 	s.left = s.affordable(200_000, 4, 200)
 	s.try(p, s.left)
 }

@@ -41,7 +41,7 @@ type Runner interface {
 	// Script replays s and records the run.
 	Script(s choice.Script) Attempt
 
-	// With records a run with the Noise, Accesses and Words of s, in which st answers.
+	// With records a run with the Rules, Points, Noise and Words of s, in which st answers.
 	With(s choice.Script, st sched.Strategy) Attempt
 
 	// Fails is like With but records nothing, which is faster. A nil st replays s.
@@ -180,7 +180,7 @@ func compare(a, b Attempt) int {
 func compareEssentials(a, b Attempt) int {
 	x, y := a.Script, b.Script
 	accesses := func(s choice.Script) int {
-		if s.Accesses {
+		if s.Points.Has(choice.AccessPoints) {
 			return 1
 		}
 		return 0

@@ -23,7 +23,7 @@ func runSeed(t *testing.T, s *Seeded, seed uint64, p program) (hit bool, result 
 	}
 	s.Reset(seed)
 	var outcome atomic.Bool
-	result = sched.Run(&sched.Config{Body: func() { outcome.Store(p()) }, Strategy: s, Accesses: s.Accesses()})
+	result = sched.Run(&sched.Config{Body: func() { outcome.Store(p()) }, Strategy: s, Points: s.Points()})
 	if result.Failure != nil {
 		t.Fatalf("seed %x: %s", seed, result.Failure.Message)
 	}
@@ -217,7 +217,7 @@ func TestSpinnersCannotStarveWhatTheyWaitFor(t *testing.T) {
 // idler is a strategy that answers with the least work there is.
 type idler struct{}
 
-func (idler) Begin(*sched.World)                 {}
+func (idler) Begin(sched.View)                   {}
 func (idler) Ready(*sched.Task)                  {}
 func (idler) Point(t *sched.Task) *sched.Task    { return t }
 func (idler) Pick(*sched.Task, bool) *sched.Task { return nil }

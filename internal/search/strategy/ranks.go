@@ -23,7 +23,7 @@ type ranker interface {
 // ranks schedules by the priorities that a ranker gives.
 type ranks struct {
 	policy ranker
-	world  *sched.World
+	world  sched.View
 	rand   *source
 	queue  queue
 	tasks  []ranked // by ID
@@ -47,7 +47,7 @@ type ranked struct {
 	base level // the task's own priority, for rankers that keep one; -1 until drawn
 }
 
-func (r *ranks) begin(w *sched.World, policy ranker, p plan) {
+func (r *ranks) begin(w sched.View, policy ranker, p plan) {
 	r.policy = policy
 	if policy == nil {
 		return

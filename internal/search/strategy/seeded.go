@@ -15,7 +15,7 @@ import (
 type Seeded struct {
 	plan  plan
 	rand  source
-	world *sched.World
+	world sched.View
 
 	isCalm bool
 	calm   calm
@@ -55,11 +55,16 @@ func NewSeeded() *Seeded {
 // Reset makes seed decide the next run.
 func (s *Seeded) Reset(seed uint64) { s.plan = planOf(seed) }
 
-// Accesses reports whether the seed makes plain memory accesses scheduling points.
-func (s *Seeded) Accesses() bool { return s.plan.accesses() }
+// Points returns the optional classes of scheduling point that the seed turns on.
+func (s *Seeded) Points() choice.Points {
+	if s.plan.accesses() {
+		return choice.AccessPoints
+	}
+	return 0
+}
 
 // Begin implements sched.Strategy.
-func (s *Seeded) Begin(w *sched.World) {
+func (s *Seeded) Begin(w sched.View) {
 	s.world, s.rand = w, source(s.plan)
 	s.allowance = freePreemptions * pointsPerPreemption
 	s.swarm.begin(&s.rand)

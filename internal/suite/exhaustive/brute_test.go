@@ -7,7 +7,7 @@ import "github.com/racelab/racelab/internal/engine/sched"
 // bruteForce tries every answer to every question, like an odometer.
 type bruteForce struct {
 	bound       int
-	world       *sched.World
+	world       sched.View
 	digits      []digit
 	depth       int
 	preemptions int
@@ -38,9 +38,9 @@ func (b *bruteForce) choose(n int) int {
 	return b.digits[b.depth-1].value
 }
 
-func (b *bruteForce) Err() error           { return nil }
-func (b *bruteForce) Begin(w *sched.World) { b.world, b.depth, b.preemptions = w, 0, 0 }
-func (b *bruteForce) Ready(*sched.Task)    {}
+func (b *bruteForce) Err() error         { return nil }
+func (b *bruteForce) Begin(w sched.View) { b.world, b.depth, b.preemptions = w, 0, 0 }
+func (b *bruteForce) Ready(*sched.Task)  {}
 
 func (b *bruteForce) Point(t *sched.Task) *sched.Task {
 	if b.preemptions == b.bound {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/search/exhaustive"
 )
@@ -73,7 +74,10 @@ func TestSameOutcomesAsBruteForce(t *testing.T) {
 		{bound: 1, threads: 2, length: 2, stalls: time.Second},
 	} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
-			cfg := sched.Config{Accesses: !c.noAccesses, Stalls: c.stalls}
+			cfg := sched.Config{Stalls: c.stalls}
+			if !c.noAccesses {
+				cfg.Points = choice.AccessPoints
+			}
 			var compared, varied, allRuns, reducedRuns int
 			for seed := range uint64(programs) {
 				p := generate(rand.New(rand.NewPCG(uint64(i), seed)), c.threads, c.length)

@@ -13,6 +13,7 @@ import (
 	"github.com/racelab/racelab/bench/zoo"
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/search/exhaustive"
 )
 
@@ -20,7 +21,7 @@ import (
 func count(t *testing.T, s searcher, limit int, body func()) (runs int) {
 	require.NoError(t, twin.Err())
 	for ; runs < limit && s.Next(); runs++ {
-		require.Nil(t, sched.Run(&sched.Config{Body: body, Strategy: s, Accesses: true}).Failure)
+		require.Nil(t, sched.Run(&sched.Config{Body: body, Strategy: s, Points: choice.AccessPoints}).Failure)
 	}
 	require.NoError(t, s.Err())
 	return runs

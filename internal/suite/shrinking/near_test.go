@@ -28,7 +28,7 @@ func (p *program) run(s choice.Script, st sched.Strategy, record bool) shrink.At
 		st = sched.NewReplay(s.Choices)
 	}
 	p.runs++
-	r := sched.Run(&sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Accesses: s.Accesses, Record: record})
+	r := sched.Run(&sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Points: s.Points, Record: record})
 	s.Choices = r.Choices
 	return shrink.Attempt{Script: s, Failure: r.Failure, Discarded: r.Discarded, Steps: r.Steps, Trace: r.Trace}
 }
@@ -47,7 +47,10 @@ func (p *program) failing(t testing.TB, accesses bool) shrink.Attempt {
 	st := strategy.NewSeeded()
 	for i := range uint64(20_000) {
 		st.Reset(choice.Mix(i))
-		s := choice.Script{Noise: i, Accesses: accesses}
+		s := choice.Script{Noise: i}
+		if accesses {
+			s.Points = choice.AccessPoints
+		}
 		if p.Fails(s, st) != nil {
 			st.Reset(choice.Mix(i))
 			return p.With(s, st)
@@ -129,7 +132,7 @@ func TestNearestPassing(t *testing.T) {
 
 func TestAccessPointsGoUnlessNeeded(t *testing.T) {
 	p := retried(3, false)
-	require.False(t, shrink.Shrink(p, p.failing(t, true), later()).Script.Accesses)
+	require.Zero(t, shrink.Shrink(p, p.failing(t, true), later()).Script.Points)
 }
 
 func TestAPassedDeadlineCostsNoRuns(t *testing.T) {
