@@ -14,10 +14,10 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 	"github.com/racelab/racelab/internal/search/draws"
-	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // Rapid returns the source for rapid's generators and state machines. The run's
@@ -110,7 +110,7 @@ func (in *inputs) FromWords(words []uint64, record bool) {
 	in.words, in.scripted, in.record, in.source = words, true, record, nil
 }
 
-func (in *inputs) Drawn() ([]uint64, []shrink.Span) {
+func (in *inputs) Drawn() ([]uint64, []choice.Span) {
 	if in.source == nil {
 		return nil, nil
 	}

@@ -30,7 +30,7 @@ type runner struct {
 type run struct {
 	sched.Result
 	script choice.Script
-	spans  []shrink.Span
+	spans  []choice.Span
 }
 
 func (r run) cause() string {

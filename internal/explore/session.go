@@ -22,9 +22,9 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
-	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // Program is the code under test.
@@ -39,7 +39,7 @@ type Program struct {
 type Inputs interface {
 	FromSeed(seed uint64, record bool)
 	FromWords(words []uint64, record bool)
-	Drawn() ([]uint64, []shrink.Span) // by the last run, if recorded
+	Drawn() ([]uint64, []choice.Span) // by the last run, if recorded
 }
 
 // Report is what a simulation came to.

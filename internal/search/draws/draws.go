@@ -17,7 +17,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/racelab/racelab/internal/model/choice"
-	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // padding is how many zeros follow the words of a replay. Zero is every
@@ -108,14 +107,14 @@ func (s *Stream) Words() []uint64 {
 
 // Groups returns how generators divided Words among them, outermost first.
 // A group that the end of the run cut short reaches to the last word.
-func (s *Stream) Groups() []shrink.Span {
-	var spans []shrink.Span
+func (s *Stream) Groups() []choice.Span {
+	var spans []choice.Span
 	for _, g := range s.tape.groups {
 		if g.end < 0 {
 			g.end = len(s.tape.words)
 		}
 		if g.begin < g.end {
-			spans = append(spans, shrink.Span{Begin: g.begin, End: g.end, Label: g.label, Standalone: g.standalone, Discard: g.discard})
+			spans = append(spans, choice.Span{Begin: g.begin, End: g.end, Label: g.label, Standalone: g.standalone, Discard: g.discard})
 		}
 	}
 	return spans

@@ -18,18 +18,10 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Span is a range of words that one of rapid's generators drew.
-type Span struct {
-	Begin, End int
-	Label      string
-	Standalone bool // the words make a value, or an element, by themselves
-	Discard    bool // the generator rejected them
-}
-
 // Attempt is a recorded run.
 type Attempt struct {
 	Script    choice.Script // only the choices that applied and the words that were drawn
-	Spans     []Span        // outermost first
+	Spans     []choice.Span // outermost first
 	Failure   *trace.Failure
 	Discarded bool
 	Steps     int

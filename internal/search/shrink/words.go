@@ -3,6 +3,8 @@ package shrink
 import (
 	"slices"
 	"strings"
+
+	"github.com/racelab/racelab/internal/model/choice"
 )
 
 // What rapid calls its groups of words. Other labels are treated as numbers.
@@ -97,8 +99,8 @@ func (s *shrinker) dropElements() {
 }
 
 // nextList returns the elements of the first collection that begins at or after a word.
-func (s *shrinker) nextList(from int) []Span {
-	var list []Span
+func (s *shrinker) nextList(from int) []choice.Span {
+	var list []choice.Span
 	continued := map[int]string{} // where earlier elements end
 	for _, span := range s.best.Spans {
 		if !strings.HasSuffix(span.Label, elementSuffix) || span.End-span.Begin < 2 {
@@ -171,7 +173,7 @@ func (s *shrinker) zeroNumbers() {
 }
 
 func (s *shrinker) isWidth(i int) bool {
-	first, _ := slices.BinarySearchFunc(s.best.Spans, i, func(span Span, i int) int { return span.Begin - i })
+	first, _ := slices.BinarySearchFunc(s.best.Spans, i, func(span choice.Span, i int) int { return span.Begin - i })
 	for _, span := range s.best.Spans[first:] {
 		if span.Begin != i || span.Label == widthLabel {
 			return span.Begin == i
@@ -259,7 +261,7 @@ func (s *shrinker) dropCounted() {
 }
 
 func (s *shrinker) dropOneCounted(count, maxDraws int) bool {
-	var values []Span // those that follow the count without a gap
+	var values []choice.Span // those that follow the count without a gap
 	next := count + 1
 	for _, span := range s.best.Spans {
 		if span.Standalone && span.Begin == next {
