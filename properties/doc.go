@@ -13,6 +13,7 @@
 // go test's local directory form, as in INCIDENTS=demo go test -C properties.
 //
 //	INCIDENTS=seeds    find and shrink each defect afresh; rewrite seeds and the traces in docs/incidents
+//	INCIDENTS=replay   replay the seed of each defect, and search for none
 //	INCIDENTS=demo     find each defect and replay its seed; print what that took
 //	INCIDENTS=measure  find each defect from 20 base seeds; print the median and the maximum
 //	INCIDENTS=soak     explore each correct component for 100,000 runs per property, or SIM_RUNS

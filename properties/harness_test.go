@@ -97,6 +97,7 @@ func check(t *testing.T, p property) {
 var defectModes = map[string]func(hunt, *testing.T){
 	"":        hunt.verify,
 	"seeds":   hunt.rewrite,
+	"replay":  func(h hunt, t *testing.T) { h.replay(t) },
 	"demo":    hunt.demo,
 	"measure": hunt.measure,
 	"soak":    nil,
@@ -147,7 +148,7 @@ func claimSeed(t *testing.T, h hunt) {
 
 func TestMain(m *testing.M) {
 	if _, known := defectModes[os.Getenv("INCIDENTS")]; !known {
-		fmt.Fprintf(os.Stderr, "unknown INCIDENTS %q: choose seeds, demo, measure or soak\n", os.Getenv("INCIDENTS"))
+		fmt.Fprintf(os.Stderr, "unknown INCIDENTS %q: choose seeds, replay, demo, measure or soak\n", os.Getenv("INCIDENTS"))
 		os.Exit(2)
 	}
 	code := m.Run()
