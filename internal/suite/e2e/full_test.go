@@ -86,9 +86,8 @@ func TestExecWrapper(t *testing.T) {
 
 func TestCgoAndAssemblyInParallelPackages(t *testing.T) {
 	app := fullApp(t)
-	if _, err := exec.LookPath(strings.TrimSpace(app.pass("go", "env", "CC"))); err != nil {
-		t.Skip("no C compiler")
-	}
+	_, err := exec.LookPath(strings.TrimSpace(app.pass("go", "env", "CC")))
+	require.NoError(t, err, "this test needs a C compiler")
 	out := app.pass("go", "test", "-v", "-run=Native|Simulated", "./...")
 	require.Contains(t, out, "--- PASS: TestNative")
 	require.Len(t, app.twins(), 2)
@@ -106,30 +105,25 @@ func TestCoverageOfEverything(t *testing.T) {
 	require.Contains(t, app.read("c.out"), "example.test/lib/lib.go")
 }
 
-func TestTrimpathWithLdflags(t *testing.T) {
-	out := fullApp(t).pass("go", "test", "-v", "-run=Simulated|Points", "-trimpath", "-ldflags=-X example.test/app.linked=yes")
-	require.Contains(t, out, "linked=yes tagged=unset file=example.test/app/app_test.go")
-}
-
 func TestRaceDetector(t *testing.T) {
 	app := fullApp(t)
 	require.Contains(t, app.pass("go", "test", "-v", "-race", "-run=Simulated|Dependency|MapOrder"), "--- PASS: TestPointsInDependency")
 	require.Contains(t, app.pass("go", "version", "-m", app.twins()[0]), "-race=true")
 }
 
-func TestUnoptimised(t *testing.T) {
-	app := fullApp(t)
-	app.pass("go", "test", "-gcflags=all=-N -l", "-run=Simulated|Points")
-	require.Contains(t, app.pass("go", "version", "-m", app.twins()[0]), "-N -l")
-}
-
-func TestExperiment(t *testing.T) {
+// Each of these settings makes Go compile the standard library afresh, stock
+// and patched, so they share one build.
+func TestSettingsThatReachEveryPackage(t *testing.T) {
 	app := fullApp(t).with("GOEXPERIMENT=nogreenteagc")
-	app.pass("go", "test", "-run=Simulated")
-	require.Contains(t, app.pass("go", "version", "-m", app.twins()[0]), "GOEXPERIMENT=nogreenteagc")
+	out := app.pass("go", "test", "-v", "-run=Simulated|Points", "-trimpath", "-gcflags=all=-N -l", "-ldflags=-X example.test/app.linked=yes")
+	require.Contains(t, out, "--- PASS: TestPointsAtPlainMemory")
+	require.Contains(t, out, "linked=yes tagged=unset file=example.test/app/app_test.go", "-trimpath hides -ldflags from build information")
+	settings := app.pass("go", "version", "-m", app.twins()[0])
+	require.Contains(t, settings, "-N -l")
+	require.Contains(t, settings, "GOEXPERIMENT=nogreenteagc")
 }
 
-// A downloaded toolchain is also a read-only GOROOT.
+// A downloaded toolchain is also a read-only GOROOT. It is the Makefile's NEXT_GO, so as to share its builds.
 func TestDownloadedToolchain(t *testing.T) {
 	app := fullApp(t).with("GOTOOLCHAIN=go1.27.3", "GOPROXY="+os.Getenv("GOPROXY"))
 	require.Contains(t, app.pass("go", "test", "-v", "-run=Simulated|Points"), "--- PASS: TestPointsAtPlainMemory")
