@@ -1,9 +1,13 @@
 GO ?= go
-PATCHED = $(GO) run ./internal/tools/gooverlay
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+NEXT_GO = go1.27.3
+RELEASED_API = internal/tools/apicheck/released.txt
 
-.PHONY: demo test test-race test-full std-test cross lint soak seeds golden measure bench simrun dist
+# The suites that show soonest that the patch or a stored seed does not hold on another build.
+PORTABLE = ./internal/suite/litmus ./internal/suite/verdicts ./properties
+
+.PHONY: demo test test-race test-e2e test-next-go test-arm64 test-full std-test cross api api-store lint soak seeds golden measure bench simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -15,6 +19,18 @@ test: ## all tests, the examples' too
 test-race: ## the engine and the network under the race detector
 	$(GO) test -race ./internal/suite/races ./internal/suite/network
 
+test-e2e: ## go test as users run it: vendoring, workspaces, cgo, coverage, fuzzing, other toolchains
+	RACELAB_FULL=1 $(GO) test -count=1 -timeout 20m ./internal/suite/e2e
+
+test-next-go: export GOTOOLCHAIN = $(NEXT_GO)
+test-next-go: ## a short form on the later Go release, which the go command downloads
+	$(GO) version
+	INCIDENTS=replay $(GO) test ./internal/build/patch ./internal/suite/determinism $(PORTABLE)
+	$(GO) run ./internal/tools/stdtest sync internal/sync internal/runtime/maps internal/synctest iter
+
+test-arm64: ## litmus tests, verdicts and stored seeds on linux/arm64; needs qemu-user and Linux 6.7
+	INCIDENTS=replay sh internal/tools/emulate/arm64.sh env GOARCH=arm64 $(GO) test $(PORTABLE)
+
 test-full: ## the tests at full size, with their cold builds
 	RACELAB_FULL=1 $(GO) test -p 1 -timeout 2h ./...
 	RACELAB_FULL=1 $(GO) test -C examples -p 1 -timeout 2h ./...
@@ -22,13 +38,16 @@ test-full: ## the tests at full size, with their cold builds
 std-test: ## the standard library's own tests, on the patched build
 	$(GO) run ./internal/tools/stdtest
 
-cross: ## compile the patched library and the engine for every platform
-	@for platform in $(PLATFORMS); do \
-		echo "cross-compiling for $$platform"; \
-		$(PATCHED) GOOS=$${platform%/*} GOARCH=$${platform#*/} build ./sim ./clock net/http hash/maphash || exit; \
-	done
+cross: simrun ## link instrumented test binaries for every platform, with -race where there is a C compiler
+	@GO=$(GO) sh internal/tools/cross/link.sh bin/simrun $(PLATFORMS)
 
-lint:
+api: ## nothing that the last release offered is gone or changed
+	$(GO) run ./internal/tools/apicheck $(RELEASED_API)
+
+api-store: api ## at a release, add its new API to what must be kept
+	$(GO) run ./internal/tools/apicheck -store $(RELEASED_API)
+
+lint: ## gofmt, go vet and golangci-lint, on tests too
 	@test -z "$$(gofmt -l .)" || { echo "gofmt would change:"; gofmt -l .; exit 1; }
 	$(GO) vet ./...
 	$(GO) vet -C examples ./...
