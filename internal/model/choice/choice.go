@@ -30,6 +30,9 @@ func (k Kind) IsSwitch() bool { return k == Preempt || k == Pick }
 // IsFault reports whether a non-default answer injects a fault.
 func (k Kind) IsFault() bool { return k == Fault || k == Chance }
 
+// IsFaultOrStall reports whether a non-default answer injects a fault or a stall.
+func (k Kind) IsFaultOrStall() bool { return k.IsFault() || k == Stall }
+
 // Key identifies a goroutine by its ancestry, so that it keeps its identity
 // when the schedule around it changes. Keys have 48 bits. Key 0 is the world
 // itself, which asks the questions that no goroutine does.

@@ -23,6 +23,9 @@ import (
 // generator's simplest value; a run that wants even more is discarded.
 const padding = 1 << 16
 
+// spareWords lets slightly longer replays use the same buffer.
+const spareWords = 1024
+
 // Stream makes the *rapid.T of one run at a time, in the same memory.
 type Stream struct {
 	layout *layout
@@ -80,7 +83,7 @@ func (s *Stream) FromSeed(seed uint64, record bool) *rapid.T {
 // FromWords starts a run that draws the given words, and then zeros.
 func (s *Stream) FromWords(words []uint64, record bool) *rapid.T {
 	if need := len(words) + padding; cap(s.buffer) < need {
-		s.buffer = make([]uint64, 0, need+len(words)+1024)
+		s.buffer = make([]uint64, 0, need+len(words)+spareWords)
 	}
 	clear(s.buffer)
 	s.buffer = append(s.buffer[:0], words...)
@@ -130,7 +133,8 @@ func (s *Stream) Finish() (failure string) {
 		field[atomic.Bool](s.t, l.cleaning).Store(true)
 		if *cancel != nil {
 			(*cancel)()
-			*cancel, *field[context.Context](s.t, l.ctx) = nil, nil
+			*cancel = nil
+			*field[context.Context](s.t, l.ctx) = nil
 		}
 		unwind(cleanups)
 	}

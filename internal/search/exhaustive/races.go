@@ -17,6 +17,7 @@ func (h *history) clock(step int) []int32 { return h.clocks[step*h.tasks:][:h.ta
 // before reports whether step a is step b or happens before it.
 func (h *history) before(a, b int) bool { return int(h.clock(b)[h.steps[a].task]) > a }
 
+// order makes step a, if there is one, happen before step b.
 func (h *history) order(a, b int) {
 	if a == none {
 		return
@@ -42,12 +43,13 @@ func (s *Search) reverseRaces() {
 	latest := slices.Repeat([]int{none}, h.tasks)
 	objects := map[unsafe.Pointer]*uses{}
 	lastGlobal := none
-	var rivals []int
+	var conflicts []int
 
 	for i, st := range steps {
-		rivals = append(rivals[:0], lastGlobal)
+		conflicts = append(conflicts[:0], lastGlobal)
 		if st.global {
-			rivals, lastGlobal = append(rivals, latest...), i
+			conflicts = append(conflicts, latest...)
+			lastGlobal = i
 		}
 		for _, object := range st.objects {
 			u := objects[object]
@@ -55,39 +57,41 @@ func (s *Search) reverseRaces() {
 				u = &uses{write: none}
 				objects[object] = u
 			}
-			rivals = append(rivals, u.write)
+			conflicts = append(conflicts, u.write)
 			if st.readOnly {
 				u.reads = append(u.reads, i)
 			} else {
-				rivals = append(rivals, u.reads...)
-				u.write, u.reads = i, u.reads[:0]
+				conflicts = append(conflicts, u.reads...)
+				u.write = i
+				u.reads = u.reads[:0]
 			}
 		}
 
 		h.order(latest[st.task], i)
 		h.order(st.waker, i)
-		h.clock(i)[st.task], latest[st.task] = int32(i+1), i
-		// Latest first, so that a rival ordered through a later one is passed over.
-		slices.Sort(rivals)
+		h.clock(i)[st.task] = int32(i + 1)
+		latest[st.task] = i
+		// Latest first, so that a conflict ordered through a later one is passed over.
+		slices.Sort(conflicts)
 		var races []int
-		for _, rival := range slices.Backward(rivals) {
-			if rival != none && !h.before(rival, i) {
-				races = append(races, rival)
-				h.order(rival, i)
+		for _, other := range slices.Backward(conflicts) {
+			if other != none && !h.before(other, i) {
+				races = append(races, other)
+				h.order(other, i)
 			}
 		}
 
-		if i+1 < len(steps) && steps[i+1].node != none && steps[i+1].node < s.fresh {
+		if i+1 < len(steps) && steps[i+1].decision != none && steps[i+1].decision < s.firstNew {
 			continue // an earlier run had this step too
 		}
-		for _, rival := range races {
-			s.reverse(h, rival, i)
+		for _, other := range races {
+			s.reverse(h, other, i)
 		}
 		if st.global {
 			// It may have stopped goroutines for good, and with them their races.
-			s.wantAll(st.node)
+			s.wantAll(st.decision)
 			if s.bound >= 0 {
-				s.wantAll(steps[s.turnStart(i)].node)
+				s.wantAll(steps[s.turnStart(i)].decision)
 			}
 		}
 	}
@@ -109,7 +113,7 @@ func (s *Search) reverse(h *history, first, second int) {
 // turnStart returns the step at which the goroutine taking step i was switched to.
 func (s *Search) turnStart(i int) int {
 	for ; i > 0; i-- {
-		if n := s.run.steps[i].node; n == none || !s.path[n].running || s.path[n].chosen > 0 {
+		if n := s.run.steps[i].decision; n == none || !s.path[n].running || s.path[n].chosen > 0 {
 			break
 		}
 	}
@@ -119,7 +123,7 @@ func (s *Search) turnStart(i int) int {
 // wantInitial makes sure that, in place of first, some goroutine is tried that
 // can begin a run which gets to second without first.
 func (s *Search) wantInitial(h *history, first, second int) {
-	at := h.steps[first].node
+	at := h.steps[first].decision
 	if at == none {
 		return
 	}
@@ -151,7 +155,7 @@ func (s *Search) wantInitial(h *history, first, second int) {
 // wantCause makes sure that, in place of step from, some goroutine is tried
 // whose steps lead to step to.
 func (s *Search) wantCause(h *history, from, to int) {
-	at := h.steps[from].node
+	at := h.steps[from].decision
 	if at == none || !s.maySwitch(at) {
 		return
 	}
@@ -184,10 +188,10 @@ func (s *Search) wantAll(at int) {
 }
 
 func (s *Search) maySwitch(at int) bool {
-	return s.bound < 0 || !s.path[at].running || s.path[at].spent < s.bound
+	return s.bound < 0 || !s.path[at].running || s.path[at].preemptions < s.bound
 }
 
 // find returns the option that runs st's goroutine, or none.
-func (n *node) find(st step) int {
+func (n *decision) find(st step) int {
 	return slices.IndexFunc(n.options, func(o option) bool { return o.value == uint64(st.key) })
 }

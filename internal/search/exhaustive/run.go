@@ -15,66 +15,75 @@ const none = -1
 // A step is what one goroutine does from one decision of who runs to the next.
 type step struct {
 	footprint
-	surprising bool // it touched more than its operation names
-	task       int  // Task.ID
-	key        choice.Key
-	node       int // the decision that began it, or none if the world did not ask
-	waker      int // the step that started or woke its goroutine, or none
+	unpredicted bool // it touched more than its operation names
+	task        int  // Task.ID
+	key         choice.Key
+	decision    int // the decision that began it, or none if the world did not ask
+	waker       int // the step that started or woke its goroutine, or none
 }
 
-// run is what a search knows about the run in progress.
-type run struct {
+// runState is what a search knows about the run in progress.
+type runState struct {
 	world       sched.View
-	depth       int // decisions made
-	preemptions int
-	idle        bool // nothing more is to be learnt, so the run ends on default answers
+	depth       int  // decisions made; never more than the length of the path
+	preemptions int  // never more than the bound, if there is one
+	useDefaults bool // nothing more is to be learnt, so the run ends on default answers
 	steps       []step
-	open        bool             // the last step is in progress
-	touched     []unsafe.Pointer // by library code, in that step
-	woken       []footprint      // what those whom it woke were waiting for
-	unseen      uint64
-	now         time.Duration
-	tasks       []taskState // by Task.ID
-	sleepers    []int
-	firings     map[uint64]int // by label
-	scratch     []*sched.Task
+
+	// The rest of this group describes the last step, while stepOpen is set.
+	stepOpen     bool
+	touched      []unsafe.Pointer // by library code
+	woken        []footprint      // what those whom it woke were waiting for
+	unseenBefore uint64           // View.Unseen when it began; a change means effects that no address shows
+	now          time.Duration    // when it began
+
+	tasks    []taskState    // by Task.ID
+	sleepers []int          // the IDs of exactly those tasks that are asleep
+	firings  map[uint64]int // of each fault, by label
+	scratch  []*sched.Task  // memory for eligible's result
 }
 
 type taskState struct {
-	next    footprint // of its next step, as far as can be told beforehand
-	op      trace.Op  // at its latest point
-	points  uint32
-	hidden  bool // its latest step was surprising, so it may have blocked on anything
-	waker   int
-	waiting int            // the step since which it could have run
-	yields  [maxYields]int // the steps of the latest, oldest first
-	spins   int            // yields since it did more than poll
-	asleep  bool
+	next            footprint      // of its next step, as far as can be told beforehand
+	op              trace.Op       // at its latest point
+	points          uint32         // Task.Points there; if that has grown, it passed a point unasked
+	lastUnpredicted bool           // its latest step was unpredicted, so it may have blocked on anything
+	waker           int            // the step that started or woke it, until it takes one of its own; else none
+	runnableSince   int            // the step since which it could have run
+	yields          [maxYields]int // the steps of the latest, oldest first
+	spins           int            // yields since it did more than poll
+	asleep          bool           // its next step was tried earlier, and nothing since has conflicted with it
 }
 
-func (r *run) reset() {
+// spunSince reports whether the task has used up its yields since a step.
+func (s *taskState) spunSince(step int) bool {
+	return s.yields[0] > step || s.spins >= maxSpins && s.yields[maxYields-maxSpins] > step
+}
+
+func (r *runState) reset() {
 	clear(r.firings)
 	clear(r.steps) // lets go of the objects that they touched
-	*r = run{steps: r.steps[:0], tasks: r.tasks[:0], sleepers: r.sleepers[:0], firings: r.firings, scratch: r.scratch}
+	*r = runState{steps: r.steps[:0], tasks: r.tasks[:0], sleepers: r.sleepers[:0], firings: r.firings, scratch: r.scratch}
 }
 
-func (r *run) state(t *sched.Task) *taskState {
+func (r *runState) state(t *sched.Task) *taskState {
 	for len(r.tasks) <= t.ID {
 		r.tasks = append(r.tasks, taskState{waker: none})
 	}
 	return &r.tasks[t.ID]
 }
 
-func (r *run) markGlobal() {
-	if r.open {
+func (r *runState) markGlobal() {
+	if r.stepOpen {
 		r.steps[len(r.steps)-1].global = true
 	}
 }
 
 // ready notes that the step in progress started or woke t.
-func (r *run) ready(t *sched.Task) {
+func (r *runState) ready(t *sched.Task) {
 	state := r.state(t)
-	state.waker, state.waiting = len(r.steps)-1, len(r.steps)
+	state.waker = len(r.steps) - 1
+	state.runnableSince = len(r.steps)
 	if t.Op == trace.OpStart {
 		return
 	}
@@ -85,16 +94,19 @@ func (r *run) ready(t *sched.Task) {
 }
 
 // reach notes that t stands before an operation.
-func (r *run) reach(t *sched.Task) {
+func (r *runState) reach(t *sched.Task) {
 	state := r.state(t)
-	state.op, state.points, state.next, state.waiting = t.Op, t.Points, footprintOf(t), len(r.steps)
-	state.hidden = false
+	state.op = t.Op
+	state.points = t.Points
+	state.next = footprintOf(t)
+	state.runnableSince = len(r.steps)
+	state.lastUnpredicted = false
 	if !t.Op.Is(trace.Polls) {
 		state.spins = 0
 	}
 }
 
-func (r *run) yield(t *sched.Task) {
+func (r *runState) yield(t *sched.Task) {
 	r.reach(t)
 	state := r.state(t)
 	state.next.global = true
@@ -103,42 +115,48 @@ func (r *run) yield(t *sched.Task) {
 	state.spins++
 }
 
-// expect accounts for t having run without the search being asked.
-func (r *run) expect(t *sched.Task) {
-	if t.ID != trace.World && (!r.open || r.steps[len(r.steps)-1].task != t.ID) {
+// noteUnasked accounts for t having run without the search being asked.
+func (r *runState) noteUnasked(t *sched.Task) {
+	if t.ID != trace.World && (!r.stepOpen || r.steps[len(r.steps)-1].task != t.ID) {
 		r.endStep(true)
 		r.beginStep(t, none, true)
 	}
 }
 
-func (r *run) beginStep(t *sched.Task, node int, global bool) {
+func (r *runState) beginStep(t *sched.Task, decision int, global bool) {
 	state := r.state(t)
-	st := step{footprint: state.next, task: t.ID, key: t.Key, node: node, waker: state.waker}
-	st.global = st.global || global || state.hidden || state.points != t.Points
+	st := step{footprint: state.next, task: t.ID, key: t.Key, decision: decision, waker: state.waker}
+	st.global = st.global || global || state.lastUnpredicted || state.points != t.Points
 	state.waker = none
-	r.steps, r.touched, r.woken = append(r.steps, st), r.touched[:0], r.woken[:0]
-	r.open, r.unseen, r.now = true, r.world.Unseen(), r.world.Now()
+	r.steps = append(r.steps, st)
+	r.touched = r.touched[:0]
+	r.woken = r.woken[:0]
+	r.stepOpen = true
+	r.unseenBefore = r.world.Unseen()
+	r.now = r.world.Now()
 }
 
 // endStep completes the step in progress and returns it, or nil if there is none.
-func (r *run) endStep(global bool) *step {
-	if !r.open {
+func (r *runState) endStep(global bool) *step {
+	if !r.stepOpen {
 		return nil
 	}
-	r.open = false
+	r.stepOpen = false
 	st := &r.steps[len(r.steps)-1]
-	st.global = st.global || global || r.world.Unseen() != r.unseen || r.world.Now() != r.now
+	st.global = st.global || global || r.world.Unseen() != r.unseenBefore || r.world.Now() != r.now
 	for _, object := range r.touched {
 		if !st.covers(object) {
-			st.objects, st.readOnly, st.surprising = append(slices.Clip(st.objects), object), false, true
+			st.objects = append(slices.Clip(st.objects), object)
+			st.readOnly = false
+			st.unpredicted = true
 		}
 	}
 	for _, awaited := range r.woken {
 		// A select that is woken stops waiting on its other channels too.
 		st.global = st.global || len(awaited.objects) != 1 || !st.overlaps(awaited)
 	}
-	st.surprising = st.surprising || st.global
-	r.tasks[st.task].hidden = st.surprising
+	st.unpredicted = st.unpredicted || st.global
+	r.tasks[st.task].lastUnpredicted = st.unpredicted
 	r.sleepers = slices.DeleteFunc(r.sleepers, func(id int) bool {
 		state := &r.tasks[id]
 		state.asleep = id != st.task && !st.conflicts(state.next)
@@ -147,8 +165,9 @@ func (r *run) endStep(global bool) *step {
 	return st
 }
 
-func (r *run) sleep(t *sched.Task) {
-	if state := r.state(t); !state.asleep {
+func (r *runState) sleep(t *sched.Task) {
+	state := r.state(t)
+	if !state.asleep {
 		state.asleep = true
 		r.sleepers = append(r.sleepers, t.ID)
 	}
@@ -157,7 +176,7 @@ func (r *run) sleep(t *sched.Task) {
 // eligible lists who may take the next step, the default first. It holds back
 // goroutines that have spun while another waited: a spin loop would otherwise
 // have endlessly many schedules.
-func (r *run) eligible(running *sched.Task) (tasks []*sched.Task, heldBack bool) {
+func (r *runState) eligible(running *sched.Task) (tasks []*sched.Task, heldBack bool) {
 	tasks = r.scratch[:0]
 	if running != nil {
 		tasks = append(tasks, running)
@@ -168,11 +187,11 @@ func (r *run) eligible(running *sched.Task) (tasks []*sched.Task, heldBack bool)
 	}
 	longest := len(r.steps)
 	for _, t := range others {
-		longest = min(longest, r.state(t).waiting)
+		longest = min(longest, r.state(t).runnableSince)
 	}
 	first := r.world.Default()
 	add := func(t *sched.Task) {
-		if s := r.state(t); s.yields[0] > longest || s.spins >= maxSpins && s.yields[maxYields-maxSpins] > longest {
+		if r.state(t).spunSince(longest) {
 			heldBack = true
 		} else {
 			tasks = append(tasks, t)

@@ -25,36 +25,41 @@ const (
 
 // Search is the strategy for every run of one exploration.
 type Search struct {
-	bound   int
-	path    []node // the decisions of the current run, and what is left to try at each
-	fresh   int    // the first decision that differs from the run before
+	bound int // on preemptions; negative for none
+
+	// path holds the decisions of the current run, and what is left to try at each.
+	// A run repeats path[:firstNew] from the run before, takes another option at
+	// path[firstNew], and appends the decisions that follow.
+	path     []decision
+	firstNew int
+
 	started bool
-	err     error
-	run     run
+	err     error // once set, the search is over
+	run     runState
 }
 
-// A node is one decision: who runs next, or the answer to a question.
-type node struct {
-	options   []option
-	chosen    int
-	signature uint64 // of where it was asked, to notice a program that does not repeat itself
-	question  bool
-	running   bool // option 0 is the running goroutine, and the others preempt it
-	spent     int  // preemptions before it
+// A decision is who runs next, or the answer to a question.
+type decision struct {
+	options     []option // the default first
+	chosen      int      // the option of the current run: wanted, and not asleep
+	signature   uint64   // of where it was asked, to notice a program that does not repeat itself
+	question    bool
+	running     bool // option 0 is the running goroutine, and the others preempt it
+	preemptions int  // before it
 }
 
 type option struct {
-	value      uint64 // a goroutine's key, or an answer
-	wanted     bool
-	tried      bool
-	asleep     bool // an equivalent of every run that starts this way is tried elsewhere
-	surprising bool // so its step cannot be told from its operation, and it must not sleep
+	value       uint64 // a goroutine's key, or an answer
+	wanted      bool   // some run must take it
+	tried       bool   // all the runs that take it are done
+	asleep      bool   // an equivalent of every run that starts this way is tried elsewhere
+	unpredicted bool   // so its step cannot be told from its operation, and it must not sleep
 }
 
 // New returns a search of the schedules with at most preemptionBound
 // preemptions, or of all if that is negative.
 func New(preemptionBound int) *Search {
-	return &Search{bound: preemptionBound, run: run{firings: map[uint64]int{}}}
+	return &Search{bound: preemptionBound, run: runState{firings: map[uint64]int{}}}
 }
 
 // Next prepares the next run, and reports whether there is one.
@@ -76,15 +81,16 @@ func (s *Search) Next() bool {
 	for ; len(s.path) > 0; s.path = s.path[:len(s.path)-1] {
 		n := &s.path[len(s.path)-1]
 		n.options[n.chosen].tried = true
-		if i := slices.IndexFunc(n.options, option.open); i >= 0 {
-			n.chosen, s.fresh = i, len(s.path)-1
+		if i := slices.IndexFunc(n.options, option.pending); i >= 0 {
+			n.chosen = i
+			s.firstNew = len(s.path) - 1
 			return true
 		}
 	}
 	return false
 }
 
-func (o option) open() bool { return o.wanted && !o.tried && !o.asleep }
+func (o option) pending() bool { return o.wanted && !o.tried && !o.asleep }
 
 // Err says why the search stopped before it was complete.
 func (s *Search) Err() error { return s.err }
@@ -94,7 +100,7 @@ func (s *Search) diverged(how string) {
 		s.err = fmt.Errorf("exhaustive search needs a test that repeats itself, but after the same %d decisions as an earlier run, this one %s; "+
 			"look for state that outlives a run, such as a global or a sync.Once", s.run.depth, how)
 	}
-	s.run.idle = true
+	s.run.useDefaults = true
 }
 
 // Begin implements sched.Strategy.
@@ -105,20 +111,21 @@ func (s *Search) Begin(w sched.View) {
 
 // Ready implements sched.Strategy.
 func (s *Search) Ready(t *sched.Task) {
-	if !s.run.idle {
+	if !s.run.useDefaults {
 		s.run.ready(t)
 	}
 }
 
 // Point implements sched.Strategy.
 func (s *Search) Point(t *sched.Task) *sched.Task {
-	if s.run.idle {
+	if s.run.useDefaults {
 		return t
 	}
-	s.run.expect(t)
+	s.run.noteUnasked(t)
 	s.endStep(false)
 	s.run.reach(t)
-	if next := s.schedule(t, t, false); next != nil {
+	next := s.schedule(t, t, false)
+	if next != nil {
 		return next
 	}
 	return t
@@ -126,10 +133,10 @@ func (s *Search) Point(t *sched.Task) *sched.Task {
 
 // Pick implements sched.Strategy.
 func (s *Search) Pick(last *sched.Task, yielded bool) *sched.Task {
-	if s.run.idle {
+	if s.run.useDefaults {
 		return nil
 	}
-	s.run.expect(last)
+	s.run.noteUnasked(last)
 	s.endStep(yielded)
 	if yielded {
 		s.run.yield(last)
@@ -151,19 +158,20 @@ func (s *Search) schedule(running, last *sched.Task, yielded bool) *sched.Task {
 	}
 
 	if r.depth == len(s.path) {
-		n := node{signature: signature, running: running != nil, spent: r.preemptions, options: make([]option, len(tasks))}
+		n := decision{signature: signature, running: running != nil, preemptions: r.preemptions, options: make([]option, len(tasks))}
 		for i, t := range tasks {
 			state := r.state(t)
 			n.options[i] = option{value: uint64(t.Key), asleep: state.asleep}
 		}
-		if n.chosen = slices.IndexFunc(n.options, func(o option) bool { return !o.asleep }); n.chosen < 0 {
-			r.idle = true
+		n.chosen = slices.IndexFunc(n.options, func(o option) bool { return !o.asleep })
+		if n.chosen < 0 {
+			r.useDefaults = true
 			return nil
 		}
 		n.options[n.chosen].wanted = true
 		s.path = append(s.path, n)
 	}
-	n := s.enter(signature, false, last)
+	n := s.nextDecision(signature, false, last)
 	if n == nil {
 		return nil
 	}
@@ -172,7 +180,7 @@ func (s *Search) schedule(running, last *sched.Task, yielded bool) *sched.Task {
 	// Under a bound that holds only for the running one: moving another's step
 	// forward could add a preemption.
 	for i, o := range n.options {
-		if o.tried && !o.surprising && (s.bound < 0 || n.running && i == 0) {
+		if o.tried && !o.unpredicted && (s.bound < 0 || n.running && i == 0) {
 			r.sleep(tasks[i])
 		}
 	}
@@ -188,7 +196,7 @@ func (s *Search) schedule(running, last *sched.Task, yielded bool) *sched.Task {
 // Answer implements sched.Strategy.
 func (s *Search) Answer(q sched.Question) uint64 {
 	r := &s.run
-	if r.idle {
+	if r.useDefaults {
 		return 0
 	}
 	if q.Kind != choice.Select {
@@ -196,9 +204,9 @@ func (s *Search) Answer(q sched.Question) uint64 {
 	}
 	signature := choice.Mix(choice.Mix(q.Label+uint64(q.Kind)) + q.N)
 	if r.depth == len(s.path) {
-		s.path = append(s.path, node{signature: signature, question: true, options: r.answers(q)})
+		s.path = append(s.path, decision{signature: signature, question: true, options: r.answers(q)})
 	}
-	n := s.enter(signature, true, r.world.Running())
+	n := s.nextDecision(signature, true, r.world.Running())
 	if n == nil {
 		return 0
 	}
@@ -209,7 +217,7 @@ func (s *Search) Answer(q sched.Question) uint64 {
 	return answer
 }
 
-func (r *run) answers(q sched.Question) []option {
+func (r *runState) answers(q sched.Question) []option {
 	least, limit := uint64(0), q.N
 	switch {
 	case q.Kind == choice.Chance && q.Odds >= 1 && q.N > 1:
@@ -227,8 +235,8 @@ func (r *run) answers(q sched.Question) []option {
 	return options
 }
 
-// enter returns the next node of the path, or nil if the run has left the path.
-func (s *Search) enter(signature uint64, question bool, at *sched.Task) *node {
+// nextDecision returns the next decision of the path, or nil if the run has left the path.
+func (s *Search) nextDecision(signature uint64, question bool, at *sched.Task) *decision {
 	n := &s.path[s.run.depth]
 	if n.signature != signature || n.question != question {
 		where := ""
@@ -244,8 +252,9 @@ func (s *Search) enter(signature uint64, question bool, at *sched.Task) *node {
 
 // endStep completes the step in progress, if there is one.
 func (s *Search) endStep(global bool) {
-	if st := s.run.endStep(global); st != nil && st.surprising && st.node != none {
-		n := &s.path[st.node]
-		n.options[n.chosen].surprising = true
+	st := s.run.endStep(global)
+	if st != nil && st.unpredicted && st.decision != none {
+		n := &s.path[st.decision]
+		n.options[n.chosen].unpredicted = true
 	}
 }

@@ -1,10 +1,9 @@
 // Package shrink turns a failing run into a simpler one that fails in the same
 // way, and searches the runs around a given one.
 //
-// A script names exact positions, so it breaks when anything before them
-// changes. Most passes therefore edit a route instead: the order in which
-// goroutines took their turns. A guide follows the edited route as far as the
-// program allows, and the run that comes of it is recorded as a new script.
+// Most passes edit a plan of the best run so far (see package mutate), and
+// record the run that comes of it. Every script that they build keeps the Rules
+// and Points of the original, except that one pass tries without AccessPoints.
 package shrink
 
 import (
@@ -16,6 +15,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/mutate"
 )
 
 // Attempt is a recorded run.
@@ -28,7 +28,8 @@ type Attempt struct {
 	Trace     *trace.Trace
 }
 
-// Runner runs the test.
+// Runner runs the test. The Script of an Attempt has the Rules and Points that
+// the run was given.
 type Runner interface {
 	// Script replays s and records the run.
 	Script(s choice.Script) Attempt
@@ -47,14 +48,14 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 	if failing.Failure == nil || !time.Now().Before(deadline) {
 		return failing
 	}
-	s := &shrinker{runner: r, deadline: deadline, best: failing, guide: newGuide(), random: newRandom()}
-	var failure *trace.Failure
-	if s.route, failure = survey(r, failing.Script); !s.same(failure) {
+	s := &shrinker{runner: r, deadline: deadline, best: failing, guide: mutate.NewGuide(), random: newRandom()}
+	route, failure := survey(r, failing.Script)
+	if !s.sameFailure(failure) {
 		return failing
 	}
+	s.route = route
 
 	// The passes that do most for each run come first, in case time is short.
-	const maxRounds = 12
 	searched := false // the costly passes have found nothing near the best run
 	for range maxRounds {
 		before := s.best
@@ -66,7 +67,9 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 		if unchanged && searched {
 			break
 		}
-		if searched = !s.searchFewer() && !s.insistOnWords(); searched && unchanged {
+		improved := s.searchFewer() || s.retryWords()
+		searched = !improved
+		if unchanged && searched {
 			break
 		}
 	}
@@ -78,68 +81,80 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 type shrinker struct {
 	runner   Runner
 	deadline time.Time
-	best     Attempt
-	route    *route // of best
-	guide    *guide
+	guide    *mutate.Guide
 	random   *rand.Rand
-	left     int // runs that the current pass may still make
+
+	// Only keep changes these, and together. best always has the original's kind
+	// and cause of failure, has been seen to replay, and only ever gets simpler.
+	best  Attempt
+	route *mutate.Route // of best
+
+	runsLeft int // that the current pass may still make
 	retries  int // other schedules to try with each simpler value
 }
 
+// survey replays s and returns its route and verdict.
+func survey(r Runner, s choice.Script) (*mutate.Route, *trace.Failure) {
+	return surveyWith(r, s, sched.NewReplay(s.Choices))
+}
+
+func surveyWith(r Runner, s choice.Script, st sched.Strategy) (*mutate.Route, *trace.Failure) {
+	surveyor := mutate.NewSurveyor(s, st)
+	failure := r.Fails(s, surveyor)
+	return surveyor.Route(), failure
+}
+
+// newRandom has a fixed seed, so that a failure always shrinks the same way.
 func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
-// affordable returns how many runs fit in a number of steps, within limits.
-func (s *shrinker) affordable(steps, least, most int) int {
-	const overhead = 50 // what starting and ending a run costs, in steps
-	return min(max(steps/(s.best.Steps+overhead), least), most)
+// outOfBudget reports whether the current pass must stop.
+func (s *shrinker) outOfBudget() bool {
+	return s.runsLeft <= 0 || !time.Now().Before(s.deadline)
 }
 
-// spent reports whether the current pass must stop.
-func (s *shrinker) spent() bool {
-	return s.left <= 0 || !time.Now().Before(s.deadline)
-}
-
-func (s *shrinker) same(f *trace.Failure) bool {
+func (s *shrinker) sameFailure(f *trace.Failure) bool {
 	return f != nil && f.Kind == s.best.Failure.Kind && f.Cause == s.best.Failure.Cause
 }
 
 // fails reports whether following p gives the failure.
-func (s *shrinker) fails(p plan) bool {
-	if s.spent() {
+func (s *shrinker) fails(p mutate.Plan) bool {
+	if s.outOfBudget() {
 		return false
 	}
-	s.left--
-	return s.same(s.runner.Fails(p.inputs, s.guide.follow(p)))
+	s.runsLeft--
+	return s.sameFailure(s.runner.Fails(p.Inputs, s.guide.Follow(p)))
 }
 
-// adopt records p, and keeps the run if it is the best so far.
-func (s *shrinker) adopt(p plan) bool {
-	return s.keep(s.runner.With(p.inputs, s.guide.follow(p)))
+// keepPlan records p, and keeps the run if it is the best so far.
+func (s *shrinker) keepPlan(p mutate.Plan) bool {
+	return s.keep(s.runner.With(p.Inputs, s.guide.Follow(p)))
 }
 
+// keep makes a the best run if it is simpler, and replays with the same failure.
 func (s *shrinker) keep(a Attempt) bool {
-	if !s.same(a.Failure) || compare(a, s.best) >= 0 {
+	if !s.sameFailure(a.Failure) || compare(a, s.best) >= 0 {
 		return false
 	}
 	route, failure := survey(s.runner, a.Script)
-	if !s.same(failure) {
+	if !s.sameFailure(failure) {
 		return false // it leant on state left by an earlier run
 	}
 	s.best, s.route = a, route
 	return true
 }
 
-// try adopts p if it fails. A simpler input often needs a slightly different
+// try keeps p if it fails. A simpler input often needs a slightly different
 // schedule, so it then tries up to retries variations of p.
-func (s *shrinker) try(p plan, retries int) bool {
+func (s *shrinker) try(p mutate.Plan, retries int) bool {
 	if s.fails(p) {
-		return s.adopt(p)
+		return s.keepPlan(p)
 	}
 	if len(s.best.Script.Choices) == 0 {
-		retries = min(retries, len(s.route.turns)-1) // the schedule is unlikely to matter
+		retries = min(retries, s.route.Turns()-1) // the schedule is unlikely to matter
 	}
-	for ; retries > 0 && !s.spent(); retries-- {
-		if v := p.refit(s.random); s.fails(v) && s.adopt(v) {
+	for ; retries > 0 && !s.outOfBudget(); retries-- {
+		v := p.Refit(s.random)
+		if s.fails(v) && s.keepPlan(v) {
 			return true
 		}
 	}
@@ -149,7 +164,11 @@ func (s *shrinker) try(p plan, retries int) bool {
 // bisect offers the range [lo, hi) to remove, and each half of any range that
 // is refused. Later halves go first, so that earlier indexes stay valid.
 func (s *shrinker) bisect(lo, hi int, remove func(lo, hi int) bool) {
-	if lo == hi || s.spent() || remove(lo, hi) || hi-lo == 1 {
+	if lo == hi || s.outOfBudget() {
+		return
+	}
+	removed := remove(lo, hi)
+	if removed || hi-lo == 1 {
 		return
 	}
 	mid := (lo + hi) / 2
@@ -158,7 +177,6 @@ func (s *shrinker) bisect(lo, hi int, remove func(lo, hi int) bool) {
 }
 
 func isPreemption(k choice.Kind) bool { return k == choice.Preempt }
-func isFault(k choice.Kind) bool      { return k.IsFault() || k == choice.Stall }
 
 // compare orders runs, simplest first.
 func compare(a, b Attempt) int {
@@ -169,6 +187,7 @@ func compare(a, b Attempt) int {
 	)
 }
 
+// compareEssentials leaves out what only tidying changes.
 func compareEssentials(a, b Attempt) int {
 	x, y := a.Script, b.Script
 	accesses := func(s choice.Script) int {
@@ -179,7 +198,7 @@ func compareEssentials(a, b Attempt) int {
 	}
 	return cmp.Or(
 		cmp.Compare(x.Count(isPreemption), y.Count(isPreemption)),
-		cmp.Compare(x.Count(isFault), y.Count(isFault)),
+		cmp.Compare(x.Count(choice.Kind.IsFaultOrStall), y.Count(choice.Kind.IsFaultOrStall)),
 		compareWords(x.Words, y.Words),
 		cmp.Compare(accesses(x), accesses(y)),
 	)

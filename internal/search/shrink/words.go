@@ -7,16 +7,10 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
-// What rapid calls its groups of words. Other labels are treated as numbers.
-const (
-	elementSuffix = "@repeat"  // a coin that says "one more", then an element or an action
-	coinLabel     = "coinflip" // a 53-bit fraction; zero is "no"
-	widthLabel    = "bias"     // a 53-bit fraction: how many bits the number after it has
-)
-
 // shrinkWords simplifies the values that rapid drew.
 func (s *shrinker) shrinkWords() {
-	s.left, s.retries = s.affordable(4_000_000, 150, 8000), s.affordable(10_000, 1, 30)
+	s.runsLeft = wordBudget.runs(s.best.Steps)
+	s.retries = wordRetries.runs(s.best.Steps)
 	s.closeLists()
 	s.dropRejected()
 	s.dropElements()
@@ -25,17 +19,17 @@ func (s *shrinker) shrinkWords() {
 	s.dropCounted()
 }
 
-// insistOnWords offers what is left of the values again, with many more
+// retryWords offers what is left of the values again, with many more
 // schedules each: a rare race stays rare with one goroutine fewer.
-func (s *shrinker) insistOnWords() bool {
+func (s *shrinker) retryWords() bool {
 	if len(s.best.Script.Choices) == 0 {
 		return false
 	}
 	before := s.words()
-	s.left = s.affordable(1_000_000, 0, 4000)
-	s.retries = s.left / 8
+	s.runsLeft = retryWordBudget.runs(s.best.Steps)
+	s.retries = s.runsLeft / retriedCandidates
 	s.dropElements()
-	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+	for i := 0; i < len(s.words()) && !s.outOfBudget(); i++ {
 		if n := s.words()[i]; n > 0 && s.roles()[i] == number {
 			s.tryWord(i, n-1, s.retries)
 		}
@@ -45,18 +39,16 @@ func (s *shrinker) insistOnWords() bool {
 
 func (s *shrinker) words() []uint64 { return s.best.Script.Words }
 
+func (s *shrinker) roles() []role { return rolesOf(s.best.Spans, len(s.words())) }
+
 // tryWords tries the best run with other words, and with up to retries other schedules.
 func (s *shrinker) tryWords(words []uint64, retries int) bool {
 	if compareWords(words, s.words()) >= 0 {
 		return false
 	}
-	p := s.route.plan()
-	p.inputs.Words = words
+	p := s.route.Plan()
+	p.Inputs.Words = words
 	return s.try(p, retries)
-}
-
-func without(words []uint64, begin, end int) []uint64 {
-	return slices.Concat(words[:min(begin, len(words))], words[min(end, len(words)):])
 }
 
 // closeLists zeroes the coin that ends each collection. A full collection ends
@@ -86,8 +78,8 @@ func (s *shrinker) dropRejected() {
 
 // dropElements removes elements of collections and actions of state machines.
 func (s *shrinker) dropElements() {
-	for from := 0; !s.spent(); {
-		list := s.nextList(from)
+	for from := 0; !s.outOfBudget(); {
+		list := nextList(s.best.Spans, from)
 		if len(list) == 0 {
 			return
 		}
@@ -98,60 +90,13 @@ func (s *shrinker) dropElements() {
 	}
 }
 
-// nextList returns the elements of the first collection that begins at or after a word.
-func (s *shrinker) nextList(from int) []choice.Span {
-	var list []choice.Span
-	continued := map[int]string{} // where earlier elements end
-	for _, span := range s.best.Spans {
-		if !strings.HasSuffix(span.Label, elementSuffix) || span.End-span.Begin < 2 {
-			continue // not an element, or only the coin that ends a collection
-		}
-		switch {
-		case len(list) > 0:
-			if last := list[len(list)-1]; span.Begin == last.End && span.Label == last.Label {
-				list = append(list, span)
-			}
-		case span.Begin >= from && continued[span.Begin] != span.Label:
-			list = append(list, span)
-		default:
-			continued[span.End] = span.Label
-		}
-	}
-	return list
-}
-
-type role uint8
-
-const (
-	number role = iota
-	width
-	coin
-	elementCoin
-)
-
-// roles says what each word of the best run is for.
-func (s *shrinker) roles() []role {
-	roles := make([]role, len(s.words()))
-	for _, span := range s.best.Spans {
-		switch r := &roles[span.Begin]; {
-		case strings.HasSuffix(span.Label, elementSuffix):
-			*r = elementCoin
-		case span.Label == coinLabel && *r != elementCoin:
-			*r = coin
-		case span.Label == widthLabel:
-			*r = width
-		}
-	}
-	return roles
-}
-
 // zeroNumbers gives as many values as it can their simplest form.
 func (s *shrinker) zeroNumbers() {
 	var groups [][]int // a number goes with its width
 	for i, r := range s.roles() {
 		switch last := len(groups) - 1; {
 		case r == elementCoin:
-		case r == number && last >= 0 && len(groups[last]) == 1 && groups[last][0] == i-1 && s.isWidth(i-1):
+		case r == number && last >= 0 && len(groups[last]) == 1 && groups[last][0] == i-1 && isWidth(s.best.Spans, i-1):
 			groups[last] = append(groups[last], i)
 		default:
 			groups = append(groups, []int{i})
@@ -172,19 +117,9 @@ func (s *shrinker) zeroNumbers() {
 	})
 }
 
-func (s *shrinker) isWidth(i int) bool {
-	first, _ := slices.BinarySearchFunc(s.best.Spans, i, func(span choice.Span, i int) int { return span.Begin - i })
-	for _, span := range s.best.Spans[first:] {
-		if span.Begin != i || span.Label == widthLabel {
-			return span.Begin == i
-		}
-	}
-	return false
-}
-
 // lowerNumbers finds the least value of each number that must stay.
 func (s *shrinker) lowerNumbers() {
-	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+	for i := 0; i < len(s.words()) && !s.outOfBudget(); i++ {
 		if s.words()[i] == 0 {
 			continue
 		}
@@ -214,12 +149,12 @@ func (s *shrinker) lower(i int) {
 			return
 		}
 	}
-	for lo < hi && !s.spent() {
+	for lo < hi && !s.outOfBudget() {
 		mid := lo + (hi-lo)/2
 		if hi/4 > lo {
 			mid = 2 * lo // the answer is more often near the bottom
 		}
-		if s.tryWord(i, mid, s.retries/4) {
+		if s.tryWord(i, mid, s.retries/scanRetryDivisor) {
 			hi = mid
 		} else {
 			lo = mid + 1
@@ -230,6 +165,7 @@ func (s *shrinker) lower(i int) {
 // leaveMaximum handles the widest widths, which make rapid return the largest
 // value whatever the next word says. It looks for an ordinary number instead.
 func (s *shrinker) leaveMaximum(i int) {
+	const limit = 1 << 54             // past any 53-bit fraction; values grow by a third, so this is some 130 runs
 	const wide = (1 << 53) / 100 * 95 // as wide as is safe for any range
 	if s.words()[i] <= wide || i+1 == len(s.words()) {
 		return
@@ -239,7 +175,7 @@ func (s *shrinker) leaveMaximum(i int) {
 	if s.tryWords(slices.Clone(words), 0) {
 		return
 	}
-	for value := uint64(1); value < 1<<54 && !s.spent(); value += max(value/3, 1) {
+	for value := uint64(1); value < limit && !s.outOfBudget(); value += max(value/3, 1) {
 		words[i+1] = value
 		if s.tryWords(slices.Clone(words), 0) {
 			return
@@ -250,8 +186,11 @@ func (s *shrinker) leaveMaximum(i int) {
 // dropCounted handles a count that is drawn first and followed by that many
 // values: it lowers the count and removes values together.
 func (s *shrinker) dropCounted() {
-	const maxCount, maxDraws = 256, 3 // draws for each item
-	for i := 0; i < len(s.words()) && !s.spent(); i++ {
+	const (
+		maxCount = 256 // a larger number is hardly a count
+		maxDraws = 3   // for each item, such as a key, a value and a delay
+	)
+	for i := 0; i < len(s.words()) && !s.outOfBudget(); i++ {
 		for s.words()[i] > 0 && s.words()[i] <= maxCount && s.roles()[i] == number && s.dropOneCounted(i, maxDraws) {
 			if i >= len(s.words()) {
 				return
@@ -273,10 +212,10 @@ func (s *shrinker) dropOneCounted(count, maxDraws int) bool {
 		}
 	}
 	for draws := 1; draws <= maxDraws; draws++ {
-		for first := 0; first+draws <= len(values) && !s.spent(); first += draws {
+		for first := 0; first+draws <= len(values) && !s.outOfBudget(); first += draws {
 			words := without(s.words(), values[first].Begin, values[first+draws-1].End)
 			words[count]--
-			if s.tryWords(words, s.retries/4) {
+			if s.tryWords(words, s.retries/scanRetryDivisor) {
 				return true
 			}
 		}

@@ -9,12 +9,12 @@ import (
 // random priority runs. It keeps no queue, so the world need tell it nothing.
 type calm struct{ salt uint64 }
 
-func (c *calm) begin(r *source) { c.salt = r.next() }
+func (c *calm) begin(r *generator) { c.salt = r.next() }
 
-func (c *calm) pick(r *source, others []*sched.Task) *sched.Task {
+func (c *calm) pick(r *generator, others []*sched.Task) *sched.Task {
 	var best *sched.Task
 	var highest uint64
-	for _, t := range aFewOf(r, others) {
+	for _, t := range sampleOf(r, others) {
 		if priority := choice.Mix(uint64(t.Key) ^ c.salt); priority >= highest {
 			best, highest = t, priority
 		}

@@ -33,9 +33,9 @@ func TestCalmRunsTryEveryOrderWithoutPreempting(t *testing.T) {
 		}
 		spun.Store(true)
 	}
-	s, r, orders := NewSeeded(), source(1), map[[3]int]bool{}
+	s, r, orders := NewSeeded(), generator(1), map[[3]int]bool{}
 	for range 200 {
-		seed := plan(r.next()).withKind(kindPOS).withFocus(0).withAccesses(false).seed()
+		seed := seedBits(r.next()).withKind(kindPOS).withFocus(0).withAccesses(false).seed()
 		s.Reset(seed)
 		fast := sched.Run(&sched.Config{Body: body, Strategy: s})
 		orders[order] = true

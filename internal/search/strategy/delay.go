@@ -8,35 +8,41 @@ import (
 // delay holds tasks at up to three sites that the seed names, for as long as
 // anything else can run. Between those, tasks keep random priorities.
 type delay struct {
-	aims  [maxTargets]aim
-	first target
-	hurry bool // those who may reach the first target go ahead, so that the others run during the hold
+	visits       [maxTargets]heldVisit
+	first        target
+	promoteFirst bool // those who may reach the first target go ahead, so that the others run during the hold
 }
 
-type aim struct {
+// Some runs promote nobody, for the bugs in which the held goroutine must come late.
+const unpromotedOneIn = 4
+
+// heldVisit is a target whose execution has been drawn.
+type heldVisit struct {
 	tag uint16
-	nth int
+	nth int // from 1; or everyTime, or -1 for none
 }
 
-func (d *delay) begin(r *ranks, p plan) {
+func (d *delay) begin(r *ranks, p seedBits) {
 	r.counting = true
-	d.first, d.hurry = p.target(0), !r.rand.oneIn(4)
-	for i := range d.aims {
+	d.first = p.target(0)
+	d.promoteFirst = !r.rand.oneIn(unpromotedOneIn)
+	for i := range d.visits {
 		t := p.target(i)
-		d.aims[i] = aim{t.tag(), t.nth(r.rand)}
+		d.visits[i] = heldVisit{t.tag(), t.nth(r.rand)}
 	}
-	if last := maxTargets - 1; d.first.code() == spelled {
-		d.aims[0].nth, d.aims[last].nth = int(p.target(last)), -1
+	if last := maxTargets - 1; d.first.code() == nthInLastTarget {
+		d.visits[0].nth = int(p.target(last))
+		d.visits[last].nth = -1
 	}
 }
 
 func (d *delay) rank(r *ranks, t *sched.Task) level {
-	if t.Op == trace.OpStart && d.hurry && d.first.mayReach(t.Entry.Hash) {
+	if t.Op == trace.OpStart && d.promoteFirst && d.first.mayReach(t.Entry.Hash) {
 		r.promote(t)
 	}
 	key := siteKey(t)
 	tag, n := tagOf(key), 0
-	for _, a := range &d.aims {
+	for _, a := range &d.visits {
 		if a.tag != tag {
 			continue
 		}

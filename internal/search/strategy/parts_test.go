@@ -9,11 +9,11 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
-func TestEveryPlanHasItsSeed(t *testing.T) {
-	r := source(1)
+func TestAllBitsHaveTheirSeed(t *testing.T) {
+	r := generator(1)
 	for range 1000 {
-		p := plan(r.next())
-		if got := planOf(p.seed()); got != p {
+		p := seedBits(r.next())
+		if got := bitsOf(p.seed()); got != p {
 			t.Fatalf("plan %x came back as %x", p, got)
 		}
 	}
@@ -23,8 +23,8 @@ func TestSmallSeedsReachEveryKind(t *testing.T) {
 	var seen [numKinds]bool
 	accesses := 0
 	for seed := range uint64(100) {
-		seen[planOf(seed).kind()] = true
-		if planOf(seed).accesses() {
+		seen[bitsOf(seed).kind()] = true
+		if bitsOf(seed).accesses() {
 			accesses++
 		}
 	}
@@ -36,11 +36,11 @@ func TestSmallSeedsReachEveryKind(t *testing.T) {
 	}
 }
 
-func TestPlanFieldsAreIndependent(t *testing.T) {
-	r := source(2)
+func TestSeedFieldsAreIndependent(t *testing.T) {
+	r := generator(2)
 	for range 1000 {
 		k, on := kind(r.below(int(numKinds))), r.oneIn(2)
-		p := plan(r.next()).withKind(k).withAccesses(on)
+		p := seedBits(r.next()).withKind(k).withAccesses(on)
 		f := focus(r.next())
 		if q := p.withFocus(f); q.focus() != f || q.kind() != k || q.accesses() != on {
 			t.Fatalf("focus %x on plan %x gave %x", f, p, q)
@@ -60,14 +60,14 @@ func TestPlanFieldsAreIndependent(t *testing.T) {
 
 func TestHorizonCoversTheRunClosely(t *testing.T) {
 	for steps := 4; steps < 190_000; steps += 1 + steps/50 {
-		if got := plan(0).withHorizon(steps).horizon(); got < steps || 2*got > 3*steps {
+		if got := seedBits(0).withHorizon(steps).horizon(); got < steps || 2*got > 3*steps {
 			t.Fatalf("the horizon for %d steps is %d", steps, got)
 		}
 	}
 }
 
 func TestTargetsKeepTheOctaveOfTheirExecution(t *testing.T) {
-	r := source(3)
+	r := generator(3)
 	for nth := 0; nth < 100_000; nth += 1 + nth/10 {
 		got := newTarget(0, nth).nth(&r)
 		if nth <= exactNths && got != nth || got > 2*nth || 2*got < nth {
@@ -81,7 +81,7 @@ func TestQueueAgreesWithASortedList(t *testing.T) {
 		id    int
 		level level
 	}
-	r, q := source(4), new(queue)
+	r, q := generator(4), new(levelQueue)
 	for range 50 {
 		q.reset()
 		for range 20 {
@@ -116,7 +116,7 @@ func TestQueueAgreesWithASortedList(t *testing.T) {
 }
 
 func TestTableNumbersKeysByFirstUse(t *testing.T) {
-	r := source(5)
+	r := generator(5)
 	var tab table[int]
 	for range 3 {
 		tab.reset()
@@ -136,7 +136,7 @@ func TestTableNumbersKeysByFirstUse(t *testing.T) {
 }
 
 // ask puts one question n times in a run, and returns the occasions on which it fired.
-func ask(s *swarm, r *source, q sched.Question, n int) (fired []int) {
+func ask(s *swarm, r *generator, q sched.Question, n int) (fired []int) {
 	for i := 1; i <= n; i++ {
 		if s.answer(r, q) != 0 {
 			fired = append(fired, i)
@@ -154,7 +154,7 @@ func TestFaultsAreSwarmed(t *testing.T) {
 	var s swarm
 	var none, onlyOne, lateAndAlone, flood int
 	for seed := range 2000 {
-		r := source(choice.Mix(uint64(seed)))
+		r := generator(choice.Mix(uint64(seed)))
 		s.begin(&r)
 		a, b := ask(&s, &r, question(choice.Fault, 1, 2), 200), ask(&s, &r, question(choice.Fault, 2, 2), 200)
 		switch {
@@ -179,7 +179,7 @@ func TestFaultsAreSwarmed(t *testing.T) {
 func TestChanceKeepsItsOddsAndSpreadsItsAnswers(t *testing.T) {
 	var s swarm
 	var counts [4]float64
-	r, q := source(6), question(choice.Chance, 1, 4)
+	r, q := generator(6), question(choice.Chance, 1, 4)
 	q.Odds = 0.3
 	s.begin(&r)
 	for range 20_000 {

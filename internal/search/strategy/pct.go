@@ -6,18 +6,22 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
+// With k changes PCT reaches bugs of depth k+1, at odds that fall steeply with k.
+const maxChanges = 4
+
 // pct is probabilistic concurrency testing: tasks have random priorities, and
 // at a few random steps the running task drops below all the others.
 type pct struct {
-	steps   int
-	changes []int // in descending order
-	space   [4]int
+	steps   int   // so far, counting only those that offered a choice
+	changes []int // the steps still to come, in descending order
+	space   [maxChanges]int
 }
 
-func (p *pct) begin(r *ranks, plan plan) {
-	p.steps, p.changes = 0, p.space[:1+r.rand.below(len(p.space))]
+func (p *pct) begin(r *ranks, b seedBits) {
+	p.steps = 0
+	p.changes = p.space[:1+r.rand.below(len(p.space))]
 	for i := range p.changes {
-		p.changes[i] = 1 + r.rand.below(plan.horizon())
+		p.changes[i] = 1 + r.rand.below(b.horizon())
 	}
 	slices.Sort(p.changes)
 	slices.Reverse(p.changes)

@@ -15,8 +15,9 @@ type pos struct{}
 
 const mostExamined = 8
 
-func (pos) begin(r *ranks, _ plan) {
-	r.selective, r.chosen = true, redrawConflicts
+func (pos) begin(r *ranks, _ seedBits) {
+	r.selective = true
+	r.onStep = redrawConflicts
 	r.resumes = r.focus == everywhere && r.rand.oneIn(2)
 }
 
@@ -24,21 +25,22 @@ func (pos) rank(r *ranks, t *sched.Task) level {
 	if !r.matters(t) {
 		return r.base(t)
 	}
-	return delayed(r.rand.next())
+	return delayedLevel(r.rand.next())
 }
 
 func redrawConflicts(r *ranks, taken *sched.Task) {
 	if taken.Op.Is(trace.Resumes | trace.Releases) {
 		return
 	}
-	for _, t := range aFewOf(r.rand, r.world.Runnable()) {
+	for _, t := range sampleOf(r.rand, r.world.Runnable()) {
 		if t != taken && conflict(t, taken) && r.queue.has(t.ID) {
 			r.enqueue(t, r.policy.rank(r, t))
 		}
 	}
 }
 
-func aFewOf(r *source, tasks []*sched.Task) []*sched.Task {
+// sampleOf returns at most mostExamined neighbouring tasks, from a random place.
+func sampleOf(r *generator, tasks []*sched.Task) []*sched.Task {
 	if extra := len(tasks) - mostExamined; extra > 0 {
 		return tasks[r.below(extra+1):][:mostExamined]
 	}

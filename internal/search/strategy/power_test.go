@@ -32,13 +32,13 @@ func runSeed(t *testing.T, s *Seeded, seed uint64, p program) (hit bool, result 
 
 // hits counts how many of 200 runs of one strategy hit the bug.
 func hits(t *testing.T, k kind, p program, horizon int) (n int) {
-	s, r := NewSeeded(), source(k)
+	s, r := NewSeeded(), generator(k)
 	for range 200 {
-		plan := plan(r.next()).withKind(k).withAccesses(false).withFocus(everywhere)
+		b := seedBits(r.next()).withKind(k).withAccesses(false).withFocus(everywhere)
 		if k == kindPCT {
-			plan = plan.withHorizon(horizon)
+			b = b.withHorizon(horizon)
 		}
-		if hit, _ := runSeed(t, s, plan.seed(), p); hit {
+		if hit, _ := runSeed(t, s, b.seed(), p); hit {
 			n++
 		}
 	}
@@ -209,7 +209,7 @@ func TestSpinnersCannotStarveWhatTheyWaitFor(t *testing.T) {
 	for seed := range uint64(1000) {
 		// The world would step in by itself, but only after thousands of steps.
 		if _, result := runSeed(t, s, seed, spin); result.Steps > 300 {
-			t.Fatalf("seed %x (kind %d) took %d steps", seed, planOf(seed).kind(), result.Steps)
+			t.Fatalf("seed %x (kind %d) took %d steps", seed, bitsOf(seed).kind(), result.Steps)
 		}
 	}
 }
@@ -237,8 +237,8 @@ func TestSearchAllocatesNothingOnceWarm(t *testing.T) {
 			}
 		}
 	}
-	idle, searching := testing.AllocsPerRun(4, batch(idler{})), testing.AllocsPerRun(4, batch(s))
-	if searching > idle+Batch/16 { // the runtime's own caches add a few
-		t.Errorf("a batch allocates %.0f times, and %.0f with no strategy", searching, idle)
+	inert, searching := testing.AllocsPerRun(4, batch(idler{})), testing.AllocsPerRun(4, batch(s))
+	if searching > inert+Batch/16 { // the runtime's own caches add a few
+		t.Errorf("a batch allocates %.0f times, and %.0f with no strategy", searching, inert)
 	}
 }

@@ -16,19 +16,19 @@ const (
 // profile is what the watched runs of one batch have shown of the program: its
 // sites, how often each runs, and which of them touch what goroutines share.
 type profile struct {
-	sites    table[site]
+	sites    table[siteStats]
 	horizons [2]int // decisions in the last run without, and with, plain-memory points
 	racy     bool   // some site has had a data race
 
 	// The rest is about the run being watched.
-	plan    plan
-	run     int32
-	now     int32 // steps
+	bits    seedBits
+	run     int32 // its number, from 1, so that a site whose run is 0 is new
+	now     int32 // steps, up to mostWatchedSteps
 	objects table[object]
-	tasks   []watched // by ID
+	tasks   []taskStats // by ID
 }
 
-type site struct {
+type siteStats struct {
 	run, count int32 // executions in that run
 	most       int32 // and in any
 	group      int32 // a step towards the root of its union-find set
@@ -36,7 +36,7 @@ type site struct {
 	racy       bool
 	outward    bool // it acts on the network or a node, with effects that no address shows
 	midway     bool // some goroutine came to it after another step, so a hold here splits a sequence
-	idle       bool // it only releases a lock or resumes a goroutine
+	inert      bool // it only releases a lock or resumes a goroutine
 
 	// Sites that touch the same object form a group, whose root holds these.
 	shared, written bool
@@ -56,7 +56,7 @@ type touch struct {
 	locks            uint64
 }
 
-type watched struct {
+type taskStats struct {
 	parent int32
 	born   int32
 	woken  int32  // when it, or before its birth its parent, was last woken
@@ -64,27 +64,30 @@ type watched struct {
 	begun  bool   // it has touched some object
 }
 
-func (p *profile) forget() {
+func (p *profile) reset() {
 	p.sites.reset()
-	p.horizons, p.racy = [2]int{}, false
+	p.horizons = [2]int{}
+	p.racy = false
 }
 
 func (p *profile) begin() {
 	p.run++
-	p.now, p.tasks, *p.horizon(p.plan) = 0, p.tasks[:0], 0
+	p.now = 0
+	p.tasks = p.tasks[:0]
+	*p.horizon(p.bits) = 0
 	p.objects.reset()
 }
 
-func (p *profile) horizon(of plan) *int {
+func (p *profile) horizon(of seedBits) *int {
 	if of.accesses() {
 		return &p.horizons[1]
 	}
 	return &p.horizons[0]
 }
 
-func (p *profile) task(t *sched.Task) *watched {
+func (p *profile) task(t *sched.Task) *taskStats {
 	for len(p.tasks) <= t.ID {
-		p.tasks = append(p.tasks, watched{})
+		p.tasks = append(p.tasks, taskStats{})
 	}
 	return &p.tasks[t.ID]
 }
@@ -93,14 +96,14 @@ func (p *profile) readied(t *sched.Task) {
 	state := p.task(t)
 	state.woken = p.now
 	if t.Op == trace.OpStart && t.Parent != nil && t.Parent.ID != trace.World {
-		*state = watched{parent: int32(t.Parent.ID), born: p.now, woken: p.tasks[t.Parent.ID].woken}
+		*state = taskStats{parent: int32(t.Parent.ID), born: p.now, woken: p.tasks[t.Parent.ID].woken}
 	}
 }
 
 // reached notes that t is at a point, where there may be others to switch to.
 func (p *profile) reached(t *sched.Task, contested bool) {
 	if contested {
-		*p.horizon(p.plan)++
+		*p.horizon(p.bits)++
 	}
 	if p.now == mostWatchedSteps {
 		return
@@ -117,14 +120,15 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	index := int32(p.sites.index(siteKey(t)))
 	s := p.site(index)
 	if s.run == 0 {
-		*s = site{group: index, access: t.Op.Is(trace.Accesses), idle: t.Op.Is(trace.Releases | trace.Resumes), outward: t.Op.Is(trace.Outward)}
+		*s = siteStats{group: index, access: t.Op.Is(trace.Accesses), inert: t.Op.Is(trace.Releases | trace.Resumes), outward: t.Op.Is(trace.Outward)}
 	}
 	if s.run != p.run {
-		s.run, s.count = p.run, 0
+		s.run = p.run
+		s.count = 0
 	}
 	s.count++
 	s.most = max(s.most, s.count)
-	if s.idle {
+	if s.inert {
 		return
 	}
 	s.midway = s.midway || state.begun
@@ -158,7 +162,8 @@ func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
 	}
 	place := p.object(addr)
 	o := &p.objects.entries[place].value
-	this, writes := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks}, !t.Op.Is(trace.Reads)
+	this := touch{p.now, int32(t.ID), index, p.tasks[t.ID].locks}
+	writes := !t.Op.Is(trace.Reads)
 	root := p.root(index)
 	if o.last.time != 0 {
 		root = p.join(root, p.root(o.last.site))
@@ -170,8 +175,10 @@ func (p *profile) touched(t *sched.Task, index int32, addr uintptr) {
 			p.checkRace(o.last, this)
 		}
 	}
-	if o.last = this; writes && !o.streams(t) || t.Op == trace.OpChanLen {
-		o.write, p.site(root).written = this, true
+	o.last = this
+	if writes && !o.streams(t) || t.Op == trace.OpChanLen {
+		o.write = this
+		p.site(root).written = true
 	}
 }
 
@@ -200,11 +207,13 @@ func (p *profile) checkRace(earlier, later touch) {
 	ordered := earlier.task == later.task || earlier.locks&later.locks != 0 ||
 		earlier.time <= second.woken || earlier.time <= second.born && earlier.task <= second.parent
 	if !ordered {
-		p.site(earlier.site).racy, p.site(later.site).racy, p.racy = true, true, true
+		p.site(earlier.site).racy = true
+		p.site(later.site).racy = true
+		p.racy = true
 	}
 }
 
-func (p *profile) site(index int32) *site { return &p.sites.entries[index].value }
+func (p *profile) site(index int32) *siteStats { return &p.sites.entries[index].value }
 
 func (p *profile) key(index int32) uint64 { return p.sites.entries[index].key }
 
@@ -219,7 +228,9 @@ func (p *profile) root(index int32) int32 {
 func (p *profile) join(a, b int32) int32 {
 	if a != b {
 		from, to := p.site(a), p.site(b)
-		from.group, to.shared, to.written = b, to.shared || from.shared, to.written || from.written
+		from.group = b
+		to.shared = to.shared || from.shared
+		to.written = to.written || from.written
 	}
 	return b
 }

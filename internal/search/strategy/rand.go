@@ -8,22 +8,22 @@ import (
 
 const golden = 0x9e3779b97f4a7c15
 
-// source is a SplitMix64 generator: seeding it is one store.
-type source uint64
+// generator is a SplitMix64 generator: seeding it is one store.
+type generator uint64
 
-func (r *source) next() uint64 {
+func (r *generator) next() uint64 {
 	*r += golden
 	return choice.Mix(uint64(*r))
 }
 
 // below returns a number in [0, n).
-func (r *source) below(n int) int { return int(scale(r.next(), uint64(n))) }
+func (r *generator) below(n int) int { return int(scale(r.next(), uint64(n))) }
 
 // oneIn reports true once in n calls.
-func (r *source) oneIn(n int) bool { return r.below(n) == 0 }
+func (r *generator) oneIn(n int) bool { return r.below(n) == 0 }
 
 // chance reports true with probability p.
-func (r *source) chance(p float64) bool { return float64(r.next()>>11) < p*(1<<53) }
+func (r *generator) chance(p float64) bool { return float64(r.next()>>11) < p*(1<<53) }
 
 // scale maps a uniform word to [0, n).
 func scale(word, n uint64) uint64 {

@@ -5,16 +5,17 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Levels come in bands. A held task runs only when nothing else can.
+// Levels come in four bands: held, delayed, usual and promoted, from the bottom
+// up. A held task runs only when nothing else can.
 const (
 	firstHeld      level = 1024 // holds count down from here, and delayed steps lie above
-	heldLevels     level = 3072 // tasks' own priorities start here
+	usualLevels    level = 3072 // tasks' own priorities start here
 	promotedLevels level = 3840
 )
 
 // ranker is a strategy that always runs the task with the highest priority.
 type ranker interface {
-	begin(r *ranks, p plan)
+	begin(r *ranks, p seedBits)
 
 	// rank returns the priority of the step that t is about to take.
 	rank(r *ranks, t *sched.Task) level
@@ -22,24 +23,30 @@ type ranker interface {
 
 // ranks schedules by the priorities that a ranker gives.
 type ranks struct {
-	policy ranker
+	policy ranker // nil if this run is not scheduled by priority
 	world  sched.View
-	rand   *source
-	queue  queue
+	rand   *generator
 	tasks  []ranked // by ID
-	woken  []int32  // IDs yet to be ranked
+	rankMode
 
-	chosen func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
+	// The world stops and starts tasks without asking. So queue may hold some that
+	// cannot run, which best skips, and lack some that can, which catchUp adds.
+	queue levelQueue // has a link for each of tasks
+	woken []int32    // IDs yet to be ranked
 
-	selective bool // a step that does not matter is taken at once
-	counting  bool // the ranker must see every step, even where there is no choice
+	stalled        bool         // time has just passed at this point, as if the task had lost its CPU
+	floor, ceiling level        // the held levels given out so far lie between these
+	counts         table[int32] // executions of each site that the policy counts
+}
+
+// rankMode is what a ranker asks for when it begins. It stays the same all run.
+type rankMode struct {
+	onStep    func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
+	selective bool                          // a step that does not matter is taken at once
+	counting  bool                          // the ranker must see every step, even where there is no choice
 	focus     focus
-	resumes   bool // starting or resuming a goroutine is a step that matters
-	stalled   bool // time has just passed at this point, as if the task had lost its CPU
-
-	line           level // tasks at this level go in order of arrival, as they do at level 0
-	floor, ceiling level // the held levels given out so far lie between these
-	counts         table[int32]
+	resumes   bool  // starting or resuming a goroutine is a step that matters
+	fifoLevel level // tasks at this level go in order of arrival, as they do at level 0
 }
 
 type ranked struct {
@@ -47,27 +54,31 @@ type ranked struct {
 	base level // the task's own priority, for rankers that keep one; -1 until drawn
 }
 
-func (r *ranks) begin(w sched.View, policy ranker, p plan) {
+func (r *ranks) begin(w sched.View, policy ranker, p seedBits) {
 	r.policy = policy
 	if policy == nil {
 		return
 	}
-	r.world, r.tasks, r.chosen = w, r.tasks[:0], nil
-	r.woken, r.selective, r.counting = r.woken[:0], false, false
-	r.focus, r.resumes, r.stalled = p.focus(), false, false
-	r.line, r.floor, r.ceiling = 0, firstHeld, firstHeld
+	r.world = w
+	r.tasks = r.tasks[:0]
+	r.woken = r.woken[:0]
+	r.rankMode = rankMode{focus: p.focus()}
+	r.stalled = false
+	r.floor, r.ceiling = firstHeld, firstHeld
 	r.queue.reset()
 	r.counts.reset()
 	policy.begin(r, p)
 }
 
-// usual maps a uniform word to a level of a task that is not held.
-func usual(word uint64) level {
-	return heldLevels + level(scale(word, uint64(promotedLevels-heldLevels)))
+// usualLevel maps a uniform word to a level of a task that is not held.
+func usualLevel(word uint64) level {
+	return usualLevels + level(scale(word, uint64(promotedLevels-usualLevels)))
 }
 
-// delayed maps a uniform word to a level of a step that waits for all usual ones.
-func delayed(word uint64) level { return firstHeld + level(scale(word, uint64(heldLevels-firstHeld))) }
+// delayedLevel maps a uniform word to a level of a step that waits for all usual ones.
+func delayedLevel(word uint64) level {
+	return firstHeld + level(scale(word, uint64(usualLevels-firstHeld)))
+}
 
 // matters reports whether the run is to consider delaying t's next step.
 func (r *ranks) matters(t *sched.Task) bool {
@@ -85,16 +96,19 @@ func (r *ranks) matters(t *sched.Task) bool {
 func (r *ranks) base(t *sched.Task) level {
 	state := &r.tasks[t.ID]
 	if state.base < 0 {
-		state.base = usual(r.rand.next())
+		state.base = usualLevel(r.rand.next())
 	}
 	return state.base
 }
 
+// Some holds end before earlier ones, for the bugs in which one window lies inside another.
+const holdAboveOneIn = 4
+
 // hold returns a level below all usual ones. Mostly it is below the earlier
 // holds too, so that held tasks take turns; sometimes it is above them.
 func (r *ranks) hold() level {
-	if r.rand.oneIn(4) {
-		r.ceiling = min(r.ceiling+1, heldLevels-1)
+	if r.rand.oneIn(holdAboveOneIn) {
+		r.ceiling = min(r.ceiling+1, usualLevels-1)
 		return r.ceiling
 	}
 	return r.bottom()
@@ -146,7 +160,7 @@ func (r *ranks) enqueue(t *sched.Task, l level) {
 	r.queue.push(t.ID, l, !r.takesTurns(l) && r.rand.next()&1 == 0)
 }
 
-func (r *ranks) takesTurns(l level) bool { return l == 0 || l == r.line }
+func (r *ranks) takesTurns(l level) bool { return l == 0 || l == r.fifoLevel }
 
 func (r *ranks) point(t *sched.Task) *sched.Task {
 	if !r.stalled && (r.selective && !r.matters(t) || !r.counting && len(r.world.Runnable()) == 0) {
@@ -161,16 +175,18 @@ func (r *ranks) decide(t *sched.Task) *sched.Task {
 	next := t
 	l := r.policy.rank(r, t)
 	if r.stalled {
-		l, r.stalled = r.bottom(), false
+		l = r.bottom()
+		r.stalled = false
 	}
 	if top := r.queue.top(); l < top || l == top && r.takesTurns(l) {
-		if other := r.best(); other != nil {
+		other := r.best()
+		if other != nil {
 			r.enqueue(t, l)
 			next = other
 		}
 	}
-	if r.chosen != nil {
-		r.chosen(r, next)
+	if r.onStep != nil {
+		r.onStep(r, next)
 	}
 	return next
 }
@@ -195,8 +211,8 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 		}
 		r.enqueue(last, l)
 	}
-	if r.chosen != nil && next != nil {
-		r.chosen(r, next)
+	if r.onStep != nil && next != nil {
+		r.onStep(r, next)
 	}
 	return next
 }

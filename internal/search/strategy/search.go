@@ -8,7 +8,9 @@ const Batch = 256
 
 // rotation is the default mix. Taking turns, unlike drawing lots, gives even a
 // short exploration every strategy. Its length is prime, so that each strategy
-// meets each of the other periodic settings.
+// meets each of the other periodic settings. The shares were tuned on bench/zoo:
+// site delay (7) and partial-order sampling (6) have most, and lockstep has one,
+// the first, since its runs differ little from each other.
 var rotation = [31]kind{
 	kindLockstep, kindDelay, kindPOS, kindSiteOrder, kindUniform, kindDelay, kindTurns, kindPOS,
 	kindDelay, kindPOS, kindRare, kindTurns, kindDelay, kindSiteOrder, kindUniform, kindPOS,
@@ -22,16 +24,39 @@ const (
 	watchEvery = 11
 )
 
+const (
+	// accessPeriod spreads plain-memory points, which slow a run: one run in each
+	// period has them, and a second if they are likely to matter.
+	accessPeriod = 4
+
+	// With more contended sites than a focus has bits, a focus on all says little.
+	focusBits = 32
+
+	// A batch starts at a random one of the midway sites, drawn from far more than there are.
+	cursorRange = 1 << 20
+
+	// A hold at a goroutine's first step only delays its start, so few targets
+	// are drawn from all the contended sites.
+	anyFirstTargetOneIn   = 8
+	anyFurtherTargetOneIn = 4
+
+	// groupTries bounds the draws for a site in a given group, which may have no other.
+	groupTries = 32
+)
+
+// targetCounts is drawn from evenly. A needless hold seldom hides a bug, so more are likelier.
+var targetCounts = [...]int{1, 2, 2, 3, 3, 3}
+
 // Search chooses the seeds of an exploration.
 type Search struct {
 	base    uint64
 	seeded  *Seeded
 	uniform bool
-	rand    source
+	rand    generator
 	profile profile
 
-	// A digest of the profile. Sites are indexes into it.
-	stale     bool
+	// A summary of the profile. Sites are indexes into it.
+	stale     bool // the profile has changed since
 	contended []int32
 	midway    []int32 // those of contended at which a hold splits a sequence
 	focus     focus   // on all of contended
@@ -48,36 +73,44 @@ func NewSearch(base uint64, s *Seeded, uniform bool) *Search {
 // Seed returns the seed of a run, counted from 0. It depends only on the base
 // and on the earlier runs of the same batch, which must have been run in order.
 func (s *Search) Seed(run int) uint64 {
-	s.rand = source(choice.Mix(s.base + uint64(run)*golden))
-	p := plan(s.rand.next())
+	s.rand = generator(choice.Mix(s.base + uint64(run)*golden))
+	p := seedBits(s.rand.next())
 	s.seeded.profile = nil
 	if s.uniform {
 		return p.withKind(kindUniform).seed()
 	}
 	nth := run % Batch
 	if nth == 0 {
-		s.profile.forget()
-		s.stale, s.cursor = true, s.rand.below(1<<20)
+		s.profile.reset()
+		s.stale = true
+		s.cursor = s.rand.below(cursorRange)
 	}
 	if s.stale {
-		s.digest()
+		s.summarise()
 	}
-	watch, calm := nth < watchFirst || nth%watchEvery == 0, len(s.contended) == 0
+	watch := nth < watchFirst || nth%watchEvery == 0
+	calm := len(s.contended) == 0
 	if calm && !watch {
 		// No order has been seen to matter, so most runs spend their time on inputs,
 		// faults and picks, without preemptions. The watched ones keep looking.
 		return p.withKind(kindPOS).withFocus(0).withAccesses(false).seed()
 	}
 	p = p.withKind(rotation[run%len(rotation)])
-	p = s.aim(p.withAccesses(nth%4 == 1 || nth%4 == 3 && (s.profile.racy || calm)))
+	p = p.withAccesses(nth%accessPeriod == 1 || nth%accessPeriod == 3 && (s.profile.racy || calm))
+	p = s.withParameters(p)
 	if watch {
-		s.profile.plan, s.seeded.profile, s.stale = p, &s.profile, true
+		s.profile.bits = p
+		s.seeded.profile = &s.profile
+		s.stale = true
 	}
 	return p.seed()
 }
 
-func (s *Search) digest() {
-	s.stale, s.contended, s.midway, s.focus = false, s.contended[:0], s.midway[:0], 0
+func (s *Search) summarise() {
+	s.stale = false
+	s.contended = s.contended[:0]
+	s.midway = s.midway[:0]
+	s.focus = 0
 	for i := range int32(len(s.profile.sites.entries)) {
 		if !s.profile.contended(i) {
 			continue
@@ -90,8 +123,8 @@ func (s *Search) digest() {
 	}
 }
 
-// aim fills in the parameters of p's strategy from the profile.
-func (s *Search) aim(p plan) plan {
+// withParameters fills in the parameters of p's strategy from the profile.
+func (s *Search) withParameters(p seedBits) seedBits {
 	switch k := p.kind(); {
 	case k == kindUniform || k == kindWalk || k == kindStarve:
 		return p
@@ -102,12 +135,13 @@ func (s *Search) aim(p plan) plan {
 	case len(s.contended) == 0:
 		return p.withFocus(everywhere)
 	case k == kindDelay:
-		return s.aimDelay(p)
+		return s.withTargets(p)
 	}
 	// The profile misses some sharing, so some runs ignore it. In a large program
 	// all that is contended fills the filter, and a group or two say more.
-	large := len(s.contended) > 32
-	switch lot := s.rand.below(8); {
+	large := len(s.contended) > focusBits
+	lot := s.rand.below(8)
+	switch {
 	case lot == 0 || lot == 1 && p.accesses():
 		return p.withFocus(everywhere)
 	case lot == 2 || lot == 3 && large:
@@ -132,12 +166,12 @@ func (s *Search) groupFocus() (f focus) {
 	return f
 }
 
-func (s *Search) aimDelay(p plan) plan {
-	wanted := [6]int{1, 2, 2, 3, 3, 3}[s.rand.below(6)]
+func (s *Search) withTargets(p seedBits) seedBits {
+	wanted := targetCounts[s.rand.below(len(targetCounts))]
 	first := s.firstTarget()
 	for i, slots := 0, maxTargets; i < slots; i++ {
 		if i >= wanted {
-			p = p.withTarget(i, p.target(i)|never)
+			p = p.withTarget(i, p.target(i)|unusedTarget)
 			continue
 		}
 		index := first
@@ -149,7 +183,8 @@ func (s *Search) aimDelay(p plan) plan {
 		aim := newTarget(s.profile.key(index), nth)
 		if i == 0 && nth > exactNths && nth < 1<<targetBits {
 			slots--
-			p, aim = p.withTarget(slots, target(nth)), aim&^never|spelled
+			p = p.withTarget(slots, target(nth))
+			aim = aim&^unusedTarget | nthInLastTarget
 		}
 		p = p.withTarget(i, aim).withAccesses(p.accesses() || site.access)
 	}
@@ -157,7 +192,7 @@ func (s *Search) aimDelay(p plan) plan {
 }
 
 func (s *Search) firstTarget() int32 {
-	if len(s.midway) == 0 || s.rand.oneIn(8) {
+	if len(s.midway) == 0 || s.rand.oneIn(anyFirstTargetOneIn) {
 		return s.oneOf(s.contended)
 	}
 	s.cursor++
@@ -167,12 +202,12 @@ func (s *Search) firstTarget() int32 {
 // furtherTarget leans towards the sites that share objects with the first.
 func (s *Search) furtherTarget(first int32) int32 {
 	sites := s.midway
-	if len(sites) == 0 || s.rand.oneIn(4) {
+	if len(sites) == 0 || s.rand.oneIn(anyFurtherTargetOneIn) {
 		sites = s.contended
 	}
 	index := s.oneOf(sites)
 	if s.rand.oneIn(2) {
-		for try := 0; try < 32 && s.profile.root(index) != s.profile.root(first); try++ {
+		for try := 0; try < groupTries && s.profile.root(index) != s.profile.root(first); try++ {
 			index = s.oneOf(sites)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package strategy decides how runs are scheduled and which faults they meet.
 //
 // A seed alone decides a run: its bits name a strategy and that strategy's
-// parameters (see plan). Search watches runs, and composes the next seeds from
+// parameters (see seedBits). Search watches runs, and composes the next seeds from
 // what it saw. docs/search.md describes the whole.
 package strategy
 
@@ -13,16 +13,19 @@ import (
 // Seeded is the sched.Strategy that a seed describes. Once it has grown to fit
 // a program, it runs it again without allocating.
 type Seeded struct {
-	plan  plan
-	rand  source
+	bits  seedBits
+	rand  generator
 	world sched.View
 
+	// One of three schedules a run: calm if isCalm is set, else ranks if it has a
+	// policy, else walk. swarm answers all other questions.
 	isCalm bool
 	calm   calm
 	walk   walk
 	ranks  ranks
 	swarm  swarm
 
+	// The policies of ranks. Only the one in use holds anything of this run.
 	pct       pct
 	pos       pos
 	siteOrder siteOrder
@@ -33,8 +36,8 @@ type Seeded struct {
 
 	allowance int // points that may be spent on preemptions in a crowd
 
-	profile *profile // set by Search for a run that it wants to watch
-	watcher *profile // the same, once that run has begun
+	profile  *profile // set by Search for a run that it wants to watch
+	watching *profile // the same, once that run has begun
 }
 
 // In a crowd every switch misses the CPU's caches, so preemptions are rationed
@@ -53,11 +56,11 @@ func NewSeeded() *Seeded {
 }
 
 // Reset makes seed decide the next run.
-func (s *Seeded) Reset(seed uint64) { s.plan = planOf(seed) }
+func (s *Seeded) Reset(seed uint64) { s.bits = bitsOf(seed) }
 
 // Points returns the optional classes of scheduling point that the seed turns on.
 func (s *Seeded) Points() choice.Points {
-	if s.plan.accesses() {
+	if s.bits.accesses() {
 		return choice.AccessPoints
 	}
 	return 0
@@ -65,26 +68,33 @@ func (s *Seeded) Points() choice.Points {
 
 // Begin implements sched.Strategy.
 func (s *Seeded) Begin(w sched.View) {
-	s.world, s.rand = w, source(s.plan)
+	s.world = w
+	s.rand = generator(s.bits)
 	s.allowance = freePreemptions * pointsPerPreemption
 	s.swarm.begin(&s.rand)
 
 	// Only the first run of the seed that Search gave is watched, so that
 	// replays in between do not change the seeds that follow.
-	s.watcher = nil
-	if s.profile != nil && s.profile.plan == s.plan {
-		s.watcher, s.profile = s.profile, nil
-		s.watcher.begin()
+	s.watching = nil
+	if s.profile != nil && s.profile.bits == s.bits {
+		s.watching = s.profile
+		s.profile = nil
+		s.watching.begin()
 	}
 
-	if s.isCalm = s.plan.kind() == kindPOS && s.plan.focus() == 0 && w.ForgoPreemption(); s.isCalm {
+	// A focus on no site leaves nothing to preempt, so the world can stop asking.
+	s.isCalm = false
+	if s.bits.kind() == kindPOS && s.bits.focus() == 0 {
+		s.isCalm = w.ForgoPreemption()
+	}
+	if s.isCalm {
 		s.calm.begin(&s.rand)
 		s.ranks.policy = nil
 		return
 	}
 
 	var policy ranker
-	switch s.plan.kind() {
+	switch s.bits.kind() {
 	case kindUniform:
 		s.walk = walk{}
 	case kindWalk:
@@ -104,7 +114,7 @@ func (s *Seeded) Begin(w sched.View) {
 	case kindDelay:
 		policy = &s.delay
 	}
-	s.ranks.begin(w, policy, s.plan)
+	s.ranks.begin(w, policy, s.bits)
 }
 
 // Ready implements sched.Strategy.
@@ -112,8 +122,8 @@ func (s *Seeded) Ready(t *sched.Task) {
 	if s.ranks.policy != nil {
 		s.ranks.ready(t)
 	}
-	if s.watcher != nil {
-		s.watcher.readied(t)
+	if s.watching != nil {
+		s.watching.readied(t)
 	}
 }
 
@@ -128,12 +138,13 @@ func (s *Seeded) Point(t *sched.Task) *sched.Task {
 		next = s.walk.point(&s.rand, t, s.world.Runnable())
 	}
 	if crowded {
-		if s.allowance++; next != t {
+		s.allowance++
+		if next != t {
 			s.allowance -= pointsPerPreemption
 		}
 	}
-	if s.watcher != nil {
-		s.watcher.reached(t, len(s.world.Runnable()) > 0)
+	if s.watching != nil {
+		s.watching.reached(t, len(s.world.Runnable()) > 0)
 	}
 	return next
 }

@@ -17,9 +17,13 @@ type siteOrder struct {
 	redraws int
 }
 
-func (s *siteOrder) begin(r *ranks, _ plan) {
-	r.selective, s.salt = true, r.rand.next()
-	s.redraws = [4]int{0, 1, 1, 32}[s.salt&3]
+// redrawLimits is drawn from evenly: never, mostly once, or in effect without end.
+var redrawLimits = [...]int{0, 1, 1, 32}
+
+func (s *siteOrder) begin(r *ranks, _ seedBits) {
+	r.selective = true
+	s.salt = r.rand.next()
+	s.redraws = redrawLimits[s.salt%uint64(len(redrawLimits))]
 }
 
 func (s *siteOrder) rank(r *ranks, t *sched.Task) level {
@@ -30,5 +34,5 @@ func (s *siteOrder) rank(r *ranks, t *sched.Task) level {
 	if s.redraws > 0 {
 		key += uint64(min(bits.Len(uint(r.count(key)))-1, s.redraws))
 	}
-	return delayed(choice.Mix(key ^ s.salt))
+	return delayedLevel(choice.Mix(key ^ s.salt))
 }

@@ -14,22 +14,28 @@ type starve struct {
 	by   int
 }
 
+// Few are starved, so that the others can get far ahead of them.
+const starvedOneIn = 4
+
 const (
 	byGoroutine = iota
 	byEntry
 	byNode
 )
 
-func (s *starve) begin(r *ranks, _ plan) { s.salt, s.by = r.rand.next(), r.rand.below(byNode+1) }
+func (s *starve) begin(r *ranks, _ seedBits) {
+	s.salt = r.rand.next()
+	s.by = r.rand.below(byNode + 1)
+}
 
 func (s *starve) rank(r *ranks, t *sched.Task) level {
-	if t.Op == trace.OpStart && choice.Mix(s.identity(t)^s.salt)&3 == 0 {
+	if t.Op == trace.OpStart && choice.Mix(s.identity(t)^s.salt)%starvedOneIn == 0 {
 		return r.demote(t)
 	}
-	if l := r.base(t); l < heldLevels {
+	if l := r.base(t); l < usualLevels {
 		return l
 	}
-	return usual(r.rand.next())
+	return usualLevel(r.rand.next())
 }
 
 func (s *starve) identity(t *sched.Task) uint64 {

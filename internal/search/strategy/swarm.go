@@ -10,17 +10,26 @@ import (
 // would keep a run from ever reaching the late ones.
 type swarm struct {
 	salt   uint64
-	quiet  uint64 // this many faults in 8 are off
+	offIn8 uint64 // this many faults in 8 are off
 	habits table[habit]
 	stalls habit
 	ties   habit
 }
 
+// offShares is drawn from evenly: in eighths, a run turns off few faults, half, or nearly all.
+var offShares = [...]uint64{1, halfOff, halfOff, 7}
+
+const (
+	halfOff        = 4  // in eighths; always the share for stalls and ties
+	habitOctaves   = 11 // a habit's n reaches 2,048, for a fault late in a long run
+	burstEndsOneIn = 4  // so a burst often outlasts a few retries
+)
+
 // habit says at which of its occasions something happens.
 type habit struct {
 	style style
 	n     uint32
-	seen  uint32
+	seen  uint32 // occasions so far
 }
 
 type style uint8
@@ -34,12 +43,12 @@ const (
 	fading // one time in n at first, then less and less
 )
 
-func newHabit(r source, quiet uint64) habit {
-	if scale(r.next(), 8) < quiet {
+func newHabit(r generator, offIn8 uint64) habit {
+	if scale(r.next(), 8) < offIn8 {
 		return habit{style: off}
 	}
 	// Short runs are common, so small numbers are, but every octave has a share.
-	n := uint32(1 + r.below(2<<r.below(1+r.below(11))))
+	n := uint32(1 + r.below(2<<r.below(1+r.below(habitOctaves))))
 	switch r.below(8) {
 	case 0, 1, 2:
 		return habit{style: steady, n: n + 1}
@@ -52,7 +61,7 @@ func newHabit(r source, quiet uint64) habit {
 	}
 }
 
-func (h *habit) fires(r *source) bool {
+func (h *habit) fires(r *generator) bool {
 	h.seen++
 	switch h.style {
 	case steady:
@@ -60,7 +69,7 @@ func (h *habit) fires(r *source) bool {
 	case once:
 		return h.seen == h.n
 	case burst:
-		if h.seen > h.n && r.oneIn(4) {
+		if h.seen > h.n && r.oneIn(burstEndsOneIn) {
 			h.style = off
 			return false
 		}
@@ -71,25 +80,25 @@ func (h *habit) fires(r *source) bool {
 	return false
 }
 
-func (s *swarm) begin(r *source) {
+func (s *swarm) begin(r *generator) {
 	s.salt = r.next()
-	s.quiet = [4]uint64{1, 4, 4, 7}[s.salt&3]
+	s.offIn8 = offShares[s.salt%uint64(len(offShares))]
 	s.habits.reset()
 	s.stalls, s.ties = habit{}, habit{}
 }
 
-func (s *swarm) answer(r *source, q sched.Question) uint64 {
+func (s *swarm) answer(r *generator, q sched.Question) uint64 {
 	if q.N < 2 {
 		return 0
 	}
 	var fires bool
 	switch q.Kind {
 	case choice.Fault:
-		fires = s.decide(s.habits.at(q.Label), q.Label, s.quiet).fires(r)
+		fires = s.decide(s.habits.at(q.Label), q.Label, s.offIn8).fires(r)
 	case choice.Stall:
 		fires = s.stall(r, q.Label)
 	case choice.Tie:
-		fires = s.decide(&s.ties, uint64(q.Kind), 4).fires(r)
+		fires = s.decide(&s.ties, uint64(q.Kind), halfOff).fires(r)
 	case choice.Chance:
 		fires = r.chance(q.Odds)
 	default:
@@ -103,18 +112,18 @@ func (s *swarm) answer(r *source, q sched.Question) uint64 {
 
 // stall follows one habit for the whole program in some runs. In the others it
 // favours rarely executed sites, which a count of all steps would drown.
-func (s *swarm) stall(r *source, site uint64) bool {
+func (s *swarm) stall(r *generator, site uint64) bool {
 	if s.salt>>2&1 == 0 {
-		return s.decide(&s.stalls, uint64(choice.Stall), 4).fires(r)
+		return s.decide(&s.stalls, uint64(choice.Stall), halfOff).fires(r)
 	}
 	h := s.habits.at(site)
 	h.seen++
 	return r.oneIn(int(h.seen) << (1 + scale(s.salt, 4)*(1+s.salt>>3&1)))
 }
 
-func (s *swarm) decide(h *habit, label, quiet uint64) *habit {
+func (s *swarm) decide(h *habit, label, offIn8 uint64) *habit {
 	if h.style == undecided {
-		*h = newHabit(source(choice.Mix(label^s.salt)), quiet)
+		*h = newHabit(generator(choice.Mix(label^s.salt)), offIn8)
 	}
 	return h
 }

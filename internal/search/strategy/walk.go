@@ -7,9 +7,12 @@ type walk struct {
 	stickiness int // a switch is considered at one point in 1<<stickiness
 }
 
-func (w *walk) begin(r *source) { w.stickiness = 1 + r.below(1+r.below(8)) }
+// Past one switch in 256 points, most short runs would have none.
+const maxStickiness = 8
 
-func (w *walk) point(r *source, t *sched.Task, others []*sched.Task) *sched.Task {
+func (w *walk) begin(r *generator) { w.stickiness = 1 + r.below(1+r.below(maxStickiness)) }
+
+func (w *walk) point(r *generator, t *sched.Task, others []*sched.Task) *sched.Task {
 	if len(others) == 0 {
 		return t
 	}

@@ -1,4 +1,4 @@
-package shrink
+package mutate
 
 import (
 	"math/rand/v2"
@@ -7,56 +7,60 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
-// guide is the strategy that follows a plan. Each waiting goroutine is due at
+// A Guide is the strategy that follows a plan. Each waiting goroutine is due at
 // some time on the plan's scale, and the earliest runs next. It is preempted
 // only where the plan says so.
-type guide struct {
+type Guide struct {
 	marker
-	plan    plan
+	plan    Plan
 	world   sched.View
 	source  rand.PCG
 	random  *rand.Rand
-	ends    map[mark]int
-	answers map[mark]uint64
+	ends    map[Mark]int // the route's ends or syncEnds, whichever fits the plan's Points
+	answers map[Mark]uint64
 	due     []int // by Task.ID
 	now     int   // when the latest turn was due
-	visits  []int // for each trap, or none once it has sprung
-	asked   []int // for each nudge
+	visits  []int // for each breakpoint: visits to its spot, or none once it has fired
+	asked   []int // for each override: questions on its topic
 }
 
-func newGuide() *guide {
-	g := &guide{marker: newMarker(), answers: map[mark]uint64{}}
+// NewGuide returns a guide, which can follow one plan after another.
+func NewGuide() *Guide {
+	g := &Guide{marker: newMarker(), answers: map[Mark]uint64{}}
 	g.random = rand.New(&g.source)
 	return g
 }
 
-// follow prepares g for one run. The same plan always gives the same run.
-func (g *guide) follow(p plan) *guide {
+// Follow prepares g for one run. The same plan always gives the same run.
+func (g *Guide) Follow(p Plan) *Guide {
 	g.reset()
-	g.plan, g.due, g.now = p, g.due[:0], 0
+	g.plan = p
+	g.due = g.due[:0]
+	g.now = 0
 	g.source.Seed(p.seed, 0)
 	g.ends = p.route.ends
-	if !p.inputs.Points.Has(choice.AccessPoints) {
+	if !p.Inputs.Points.Has(choice.AccessPoints) {
 		g.ends = p.route.syncEnds
 	}
 	clear(g.answers)
 	for _, a := range p.answers {
 		g.answers[a.at] = a.value
 	}
-	g.visits = append(g.visits[:0], make([]int, len(p.traps))...)
-	g.asked = append(g.asked[:0], make([]int, len(p.nudges))...)
+	g.visits = append(g.visits[:0], make([]int, len(p.breakpoints))...)
+	g.asked = append(g.asked[:0], make([]int, len(p.overrides))...)
 	return g
 }
 
-func (g *guide) Begin(w sched.View) { g.world = w }
+func (g *Guide) Begin(w sched.View) { g.world = w }
 
-func (g *guide) Ready(t *sched.Task) {
+func (g *Guide) Ready(t *sched.Task) {
 	p := &g.plan
-	switch turn, known := p.route.resumes[g.wake(t)]; {
+	turn, known := p.route.resumes[g.wake(t)]
+	switch {
 	case p.order == byTask:
 		g.setDue(t, int(combine(p.seed, uint64(t.Key))%uint64(p.late())))
 	case p.order == byFunction:
-		g.setDue(t, int(combine(p.seed, siteHash(t.Entry))%uint64(p.late())))
+		g.setDue(t, int(combine(p.seed, t.Entry.Hash)%uint64(p.late())))
 	case p.order == byChance:
 		g.setDue(t, g.random.IntN(p.late()))
 	case known:
@@ -67,30 +71,31 @@ func (g *guide) Ready(t *sched.Task) {
 	}
 }
 
-func (g *guide) Point(t *sched.Task) *sched.Task {
+func (g *Guide) Point(t *sched.Task) *sched.Task {
 	p := &g.plan
 	before := g.reach(t)
-	for i, trap := range p.traps {
-		if g.visits[i] == none || trap.spot != spotHash(t) {
+	for i, b := range p.breakpoints {
+		if g.visits[i] == none || b.spot != spotHash(t) {
 			continue
 		}
-		if g.visits[i]++; g.visits[i] > trap.nth && len(g.world.Runnable()) > 0 {
+		g.visits[i]++
+		if g.visits[i] > b.nth && len(g.world.Runnable()) > 0 {
 			g.visits[i] = none
-			g.setDue(t, trap.until)
-			return g.run(g.earliest())
+			g.setDue(t, b.until)
+			return g.switchTo(g.earliest())
 		}
 	}
-	if turn, ok := g.ends[before.at]; ok && p.cuts[turn] && len(g.world.Runnable()) > 0 {
+	if turn, ok := g.ends[before.at]; ok && p.preempts[turn] && len(g.world.Runnable()) > 0 {
 		due := p.dueAt(p.route.turns[turn].next)
 		if other := g.earliest(); g.dueOf(other) <= due {
 			g.setDue(t, due)
-			return g.run(other)
+			return g.switchTo(other)
 		}
 	}
 	return t
 }
 
-func (g *guide) Pick(last *sched.Task, yielded bool) *sched.Task {
+func (g *Guide) Pick(last *sched.Task, yielded bool) *sched.Task {
 	if yielded {
 		g.reach(last)
 		due := g.plan.never()
@@ -99,18 +104,18 @@ func (g *guide) Pick(last *sched.Task, yielded bool) *sched.Task {
 		}
 		g.setDue(last, due)
 	}
-	return g.run(g.earliest())
+	return g.switchTo(g.earliest())
 }
 
-func (g *guide) Answer(q sched.Question) uint64 {
+func (g *Guide) Answer(q sched.Question) uint64 {
 	value := g.answers[g.question(g.world, q)]
-	if g.plan.dice && (q.Kind == choice.Select || q.Kind == choice.Tie) {
+	if g.plan.randomTies && (q.Kind == choice.Select || q.Kind == choice.Tie) {
 		value = g.random.Uint64N(q.N)
 	}
-	for i, n := range g.plan.nudges {
-		if n.kind == q.Kind && n.label == q.Label {
-			if g.asked[i] == n.nth {
-				value = n.value
+	for i, o := range g.plan.overrides {
+		if o.kind == q.Kind && o.label == q.Label {
+			if g.asked[i] == o.nth {
+				value = o.value
 			}
 			g.asked[i]++
 		}
@@ -120,7 +125,7 @@ func (g *guide) Answer(q sched.Question) uint64 {
 
 // earliest returns the runnable task that is due first; among equals, the
 // default, since that takes no choice.
-func (g *guide) earliest() *sched.Task {
+func (g *Guide) earliest() *sched.Task {
 	const widest = 2048 // keeps a run with a huge crowd from taking quadratic time
 	best := g.world.Default()
 	others := g.world.Runnable()
@@ -132,19 +137,19 @@ func (g *guide) earliest() *sched.Task {
 	return best
 }
 
-func (g *guide) run(t *sched.Task) *sched.Task {
+func (g *Guide) switchTo(t *sched.Task) *sched.Task {
 	g.now = g.dueOf(t)
 	return t
 }
 
-func (g *guide) dueOf(t *sched.Task) int {
+func (g *Guide) dueOf(t *sched.Task) int {
 	if t.ID >= len(g.due) {
 		return 0
 	}
 	return g.due[t.ID]
 }
 
-func (g *guide) setDue(t *sched.Task, due int) {
+func (g *Guide) setDue(t *sched.Task, due int) {
 	for len(g.due) <= t.ID {
 		g.due = append(g.due, 0)
 	}

@@ -23,14 +23,14 @@ const (
 	numKinds
 )
 
-// kinds gives the kind for each value of a plan's top bits. It starts with every
+// kinds gives the kind for each value of the top seed bits. It starts with every
 // kind in order; the rest add weight, for seeds that Search did not compose.
 var kinds = [1 << kindBits]kind{
 	kindUniform, kindWalk, kindPCT, kindPOS, kindSiteOrder, kindRare, kindStarve, kindDelay, kindTurns, kindLockstep,
 	kindWalk, kindPOS, kindPOS, kindSiteOrder, kindRare, kindRare,
 }
 
-// plan is what a seed's bits say. Every word is a valid plan, so a seed typed
+// seedBits is a seed after scrambling. Every word is valid, so a seed typed
 // by hand works as well as one that Search composed. From the top bit down:
 //
 //	4 bits   the kind
@@ -40,7 +40,7 @@ var kinds = [1 << kindBits]kind{
 //	33 bits  a flag, and the focus that applies if it is set
 //
 // The remaining bits, with all of the above, seed the run's random choices.
-type plan uint64
+type seedBits uint64
 
 const (
 	kindBits     = 4
@@ -55,23 +55,23 @@ const (
 )
 
 // The offset keeps seed 0 from being the fixed point of Mix.
-func planOf(seed uint64) plan { return plan(choice.Mix(seed + golden)) }
+func bitsOf(seed uint64) seedBits { return seedBits(choice.Mix(seed + golden)) }
 
-func (p plan) seed() uint64 { return unmix(uint64(p)) - golden }
+func (p seedBits) seed() uint64 { return unmix(uint64(p)) - golden }
 
-func (p plan) field(shift, width int) uint64 { return uint64(p) >> shift & (1<<width - 1) }
+func (p seedBits) field(shift, width int) uint64 { return uint64(p) >> shift & (1<<width - 1) }
 
-func (p plan) withField(shift, width int, v uint64) plan {
-	return p&^((1<<width-1)<<shift) | plan(v<<shift)
+func (p seedBits) withField(shift, width int, v uint64) seedBits {
+	return p&^((1<<width-1)<<shift) | seedBits(v<<shift)
 }
 
-func (p plan) kind() kind { return kinds[p>>kindShift] }
+func (p seedBits) kind() kind { return kinds[p>>kindShift] }
 
-func (p plan) withKind(k kind) plan { return p.withField(kindShift, kindBits, uint64(k)) }
+func (p seedBits) withKind(k kind) seedBits { return p.withField(kindShift, kindBits, uint64(k)) }
 
-func (p plan) accesses() bool { return p.field(accessShift, 2) == 0 }
+func (p seedBits) accesses() bool { return p.field(accessShift, 2) == 0 }
 
-func (p plan) withAccesses(on bool) plan {
+func (p seedBits) withAccesses(on bool) seedBits {
 	if on {
 		return p.withField(accessShift, 2, 0)
 	}
@@ -79,13 +79,13 @@ func (p plan) withAccesses(on bool) plan {
 }
 
 // horizon is the expected length of the run, in steps of half an octave.
-func (p plan) horizon() int {
+func (p seedBits) horizon() int {
 	code := p.field(horizonShift, horizonBits)
 	return int(4+2*(code&1)) << (code / 2)
 }
 
 // withHorizon sets the least horizon that covers steps, or the greatest there is.
-func (p plan) withHorizon(steps int) plan {
+func (p seedBits) withHorizon(steps int) seedBits {
 	last := uint64(max(steps, 4) - 1)
 	octave := bits.Len64(last) - 2
 	code := 2*uint64(octave) - 1 + last>>octave&1
@@ -99,25 +99,25 @@ const everywhere = ^focus(0)
 
 func focusOn(key uint64) focus { return 1 << (key >> 32 & 31) }
 
-func (p plan) focus() focus {
+func (p seedBits) focus() focus {
 	if p.field(focusedShift, 1) == 0 {
 		return everywhere
 	}
 	return focus(p.field(focusShift, 32))
 }
 
-func (p plan) withFocus(f focus) plan {
+func (p seedBits) withFocus(f focus) seedBits {
 	if f == everywhere {
 		return p.withField(focusedShift, 1, 0)
 	}
 	return p.withField(focusShift, 33, 1<<32|uint64(f))
 }
 
-func (p plan) target(i int) target {
+func (p seedBits) target(i int) target {
 	return target(p.field(accessShift-(i+1)*targetBits, targetBits))
 }
 
-func (p plan) withTarget(i int, t target) plan {
+func (p seedBits) withTarget(i int, t target) seedBits {
 	return p.withField(accessShift-(i+1)*targetBits, targetBits, uint64(t))
 }
 
@@ -130,10 +130,10 @@ const (
 	roleBits = 3 // of the tag, which depend only on where the goroutine was started
 	nthBits  = 5
 
-	everyTime = 0         // codes 1 to exactNths name one execution
-	exactNths = 16        // each code above it names an octave, in which the run draws one
-	spelled   = never - 1 // in the first target: the last one's bits are the number
-	never     = 1<<nthBits - 1
+	everyTime       = 0                // codes 1 to exactNths name one execution
+	exactNths       = 16               // each code above it names an octave, in which the run draws one
+	nthInLastTarget = unusedTarget - 1 // in the first target: the last one's bits are the number
+	unusedTarget    = 1<<nthBits - 1   // nobody is held
 )
 
 func tagOf(key uint64) uint16 { return uint16(key >> (64 - tagBits)) }
@@ -141,7 +141,7 @@ func tagOf(key uint64) uint16 { return uint16(key >> (64 - tagBits)) }
 // newTarget aims at the nth execution of a site, or at all of them if nth is everyTime.
 func newTarget(key uint64, nth int) target {
 	if nth > exactNths {
-		nth = min(exactNths+bits.Len(uint(nth-1)/exactNths), spelled-1)
+		nth = min(exactNths+bits.Len(uint(nth-1)/exactNths), nthInLastTarget-1)
 	}
 	return target(tagOf(key))<<nthBits | target(nth)
 }
@@ -153,12 +153,12 @@ func (t target) mayReach(entry uint64) bool {
 	return t.tag()>>(tagBits-roleBits) == uint16(entry>>(64-roleBits))
 }
 
-func (t target) code() int { return int(t & never) }
+func (t target) code() int { return int(t & unusedTarget) }
 
 // nth returns the execution to hold at, everyTime, or -1 for none.
-func (t target) nth(r *source) int {
+func (t target) nth(r *generator) int {
 	switch code := t.code(); {
-	case code == never:
+	case code == unusedTarget:
 		return -1
 	case code <= exactNths:
 		return code

@@ -7,14 +7,14 @@ type level int16
 
 const numLevels = 64 * 64
 
-// queue is a priority queue of task IDs in which every operation takes constant
+// levelQueue is a priority queue of task IDs in which every operation takes constant
 // time: a circular list for each level, and a two-tier bitmap of those in use.
-type queue struct {
-	size    int
-	summary uint64
-	used    [64]uint64
-	heads   [numLevels]int32
-	links   []link // by task ID
+type levelQueue struct {
+	size    int              // how many links are queued
+	summary uint64           // bit w is set exactly when used[w] is not 0
+	used    [64]uint64       // bit l%64 of word l/64 is set exactly when level l has a task
+	heads   [numLevels]int32 // the first ID of each level in use; stale for the others
+	links   []link           // by task ID
 }
 
 type link struct {
@@ -23,20 +23,21 @@ type link struct {
 	queued     bool
 }
 
-func (q *queue) reset() {
+func (q *levelQueue) reset() {
 	for ; q.summary != 0; q.summary &= q.summary - 1 {
 		q.used[bits.TrailingZeros64(q.summary)] = 0
 	}
-	q.size, q.links = 0, q.links[:0]
+	q.size = 0
+	q.links = q.links[:0]
 }
 
 // grow makes room for one more ID.
-func (q *queue) grow() { q.links = append(q.links, link{}) }
+func (q *levelQueue) grow() { q.links = append(q.links, link{}) }
 
-func (q *queue) has(id int) bool { return q.links[id].queued }
+func (q *levelQueue) has(id int) bool { return q.links[id].queued }
 
 // top returns the highest level in use, or -1.
-func (q *queue) top() level {
+func (q *levelQueue) top() level {
 	if q.summary == 0 {
 		return -1
 	}
@@ -45,7 +46,7 @@ func (q *queue) top() level {
 }
 
 // push queues id, or moves it, to the back or the front of level l.
-func (q *queue) push(id int, l level, front bool) {
+func (q *levelQueue) push(id int, l level, front bool) {
 	q.remove(id)
 	q.size++
 	self, word, bit := int32(id), l>>6, uint64(1)<<(l&63)
@@ -66,27 +67,28 @@ func (q *queue) push(id int, l level, front bool) {
 }
 
 // first returns the first ID of the highest level. The queue must not be empty.
-func (q *queue) first() int { return int(q.heads[q.top()]) }
+func (q *levelQueue) first() int { return int(q.heads[q.top()]) }
 
-func (q *queue) pop() int {
+func (q *levelQueue) pop() int {
 	id := q.first()
 	q.unlink(id)
 	return id
 }
 
-func (q *queue) remove(id int) {
+func (q *levelQueue) remove(id int) {
 	if q.links[id].queued {
 		q.unlink(id)
 	}
 }
 
-func (q *queue) unlink(id int) {
+func (q *levelQueue) unlink(id int) {
 	k := &q.links[id]
 	k.queued = false
 	q.size--
 	if int(k.next) == id {
 		word := k.level >> 6
-		if q.used[word] &^= 1 << (k.level & 63); q.used[word] == 0 {
+		q.used[word] &^= 1 << (k.level & 63)
+		if q.used[word] == 0 {
 			q.summary &^= 1 << word
 		}
 		return
