@@ -31,13 +31,18 @@ func (l lab) command(env []string, name string, args ...string) (*exec.Cmd, stri
 }
 
 // goTest runs one test of a package, and returns what it wrote.
-func goTest[Result any](l lab, pkg, test string, env ...string) (Result, error) {
-	var result Result
+func goTest[Result any](l lab, pkg, test string, env ...string) (result Result, err error) {
 	cmd, path, err := l.command(env, "go", "test", "-count=1", "-timeout=0", "-run=^"+test+"$", pkg)
 	if err != nil {
 		return result, err
 	}
-	if out, err := cmd.CombinedOutput(); err != nil {
+	return resultOf[Result](cmd, path)
+}
+
+// resultOf runs cmd, and returns what it wrote to path.
+func resultOf[Result any](cmd *exec.Cmd, path string) (result Result, err error) {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		return result, fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}
 	data, err := os.ReadFile(path)
