@@ -3,7 +3,9 @@
 //
 // A simulation is a body and all the goroutines that it starts: its world.
 // [Check] runs the body many times, each time under another schedule, and
-// reports the first failure after shrinking it to the few steps that matter.
+// reports the first failure after shrinking it to the few preemptions and
+// faults that cause it.
+//
 // Plain go test is all it takes: a test binary that links this package rebuilds
 // itself once with a patched runtime, and hands over to that.
 //
@@ -14,10 +16,31 @@
 // of the runs it may also run before each access to shared memory in the test's
 // own module. A preemption is a switch away from a goroutine that could have gone on.
 //
+// # Blocked and spinning
+//
+// A goroutine is blocked when it cannot go on until another goroutine acts or
+// time passes. These waits count:
+//
+//   - a send, a receive or a select with no ready case;
+//   - a sleep;
+//   - a [sync.Mutex], [sync.RWMutex], [sync.WaitGroup] or [sync.Cond];
+//   - a dial, accept, read or write on the simulated network;
+//   - being on a paused [Node].
+//
+// A goroutine in a system call or in C code is not blocked. The whole world
+// waits for that call to return, and no virtual time passes.
+//
+// A goroutine is spinning when it could go on, but has long done nothing except
+// poll: it loads atomics, takes locks, reads the clock or calls [runtime.Gosched],
+// and changes nothing. By default "long" is 100,000 steps at first, and less once
+// a run has spun. Goroutines that work for a quarter of [MaxSteps] without ever
+// all being blocked are treated as spinning too.
+//
 // # Time
 //
 // Each run starts at midnight UTC on 2000-01-01. The clock stands still while
-// code runs, and jumps to the next timer when every goroutine is blocked or only spinning.
+// code runs, and jumps to the next timer when every goroutine is blocked or
+// spinning. [T.Settle] waits for the same condition, and returns before the jump.
 //
 // # The end of a run
 //
@@ -28,8 +51,8 @@
 //
 // # Flags
 //
-// Each flag has a variable too (SIM_SEED for -sim.seed), because go test ./...
-// rejects a flag that some package lacks. Both override the options.
+// Each flag has an environment variable too (SIM_SEED for -sim.seed), because
+// go test ./... rejects a flag that some package lacks. Both override the options.
 //
 //	-sim.seed     replay a seed or a seed file instead of exploring
 //	-sim.runs     how many schedules to explore
@@ -41,7 +64,10 @@
 //	-sim.shrink   shrink a failure for at most this long
 //	-sim.stuck    real time that a goroutine may go without a scheduling point
 //
-// Passing is evidence, not proof, unless the exploration was [Exhaustive].
+// # What a pass means
+//
+// Passing is evidence, not proof: it covers the schedules that were tried. Even
+// [Exhaustive] covers only one input, within the bounds that it states.
 package sim
 
 import (
