@@ -186,6 +186,9 @@ func (s *Search) schedule(running, last *sched.Task, yielded bool) *sched.Task {
 	}
 	if n.running && n.chosen > 0 {
 		r.preemptions++
+		if s.bound >= 0 && r.preemptions > s.bound {
+			panic("racelab: the exhaustive search passed its bound on preemptions")
+		}
 	}
 	next := tasks[n.chosen]
 	// Any step ends a spinner's wait, so such a step commutes with no other.

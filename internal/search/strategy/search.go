@@ -9,8 +9,8 @@ const Batch = 256
 // rotation is the default mix. Taking turns, unlike drawing lots, gives even a
 // short exploration every strategy. Its length is prime, so that each strategy
 // meets each of the other periodic settings. The shares were tuned on bench/zoo:
-// site delay (7) and partial-order sampling (6) have most, and lockstep has one,
-// the first, since its runs differ little from each other.
+// site delay (7) and partial-order sampling (6) have most. Lockstep comes first,
+// and only once, since its runs differ little from each other.
 var rotation = [31]kind{
 	kindLockstep, kindDelay, kindPOS, kindSiteOrder, kindUniform, kindDelay, kindTurns, kindPOS,
 	kindDelay, kindPOS, kindRare, kindTurns, kindDelay, kindSiteOrder, kindUniform, kindPOS,

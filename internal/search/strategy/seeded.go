@@ -17,8 +17,8 @@ type Seeded struct {
 	rand  generator
 	world sched.View
 
-	// One of three schedules a run: calm if isCalm is set, else ranks if it has a
-	// policy, else walk. swarm answers all other questions.
+	// Who runs next is decided by calm if isCalm is set, else by ranks if it has
+	// a policy, else by walk. swarm answers all other questions.
 	isCalm bool
 	calm   calm
 	walk   walk
