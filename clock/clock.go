@@ -23,11 +23,12 @@ import (
 // run, as on a machine that is overloaded or collecting garbage. A timeout can
 // then fire although the work that it guards was about to finish.
 func Stalls(max time.Duration) sim.Option {
-	return bridge.Option(func(o *explore.Options) {
-		if o.Stalls = max; max < 0 {
+	return sim.Option(bridge.NewOption(func(o *explore.Options) {
+		o.Stalls = max
+		if max < 0 {
 			o.Invalid = fmt.Sprintf("clock.Stalls(%v): the argument must not be negative", max)
 		}
-	}).(sim.Option)
+	}))
 }
 
 // Clock is the clock of one node. It belongs to the machine, so its settings
@@ -35,7 +36,7 @@ func Stalls(max time.Duration) sim.Option {
 type Clock struct{ node *sched.Node }
 
 // Of returns the clock that n's goroutines read through package time.
-func Of(n *sim.Node) *Clock { return &Clock{bridge.Node(n)} }
+func Of(n *sim.Node) *Clock { return &Clock{(*bridge.Node)(n).Unwrap()} }
 
 // Skew sets the wall clock to d ahead of true time, or behind if d is negative.
 // Monotonic readings, such as time.Since, and timers are not affected.

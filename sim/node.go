@@ -5,12 +5,13 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/bridge"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Node is a process on a named host. The goroutines that it starts belong to it,
 // and are never leaks. It lives until it is crashed or the run ends, even if its main returns.
-type Node struct{ node *sched.Node }
+type Node bridge.Node
 
 // Node starts main on a new node. The name is its host name, and must be unique in the run.
 func (t *T) Node(name string, main func()) *Node {
@@ -22,16 +23,16 @@ func (t *T) Node(name string, main func()) *Node {
 		w.Misuse("t.Node(%q, …): each node needs a name of its own and a main function; Restart runs a node again", name)
 	}
 	w.Point(trace.OpNode, nil)
-	return &Node{w.NewNode(name, main)}
+	return (*Node)(bridge.NewNode(w.NewNode(name, main)))
 }
 
 func (n *Node) point() *sched.Node {
-	(*T).world(nil).Point(trace.OpNode, nil)
-	return n.node
+	bridge.World().Point(trace.OpNode, nil)
+	return (*bridge.Node)(n).Unwrap()
 }
 
 // Name returns the node's host name.
-func (n *Node) Name() string { return n.node.Name }
+func (n *Node) Name() string { return (*bridge.Node)(n).Unwrap().Name }
 
 // Crash ends the node's goroutines at once, with no defers run. Its sockets and
 // timers vanish, and locks that it held are released. Memory that it shares with

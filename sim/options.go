@@ -5,17 +5,18 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/bridge"
 )
 
 // Option adjusts a simulation. A later option overrides an earlier one of the
 // same kind; those that take names add up.
-type Option struct{ set func(*explore.Options) }
+type Option bridge.Option
+
+func option(set func(*explore.Options)) Option { return Option(bridge.NewOption(set)) }
 
 func apply(opts []Option) (all explore.Options) {
 	for _, o := range opts {
-		if o.set != nil {
-			o.set(&all)
-		}
+		bridge.Option(o).Apply(&all)
 	}
 	return all
 }
@@ -24,7 +25,7 @@ func positive[N int | time.Duration](name string, n N, set func(*explore.Options
 	if n <= 0 {
 		set = func(o *explore.Options) { o.Invalid = fmt.Sprintf("sim.%s(%v): the argument must be above 0", name, n) }
 	}
-	return Option{set}
+	return option(set)
 }
 
 // Runs sets how many schedules to explore. The default is 1,000; 1,000,000 if
@@ -45,10 +46,10 @@ func MaxTime(d time.Duration) Option {
 }
 
 // AllowLeaks lets goroutines outlive the body.
-func AllowLeaks() Option { return Option{func(o *explore.Options) { o.AllowLeaks = true }} }
+func AllowLeaks() Option { return option(func(o *explore.Options) { o.AllowLeaks = true }) }
 
 // NoShrink reports a failure as it was found.
-func NoShrink() Option { return Option{func(o *explore.Options) { o.NoShrink = true }} }
+func NoShrink() Option { return option(func(o *explore.Options) { o.NoShrink = true }) }
 
 // ShrinkTime bounds the real time spent on shrinking. The default is five seconds.
 func ShrinkTime(d time.Duration) Option {
@@ -59,7 +60,7 @@ func ShrinkTime(d time.Duration) Option {
 // probe.Sometimes that was true, a probe.Fault that fired, or the pattern of a
 // [PanicIn] that threw. A replay does not judge it.
 func MustReach(names ...string) Option {
-	return Option{func(o *explore.Options) { o.MustReach = append(o.MustReach, names...) }}
+	return option(func(o *explore.Options) { o.MustReach = append(o.MustReach, names...) })
 }
 
 // PanicIn lets the seed make matching functions panic with an error, at the
@@ -69,22 +70,23 @@ func MustReach(names ...string) Option {
 // both as a regular expression and as text in which * stands for anything. One
 // that matches nothing in a whole exploration is an error.
 func PanicIn(funcPattern string) Option {
-	return Option{func(o *explore.Options) {
-		if o.PanicIn = append(o.PanicIn, funcPattern); funcPattern == "" {
+	return option(func(o *explore.Options) {
+		o.PanicIn = append(o.PanicIn, funcPattern)
+		if funcPattern == "" {
 			o.Invalid = `sim.PanicIn(""): name the functions that may panic`
 		}
-	}}
+	})
 }
 
 // WithoutFaults keeps the named probe.Fault points from firing.
 func WithoutFaults(names ...string) Option {
-	return Option{func(o *explore.Options) { o.NoFaults = append(o.NoFaults, names...) }}
+	return option(func(o *explore.Options) { o.NoFaults = append(o.NoFaults, names...) })
 }
 
 // Base fixes the number from which the seeds derive, so that an exploration
 // repeats. By default each one starts from a fresh random base.
 func Base(base uint64) Option {
-	return Option{func(o *explore.Options) { o.Base, o.HasBase = base, true }}
+	return option(func(o *explore.Options) { o.Base, o.HasBase = base, true })
 }
 
 // Workers explores in n processes, with the verdict that one would give. What
@@ -98,9 +100,9 @@ func Workers(n int) Option {
 // or with any number if that is negative, leaving out those that only reorder
 // independent steps. It suits small tests. Inputs, map order and random numbers stay fixed.
 func Exhaustive(preemptions int) Option {
-	return Option{func(o *explore.Options) { o.Exhaustive, o.Bound = true, preemptions }}
+	return option(func(o *explore.Options) { o.Exhaustive, o.Bound = true, preemptions })
 }
 
 // NoAccessPoints never preempts at plain memory accesses. Runs are then the same
 // in optimised and debug builds.
-func NoAccessPoints() Option { return Option{func(o *explore.Options) { o.NoAccesses = true }} }
+func NoAccessPoints() Option { return option(func(o *explore.Options) { o.NoAccesses = true }) }

@@ -14,6 +14,7 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
@@ -64,7 +65,7 @@ func CheckRapid(rt *rapid.T, body func(*T), opts ...Option) {
 }
 
 // lazyStory shrinks a schedule only when rapid prints it, rather than at each of rapid's own shrinking steps.
-type lazyStory struct{ sample explore.Sample }
+type lazyStory struct{ sample *explore.Sample }
 
 func (s lazyStory) String() string { return report.Story(s.sample.Shrunk()) }
 
@@ -74,9 +75,7 @@ var hideRapid = sync.OnceFunc(func() {
 })
 
 func program(test interface{ Name() string }, body func(*T)) explore.Program {
-	if w := sched.Current(); w != nil {
-		w.Misuse(explore.Nested)
-	}
+	runner.RefuseNesting()
 	hideRapid()
 	name, in := test.Name(), new(inputs)
 	in.stream, in.err = draws.New(rapidTB{in: in, T: &T{name: name}})

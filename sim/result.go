@@ -67,7 +67,7 @@ func failureOf(o *protocol.Outcome) *Failure {
 	}
 	f := &Failure{
 		Kind: Kind(o.Failure.Kind), Message: o.Failure.Message, Seed: o.Seed, outcome: o,
-		Preemptions: report.Preemptions(o.Script), Faults: report.Faults(o.Script), Report: report.Story(o),
+		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Story(o),
 	}
 	if o.SeedFile != "" && !o.SeedReplays {
 		f.Seed = o.SeedFile

@@ -74,19 +74,12 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/twin"
-	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
-	"github.com/racelab/racelab/internal/explore/bridge"
 	_ "github.com/racelab/racelab/internal/machine/netsim" // so that no world opens a real socket
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-func init() {
-	twin.Handover()
-	bridge.World = func(t any) *sched.World { return t.(*T).world() }
-	bridge.Node = func(n any) *sched.Node { return n.(*Node).node }
-	bridge.Option = func(set func(*explore.Options)) any { return Option{set} }
-}
+func init() { twin.Handover() }
 
 // Check explores body's schedules, and stops t as failed at the first failure.
 //

@@ -10,6 +10,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/bridge"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -22,13 +23,7 @@ type T struct {
 	inputs *inputs
 }
 
-func (t *T) world() *sched.World {
-	w := sched.Current()
-	if w == nil {
-		panic("sim: a *sim.T was used outside its simulation, after its run or by a goroutine that the body did not start")
-	}
-	return w
-}
+func (t *T) world() *sched.World { return bridge.World() }
 
 // Name returns the name of the test.
 func (t *T) Name() string { return t.name }

@@ -34,7 +34,7 @@ type Network struct{ net *netsim.Network }
 func New(t *sim.T, opts ...Option) *Network {
 	config := netsim.Defaults()
 	apply(&config, opts)
-	n := netsim.Of(bridge.World(t))
+	n := netsim.Of(bridge.World())
 	n.Configure(config)
 	return &Network{n}
 }

@@ -1,330 +1,211 @@
 package explore
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
+	"iter"
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
-	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
-	"github.com/racelab/racelab/internal/search/strategy"
+	"github.com/racelab/racelab/internal/search/searcher"
 )
-
-// An exploration is a sequence of batches of runs. A run's seed depends only on
-// the base and on its own batch, so any process can take any batch, and the
-// failure with the lowest run number is the verdict however they are shared out.
-
-// stretch is consecutive batches of this shard.
-type stretch struct{ First, Batches int }
-
-// finding is a run that needs a closer look.
-type finding struct {
-	Run         int // from 0
-	Seed        uint64
-	Hash        uint64
-	Failure     *trace.Failure // nil if the run passed, but not in the same way twice
-	Costly      bool
-	History     []uint64 // the seeds that its process had run before
-	Unavailable bool
-}
-
-// tally is what came of a stretch.
-type tally struct {
-	Runs, Discarded int
-	Conditions      map[string]int
-	Distinct        sketch
-	Findings        []finding
-	Hashes          []protocol.SeedHash
-	Features        sched.Features
-	Matched         []string // patterns of PanicIn
-	Took            time.Duration
-	Misuse          string
-}
 
 const (
-	costlySteps   = 1_000_000
-	shortRun      = 10_000 // steps up to which a repeat also checks that recording changes nothing
-	mostHistory   = 100_000
-	progressEvery = 200 * time.Millisecond
-	spreadAfter   = 300 * time.Millisecond // workers are not worth starting for less
+	progressEvery = 200 * time.Millisecond // often enough for simrun's counter to look alive
+	workersAfter  = 300 * time.Millisecond // workers are not worth starting for less
 )
 
-// searcher runs stretches in this process.
-type searcher struct {
-	*session
-	seeded   *strategy.Seeded
-	plan     *strategy.Search
-	stop     *atomic.Bool
-	causes   map[string]bool // found already
-	counting bool            // someone wants to know how many schedules were distinct
-	batches  int
-	ballast  []byte
-	before   func(seed uint64)
-	sofar    func(*tally)
+// search performs an exploration's runs, here or in workers, and adds up what
+// comes of them. It looks into nothing and saves nothing.
+type search struct {
+	session    *session
+	share      loop.Share
+	local      *loop.Loop
+	exhaustive *searcher.Exhaustive // nil if the runs are sampled
+
+	stop        atomic.Bool
+	interrupted atomic.Bool // by a signal, which sets stop too
+
+	totals       loop.Totals
+	causes       map[string]bool // of the failures so far, from any process
+	elapsed      time.Duration   // up to the last tally, so without the last failure's shrinking
+	lastProgress time.Time
 }
 
-func (s *session) newSearcher(stop *atomic.Bool) *searcher {
-	seeded := strategy.NewSeeded()
-	return &searcher{session: s, seeded: seeded, plan: strategy.NewSearch(s.Base, seeded, s.uniform), stop: stop, causes: map[string]bool{}}
-}
-
-func (s *settings) firstRun(batch int) int { return (batch*s.shards + s.shard) * strategy.Batch }
-
-// runNumber returns the number of the nth run of a stretch.
-func (s *settings) runNumber(st stretch, n int) int {
-	return s.firstRun(st.First+n/strategy.Batch) + n%strategy.Batch
-}
-
-func (s *searcher) run(st stretch) (t tally) {
-	began := time.Now()
-	t.Conditions = map[string]int{}
-	for batch := st.First; batch < st.First+st.Batches; batch++ {
-		first := s.firstRun(batch)
-		s.easeCollector()
-		for i := first; i < min(first+strategy.Batch, s.Runs) && !s.stop.Load() && !s.decided(&t); i++ {
-			s.runOne(i, &t)
-		}
+// newSearch prepares a search in a process that has run the seeds of history.
+func (s *session) newSearch(history []uint64) *search {
+	search := &search{session: s, causes: map[string]bool{}}
+	config := s.loopConfig()
+	config.Stop = &search.stop
+	config.History = history
+	if s.events.Listening() {
+		config.CountDistinct = true
+		config.AfterRun = search.tellProgress
 	}
-	t.Matched, t.Features, t.Took = s.matchedPatterns(), s.features, time.Since(began)
-	return t
-}
-
-// easeCollector makes collections rarer and shorter, once an exploration has proved long.
-// A test's heap is so small that otherwise one is under way much of the time.
-func (s *searcher) easeCollector() {
-	if s.batches++; s.batches == 8 {
-		s.ballast = make([]byte, 16<<20) // never touched; it only raises the collector's goal
-	}
-	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
-}
-
-func (s *searcher) decided(t *tally) bool {
-	return s.mode != protocol.ModeAll && len(t.Findings) > 0 && t.Findings[len(t.Findings)-1].Failure != nil
-}
-
-func (s *searcher) runOne(i int, t *tally) {
-	seed := s.plan.Seed(i)
-	if s.before != nil {
-		s.before(seed)
-	}
-	result := s.fromSeed(s.seeded, seed, false)
-	sched.CountConditions(t.Conditions)
-	if t.Runs++; result.Discarded {
-		t.Discarded++
-	}
-	if s.counting {
-		t.Distinct.add(result.Hash)
-	}
-	found := finding{Run: i, Seed: seed, Hash: result.Hash, Failure: result.Failure, Costly: result.Costly, History: s.history, Unavailable: result.Unavailable}
-	s.ran(seed)
-	switch {
-	case s.mode == protocol.ModeHashes:
-		t.Hashes = append(t.Hashes, protocol.SeedHash{Seed: hex(seed), Hash: hex(result.Hash)})
-	case result.Failure != nil:
-		if !s.causes[result.Failure.Cause] {
-			s.causes[result.Failure.Cause] = true
-			t.Findings = append(t.Findings, found)
-		}
-		if (result.Costly || result.Steps > costlySteps) && s.mode == protocol.ModeAll {
-			s.stop.Store(true) // more such runs would take minutes
-		}
-	case i > 0 && i&(i-1) == 0 && !s.unchecked: // a thinning sample is run twice
-		if s.ran(seed); s.fromSeed(s.spare(), seed, result.Steps <= shortRun).Hash != result.Hash {
-			t.Findings, s.unchecked = append(t.Findings, found), true
-		}
-	}
-	if s.sofar != nil {
-		s.sofar(t)
-	}
-}
-
-func (s *session) ran(seed uint64) {
-	if len(s.history) < mostHistory {
-		s.history = append(s.history, seed)
-	}
-}
-
-// totals gathers tallies in the order of their runs.
-type totals struct {
-	*session
-	Report
-	distinct sketch
-	matched  []string
-	causes   map[string]bool
-	told     time.Time
-}
-
-// add takes the next tally, and reports whether the exploration goes on.
-func (a *totals) add(t tally) bool {
-	if t.Misuse != "" {
-		misusef("%s", t.Misuse)
-	}
-	a.Runs += t.Runs
-	a.Discarded += t.Discarded
-	for name, n := range t.Conditions {
-		a.Conditions[name] += n
-	}
-	a.distinct.merge(t.Distinct)
-	a.features |= t.Features
-	a.matched = append(a.matched, slices.DeleteFunc(t.Matched, func(p string) bool { return slices.Contains(a.matched, p) })...)
-	a.Distinct, a.Elapsed = min(a.distinct.count(), a.Runs), time.Since(a.began)
-	if len(t.Hashes) > 0 {
-		a.emit(protocol.Event{Type: protocol.Hashes, Hashes: t.Hashes})
-	}
-	for _, f := range t.Findings {
-		if f.Failure == nil {
-			a.found(a.checkDeterminism(f), false)
-		} else if !a.causes[f.Failure.Cause] {
-			a.causes[f.Failure.Cause] = true
-			a.found(a.investigate(f))
-		}
-		if a.Failed() && a.mode != protocol.ModeAll {
-			return false
-		}
-	}
-	a.progress(&tally{})
-	return true
-}
-
-func (a *totals) found(o *protocol.Outcome, unavailable bool) {
-	if o == nil {
-		return
-	}
-	if a.check {
-		a.emit(protocol.Event{Type: protocol.Found, Outcome: o})
-	}
-	if !a.Failed() {
-		a.Outcome, a.Unavailable = o, unavailable
-	}
-}
-
-// progress tells simrun how far the exploration is, counting a tally that is still open.
-func (a *totals) progress(open *tally) {
-	if !a.check || !a.watched() || time.Since(a.told) < progressEvery {
-		return
-	}
-	stats := a.Stats
-	stats.Runs, stats.Elapsed, stats.Conditions = stats.Runs+open.Runs, time.Since(a.began), maps.Clone(a.Conditions)
-	stats.Distinct = min(stats.Runs, stats.Distinct+open.Distinct.count())
-	for name, n := range open.Conditions {
-		stats.Conditions[name] += n
-	}
-	a.told = time.Now()
-	a.emit(protocol.Event{Type: protocol.Progress, Stats: &stats})
-}
-
-// search explores from the base. saved is what the saved seeds came to.
-func (s *session) search(saved Report) Report {
-	a := &totals{session: s, Report: saved, causes: map[string]bool{}}
-	a.Conditions = map[string]int{}
-	if saved.Failed() {
-		a.causes[saved.Outcome.Failure.Cause] = true
-	}
-	stop, interrupted := new(atomic.Bool), new(atomic.Bool)
-	if s.budget > 0 {
-		defer time.AfterFunc(s.budget, func() { stop.Store(true) }).Stop()
-	}
-	if s.mode == protocol.ModeAll {
-		defer onInterrupt(func() { interrupted.Store(true); stop.Store(true) })()
-	}
-	if s.Exhaustive {
-		a.exhaust(stop)
+	var proposer searcher.Searcher
+	if s.settings.Exhaustive {
+		search.exhaustive = searcher.NewExhaustive(s.settings.Base, s.settings.Bound)
+		proposer = search.exhaustive
+		config.Share.Shard = protocol.Unsharded
+		s.runner.ForgetSeed()
 	} else {
-		a.sample(stop)
+		proposer = searcher.NewSampled(s.settings.Base, s.settings.Uniform)
 	}
-	if !a.Failed() && !interrupted.Load() && s.mode != protocol.ModeHashes {
-		a.judge()
-	}
-	return a.Report
+	search.share = config.Share
+	search.local = loop.New(s.runner, proposer, config)
+	return search
 }
 
-func onInterrupt(f func()) (cancel func()) {
+// loopConfig returns what the loops of a test's process and of its workers have in common.
+func (s *session) loopConfig() loop.Config {
+	return loop.Config{
+		Share:      loop.Share{Runs: s.settings.Runs, Shard: s.settings.Shard},
+		RepeatSome: s.repeatSome,
+		AllCauses:  s.settings.AllCauses(),
+		ListHashes: s.settings.Mode == protocol.ModeHashes,
+	}
+}
+
+// continueFrom counts in a saved seed's failure, so that the search does not find it again.
+func (s *search) continueFrom(saved protocol.Report) {
+	if saved.Failed() {
+		s.causes[saved.Outcome.Failure.Cause] = true
+		s.totals.Add(&loop.Tally{Runs: saved.Runs})
+	}
+}
+
+// stopOnTimeOrSignal ends the search when its time is up, or tidily on a signal if simrun wants that.
+func (s *search) stopOnTimeOrSignal() (cancel func()) {
+	var timeUp <-chan time.Time
+	if limit := s.session.settings.Time; limit > 0 {
+		timeUp = time.After(limit)
+	}
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if s.session.settings.Mode == protocol.ModeAll {
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	} else if timeUp == nil {
+		return func() {}
+	}
+	cancelled := make(chan struct{})
 	go func() {
-		for range signals {
-			f()
+		for {
+			select {
+			case <-cancelled:
+				return
+			case <-signals:
+				s.interrupted.Store(true)
+			case <-timeUp:
+			}
+			s.stop.Store(true)
 		}
 	}()
 	return func() {
 		signal.Stop(signals)
-		close(signals)
+		close(cancelled)
 	}
 }
 
-func (a *totals) sample(stop *atomic.Bool) {
-	workers := a.Workers
-	if a.mode == protocol.ModeHashes {
-		workers = 1
-	}
-	spreadAt := time.Duration(0)
-	if workers == 0 && a.long {
-		workers, spreadAt = runtime.GOMAXPROCS(0), spreadAfter
-	}
-	local := a.newSearcher(stop)
-	if local.counting = a.watched(); local.counting {
-		local.sofar = a.progress
-	}
-	for batch := 0; a.firstRun(batch) < a.settings.Runs && !stop.Load(); batch++ {
-		if workers > 1 && time.Since(a.began) >= spreadAt && a.firstRun(batch+1) < a.settings.Runs {
-			if a.spread(batch, workers, stop) {
+// findings yields the runs that need a closer look, in order, and only the first failure of each cause.
+func (s *search) findings() iter.Seq2[loop.Finding, error] {
+	return func(yield func(loop.Finding, error) bool) {
+		for tally, err := range s.tallies {
+			if err != nil {
+				yield(loop.Finding{}, err)
 				return
 			}
-			workers = 1
+			s.add(tally)
+			for _, f := range tally.Findings {
+				if f.Failure() != nil {
+					if s.causes[f.Run.Cause()] {
+						continue
+					}
+					s.causes[f.Run.Cause()] = true
+				}
+				if !yield(f, nil) {
+					return
+				}
+			}
+			s.tellProgress(&loop.Tally{})
 		}
-		if !a.add(local.run(stretch{batch, 1})) {
+	}
+}
+
+// tallies runs batches in this process, until they end or workers take over.
+func (s *search) tallies(yield func(*loop.Tally, error) bool) {
+	count, after := s.workersWanted()
+	for batch := 0; s.share.Has(batch) && !s.local.Stopped(); batch++ {
+		if count > 1 && time.Since(s.session.began) >= after && s.share.Has(batch+1) {
+			pool := s.startWorkers(count)
+			if pool != nil {
+				pool.Tallies(batch)(yield)
+				return
+			}
+			s.session.note(report.OneProcess)
+			count = 1
+		}
+		if !yield(s.local.Run(loop.Stretch{First: batch, Batches: 1})) {
 			return
 		}
 	}
 }
 
-// judge looks at an exploration in which no run failed.
-func (a *totals) judge() {
-	runs := a.Runs
-	if runs > 0 && a.Discarded == runs {
-		misusef("all %s were skipped or discarded, so nothing was tested: loosen the generators' filters, or skip the test outside the simulation", report.Count(runs, "run"))
+// workersWanted returns how many processes should search, and after how long.
+func (s *search) workersWanted() (count int, after time.Duration) {
+	asked := &s.session.settings
+	switch {
+	case asked.Exhaustive, asked.Mode == protocol.ModeHashes:
+		return 1, 0
+	case asked.Workers == 0 && asked.Long:
+		return runtime.GOMAXPROCS(0), workersAfter
 	}
-	if runs == 0 { // a shard with nothing to do
+	return asked.Workers, 0
+}
+
+func (s *search) startWorkers(count int) *workers.Pool {
+	return workers.Start(workers.Config{
+		Count:    count,
+		Launcher: s.session.children,
+		Work:     child.Work{Mode: s.session.settings.Mode, CountDistinct: s.session.events.Listening()},
+		Share:    s.share,
+		Stuck:    s.session.settings.Stuck,
+		Stop:     &s.stop,
+	})
+}
+
+func (s *search) add(t *loop.Tally) {
+	s.totals.Add(t)
+	s.session.runner.AddFeatures(t.Features)
+	s.elapsed = time.Since(s.session.began)
+	if len(t.Hashes) > 0 {
+		s.session.events.Emit(protocol.Event{Type: protocol.Hashes, Hashes: t.Hashes})
+	}
+}
+
+func (s *search) stats() protocol.Stats { return s.statsWith(&loop.Tally{}, s.elapsed) }
+
+func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Stats {
+	stats := s.totals.Stats(open)
+	stats.Elapsed = elapsed
+	if s.exhaustive != nil {
+		stats.Distinct = stats.Runs
+	}
+	return stats
+}
+
+// tellProgress tells simrun how far the search is, counting a tally that is still open.
+func (s *search) tellProgress(open *loop.Tally) {
+	sink := s.session.checkEvents()
+	if !sink.Listening() || time.Since(s.lastProgress) < progressEvery {
 		return
 	}
-	for _, pattern := range a.PanicIn {
-		if !slices.Contains(a.matched, pattern) {
-			misusef("sim.PanicIn(%q) matched no function that reached a scheduling point or shared memory in %s: a pattern is a regular expression, or text with *, for names such as pkg.(*Type).method",
-				pattern, report.Count(runs, "run"))
-		}
-	}
-	var missed []string
-	for _, name := range a.MustReach {
-		if n, seen := a.Conditions[name]; !seen {
-			missed = append(missed, fmt.Sprintf("%q (no run came to a probe of that name)", name))
-		} else if n == 0 {
-			missed = append(missed, fmt.Sprintf("%q", name))
-		}
-	}
-	if len(missed) > 0 {
-		message := fmt.Sprintf("not reached in %s: %s", report.Count(runs, "run"), strings.Join(missed, ", "))
-		a.found(&protocol.Outcome{
-			Identity: a.id, Dir: packageDir, Base: hex(a.Base),
-			Failure: &trace.Failure{Kind: trace.Unreached, Message: message, Cause: string(trace.Unreached)},
-		}, false)
-		return
-	}
-	summary := report.Count(runs, "run") + " passed, from base " + hex(a.Base)
-	if a.Exhausted {
-		summary = "all " + report.Count(runs, "schedule") + " pass"
-		if a.Bound >= 0 {
-			summary += ", with up to " + report.Count(a.Bound, "preemption")
-		}
-	}
-	a.Notes = append(a.Notes, cmp.Or(a.unfinished(), summary))
+	s.lastProgress = time.Now()
+	stats := s.statsWith(open, time.Since(s.session.began))
+	sink.Emit(protocol.Event{Type: protocol.Progress, Stats: &stats})
 }

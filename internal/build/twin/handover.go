@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 var (
@@ -76,12 +78,9 @@ func setRaceOptions() (changed bool) {
 	if !strings.HasPrefix(Mode(), "race") {
 		return false
 	}
-	for _, option := range []string{"suppress_equal_stacks=", "suppress_equal_addresses="} {
-		if options := os.Getenv("GORACE"); !strings.Contains(options, option) {
-			changed = os.Setenv("GORACE", strings.TrimSpace(options+" "+option+"0")) == nil
-		}
-	}
-	return changed
+	user := os.Getenv(protocol.EnvRace)
+	options := protocol.RaceOptions(user)
+	return options != user && os.Setenv(protocol.EnvRace, options) == nil
 }
 
 func cannotStart(path string, err error) error {

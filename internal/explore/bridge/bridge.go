@@ -1,19 +1,40 @@
 // Package bridge lets clock and simnet see behind package sim's types, which
-// export none of the engine. Package sim fills it in; it cannot be imported from here.
+// export none of the engine. Those are defined as the types here, so each converts
+// to the other, and neither the fields nor the methods here show in sim.
 package bridge
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/settings"
 )
 
-var (
-	// World returns the world of a *sim.T.
-	World func(t any) *sched.World
+// World returns the caller's world. It panics if the caller is in none.
+func World() *sched.World {
+	w := sched.Current()
+	if w == nil {
+		panic("sim: a *sim.T was used outside its simulation, after its run or by a goroutine that the body did not start")
+	}
+	return w
+}
 
-	// Node returns the node behind a *sim.Node.
-	Node func(n any) *sched.Node
+// Node is what a sim.Node is made of.
+type Node struct{ node *sched.Node }
 
-	// Option returns the sim.Option that applies set.
-	Option func(set func(*explore.Options)) any
-)
+// NewNode wraps the engine's node.
+func NewNode(n *sched.Node) *Node { return &Node{n} }
+
+// Unwrap returns the engine's node.
+func (n *Node) Unwrap() *sched.Node { return n.node }
+
+// Option is what a sim.Option is made of.
+type Option struct{ set func(*settings.Options) }
+
+// NewOption returns the option that calls set.
+func NewOption(set func(*settings.Options)) Option { return Option{set} }
+
+// Apply sets the option in all. The zero Option sets nothing.
+func (o Option) Apply(all *settings.Options) {
+	if o.set != nil {
+		o.set(all)
+	}
+}

@@ -15,13 +15,9 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
 	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
+	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
-)
-
-const (
-	envLeaks = "SIM_LEAKS"
-	envPlain = "RACELAB_PLAIN" // run the tests as go test would
 )
 
 // Driver adopts one test at a time.
@@ -41,13 +37,13 @@ func New() *Driver {
 
 // Adopt explores a top-level test. standIn makes a fresh T, and run runs a test on one.
 func (d *Driver) Adopt(t *testing.T, test func(*testing.T), standIn func(*testing.T) *testing.T, run func(*testing.T, func(*testing.T))) {
-	if os.Getenv(envPlain) != "" {
+	if os.Getenv(protocol.EnvPlain) != "" {
 		test(t)
 		return
 	}
 	t.Helper()
 	d.test = t.Name()
-	leaks := os.Getenv(envLeaks) == "1"
+	leaks := os.Getenv(protocol.EnvLeaks) == "1"
 	body := func() {
 		d.lastLog = ""
 		if !leaks {
@@ -55,7 +51,8 @@ func (d *Driver) Adopt(t *testing.T, test func(*testing.T), standIn func(*testin
 		}
 		run(standIn(t), test)
 	}
-	explore.Tell(t, explore.Check(t, explore.Program{Body: body, Adoptee: d}, explore.Options{Adopted: true, AllowLeaks: !leaks}))
+	opts := explore.Options{Adopted: true, AllowLeaks: !leaks}
+	explore.Tell(t, explore.CheckAdopted(t, explore.Program{Body: body}, opts, d))
 }
 
 // exit lets goroutines finish what they are doing, but fires no more timers:
@@ -73,9 +70,9 @@ func (d *Driver) PassesPlainly() bool {
 	if err != nil {
 		return false
 	}
-	args := slices.Concat(d.args, []string{"-test.run=" + report.RunPattern(d.test), "-test.count=1", "-test.timeout=1m"})
+	args := slices.Concat(d.args, []string{"-test.run=" + protocol.RunPattern(d.test), "-test.count=1", "-test.timeout=1m"})
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), envPlain+"=1")
+	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), protocol.EnvPlain+"=1")
 	return cmd.Run() == nil
 }
 
@@ -143,7 +140,8 @@ func (*Driver) Bubble(f func()) {
 	})
 	bubble.SetSkew(-w.Now())
 	<-returned
-	if w.Settle(); bubble.Live() > 0 {
+	w.Settle()
+	if bubble.Live() > 0 {
 		w.Fail("synctest: the bubble's main goroutine has exited, and " + report.Count(bubble.Live(), "blocked goroutine") + " will never end")
 	}
 	bubble.Retire()

@@ -79,6 +79,12 @@ func (s Script) Count(match func(Kind) bool) int {
 	return n
 }
 
+// Preemptions counts the switches away from a goroutine that could have gone on.
+func (s Script) Preemptions() int { return s.Count(func(k Kind) bool { return k == Preempt }) }
+
+// Faults counts the injected faults.
+func (s Script) Faults() int { return s.Count(Kind.IsFault) }
+
 // Mix scrambles x. It is a bijection (the SplitMix64 finaliser).
 func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9

@@ -9,26 +9,6 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Variables that users set too. Each has a flag: SIM_SEED is -sim.seed.
-const (
-	EnvSeed    = "SIM_SEED" // a seed, or a seed file's path
-	EnvRuns    = "SIM_RUNS"
-	EnvTime    = "SIM_TIME"
-	EnvWorkers = "SIM_WORKERS"
-	EnvBase    = "SIM_BASE"
-	EnvStalls  = "SIM_STALLS"
-	EnvShard   = "SIM_SHARD"  // "i/n", with i from 0
-	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
-	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
-)
-
-// Variables that only simrun sets.
-const (
-	EnvEvents = "RACELAB_EVENTS" // the file that events are appended to
-	EnvMode   = "RACELAB_MODE"
-	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
-)
-
 // Mode changes what a simulation test does. With none, it explores, or replays SIM_SEED.
 type Mode string
 

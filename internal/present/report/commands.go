@@ -76,7 +76,7 @@ func seedCommand(o *protocol.Outcome) string {
 	add(debug, "-gcflags=all=-N -l")
 	add(o.Tags != "", "-tags="+o.Tags)
 	add(o.Short, "-short")
-	words = append(words, pkg, "-run", RunPattern(o.Test), "-sim.seed="+o.Seed)
+	words = append(words, pkg, "-run", protocol.RunPattern(o.Test), "-sim.seed="+o.Seed)
 	add(o.Stalls > 0, "-sim.stalls="+o.Stalls.String())
 	add(steps, fmt.Sprint("-rapid.steps=", o.RapidSteps))
 	return Command(words...)

@@ -104,14 +104,6 @@ func Notes(o *protocol.Outcome) string {
 	return strings.Join(out, "\n")
 }
 
-// Preemptions counts the switches away from a goroutine that could have gone on.
-func Preemptions(s choice.Script) int {
-	return s.Count(func(k choice.Kind) bool { return k == choice.Preempt })
-}
-
-// Faults counts the injected faults.
-func Faults(s choice.Script) int { return s.Count(choice.Kind.IsFault) }
-
 // interference says what the engine did to the run, and what it had done before shrinking.
 func interference(s choice.Script, preemptionsWas, faultsWas int) []string {
 	var shrunk, kept, facts []string
@@ -122,8 +114,8 @@ func interference(s choice.Script, preemptionsWas, faultsWas int) []string {
 			kept = append(kept, Count(now, noun))
 		}
 	}
-	add("preemption", preemptionsWas, Preemptions(s))
-	add("fault", faultsWas, Faults(s))
+	add("preemption", preemptionsWas, s.Preemptions())
+	add("fault", faultsWas, s.Faults())
 	add("stall", 0, s.Count(func(k choice.Kind) bool { return k == choice.Stall }))
 	if len(shrunk) > 0 {
 		facts = append(facts, "shrunk "+strings.Join(shrunk, " and "))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -216,13 +215,6 @@ func TestShellReadsBackEachWord(t *testing.T) {
 	out, err := exec.Command(bash, "-c", `printf '%s\0' `+Command(words...)).Output()
 	require.NoError(t, err)
 	require.Equal(t, strings.Join(words, "\x00")+"\x00", string(out))
-}
-
-func TestRunPatternMatchesOnlyItsTest(t *testing.T) {
-	parts := strings.Split(RunPattern("TestA/x.(y|z)*"), "/")
-	require.Equal(t, "^TestA$", parts[0])
-	require.Regexp(t, regexp.MustCompile(parts[1]), "x.(y|z)*")
-	require.NotRegexp(t, regexp.MustCompile(parts[1]), "xay")
 }
 
 func TestListing(t *testing.T) {

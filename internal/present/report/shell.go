@@ -37,12 +37,3 @@ func Command(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
-
-// RunPattern returns the -run pattern that selects this test or subtest and no other.
-func RunPattern(test string) string {
-	parts := strings.Split(test, "/")
-	for i, part := range parts {
-		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
-	}
-	return strings.Join(parts, "/")
-}

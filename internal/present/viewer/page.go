@@ -60,7 +60,7 @@ func newPage(o *protocol.Outcome, source func(string) []string) *page {
 	}
 	p.Facts = []string{
 		report.Count(steps, "step"), report.Count(len(o.Trace.Goroutines), "goroutine"),
-		report.Count(report.Preemptions(o.Script), "preemption"), report.Count(report.Faults(o.Script), "fault"),
+		report.Count(o.Script.Preemptions(), "preemption"), report.Count(o.Script.Faults(), "fault"),
 	}
 	if o.Trace.Omitted > 0 {
 		p.Facts = append(p.Facts, report.Count(o.Trace.Omitted, "step")+" not recorded")

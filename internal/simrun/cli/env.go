@@ -116,7 +116,7 @@ func (a *app) printEnv(t *target, flags, env, args []string) {
 func (t *target) debugEnv(step int) []string {
 	env := []string{protocol.EnvStuck + "=0", protocol.EnvWorkers + "=1"}
 	if t.Race { // or the binary would start itself again to set these, and lose the debugger
-		env = append(env, "GORACE="+strings.TrimSpace("suppress_equal_stacks=0 suppress_equal_addresses=0 "+os.Getenv("GORACE")))
+		env = append(env, protocol.EnvRace+"="+protocol.RaceOptions(os.Getenv(protocol.EnvRace)))
 	}
 	if step > 0 {
 		env = append(env, fmt.Sprint(protocol.EnvBreak, "=", step))

@@ -70,7 +70,7 @@ func newFailure(o *protocol.Outcome) failure {
 	return failure{
 		Kind: o.Failure.Kind, Message: o.Failure.Message, Cause: o.Failure.Cause,
 		Seed: o.Seed, SeedFile: o.SeedFile, Hash: o.Hash, Run: o.Run,
-		Preemptions: report.Preemptions(o.Script), Faults: report.Faults(o.Script), Report: report.Failure(o),
+		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Failure(o),
 	}
 }
 

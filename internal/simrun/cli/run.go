@@ -94,10 +94,7 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 		}
 	}
 	if given("shard") {
-		first, second, _ := strings.Cut(o.shard, "/")
-		i, errI := strconv.ParseUint(first, 10, 31)
-		n, errN := strconv.ParseUint(second, 10, 31)
-		if errI != nil || errN != nil || i >= n {
+		if _, err := protocol.ParseShard(o.shard); err != nil {
 			return fmt.Errorf("--shard is %q; it must be i/n with i from 0 to n-1, such as 0/4", o.shard)
 		}
 	}
@@ -175,7 +172,7 @@ func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share 
 	meter := newMeter(a.stderr)
 	var finished, current protocol.Stats
 	start, ended := time.Now(), false
-	call := o.call(protocol.ModeAll, report.RunPattern(sim.test), o.env(share)...)
+	call := o.call(protocol.ModeAll, protocol.RunPattern(sim.test), o.env(share)...)
 	exit, err := sim.binary.Run(ctx, call, func(e protocol.Event) {
 		switch e.Type {
 		case protocol.Progress:

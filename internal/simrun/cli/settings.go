@@ -17,9 +17,6 @@ import (
 	"github.com/racelab/racelab/internal/simrun/testbin"
 )
 
-// envLeaks makes leaks failures in adopted tests.
-const envLeaks = "SIM_LEAKS"
-
 // settings say how a test binary is built and started.
 type settings struct {
 	testbin.Build
@@ -65,7 +62,7 @@ func (s *settings) call(mode protocol.Mode, pattern string, env ...string) testb
 		call.Args = append(call.Args, "-test.short")
 	}
 	if s.leaks {
-		call.Env = append(call.Env, envLeaks+"=1")
+		call.Env = append(call.Env, protocol.EnvLeaks+"=1")
 	}
 	if s.stalls > 0 {
 		call.Env = append(call.Env, protocol.EnvStalls+"="+s.stalls.String())

@@ -196,7 +196,7 @@ func searchBelow(root, name string) string {
 }
 
 func (t *target) call(mode protocol.Mode, env ...string) testbin.Call {
-	return t.settings.call(mode, report.RunPattern(t.test), append([]string{protocol.EnvSeed + "=" + t.seed}, env...)...)
+	return t.settings.call(mode, protocol.RunPattern(t.test), append([]string{protocol.EnvSeed + "=" + t.seed}, env...)...)
 }
 
 // A playback is what became of a target.

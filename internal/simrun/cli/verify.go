@@ -166,7 +166,7 @@ func (a *app) verifyTest(ctx context.Context, o *verifyOptions, sim simulation) 
 func (o *verifyOptions) hashes(ctx context.Context, sim simulation, process int) (hashes []protocol.SeedHash, _ testbin.Exit, _ error) {
 	env := append([]string{protocol.EnvBase + "=" + o.base, fmt.Sprint(protocol.EnvRuns, "=", o.runs), protocol.EnvTime + "="}, conditionsOf(process)...)
 	var misuse error
-	exit, err := sim.binary.Run(ctx, o.call(protocol.ModeHashes, report.RunPattern(sim.test), env...), func(e protocol.Event) {
+	exit, err := sim.binary.Run(ctx, o.call(protocol.ModeHashes, protocol.RunPattern(sim.test), env...), func(e protocol.Event) {
 		switch {
 		case e.Type == protocol.Misuse:
 			misuse = fmt.Errorf("%s: %s", sim, e.Text)

@@ -1,4 +1,4 @@
-package explore
+package loop
 
 // sketch counts distinct hashes in bounded memory. Past sketchSize it keeps only
 // those whose low Level bits are zero, which makes the count an estimate within about 2%.
@@ -16,7 +16,8 @@ func (s *sketch) add(hash uint64) {
 	if s.Hashes == nil {
 		s.Hashes = map[uint64]struct{}{}
 	}
-	if s.Hashes[hash] = struct{}{}; len(s.Hashes) > sketchSize {
+	s.Hashes[hash] = struct{}{}
+	if len(s.Hashes) > sketchSize {
 		s.thin(s.Level + 1)
 	}
 }

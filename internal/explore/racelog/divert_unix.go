@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package explore
+package racelog
 
 import (
 	"os"
@@ -25,13 +25,4 @@ func divertStderr(to *os.File) (undo func(), err error) {
 		_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
 		_ = original.Close()
 	}, nil
-}
-
-// requestPipe has a child wait for its parent in the poller. A blocking read
-// would keep a worker's only thread from its runs for up to 20 ms each time.
-func requestPipe() *os.File {
-	if !isChild || syscall.SetNonblock(syscall.Stdin, true) != nil {
-		return os.Stdin
-	}
-	return os.NewFile(uintptr(syscall.Stdin), "stdin")
 }

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package explore
+package racelog
 
 import (
 	"errors"
@@ -8,5 +8,3 @@ import (
 )
 
 func divertStderr(*os.File) (undo func(), err error) { return nil, errors.ErrUnsupported }
-
-func requestPipe() *os.File { return os.Stdin }

@@ -1,0 +1,65 @@
+// Package child runs a simulation in another process of the test binary.
+//
+// A body is a closure, so the only way to run it elsewhere is to run its test
+// there. The child reads a Job from standard input, runs the test up to the same
+// simulation, does the job, and skips the rest. Its replies are marked lines of
+// JSON on standard output.
+package child
+
+import (
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// replyMarker sets replies apart from what the test prints.
+const replyMarker = "\x00racelab "
+
+// Job is what a child is to do. Exactly one of Question and Work is set.
+type Job struct {
+	Target  protocol.Identity
+	Rules   choice.Rules // of every seed in the job
+	Base    uint64
+	Earlier []Result // what the test needs on its way to the target
+
+	Question *Question
+	Work     *Work
+}
+
+// Question asks for one recorded run, of a seed or else a script, after a prelude.
+type Question struct {
+	Seed    uint64
+	Script  *choice.Script
+	Prelude protocol.Prelude
+	Repeats int // if above 0, run it this often, and give each run's hash and trace
+}
+
+// Answer is the result of a Question.
+type Answer struct {
+	Outcome *protocol.Outcome // of the last run
+	Hashes  []uint64          // of each repeat's steps and verdict
+	Traces  []*trace.Trace
+}
+
+// FailsLike reports whether there is an answer, and its run failed for the same cause.
+func (a *Answer) FailsLike(f *trace.Failure) bool {
+	return a != nil && a.Outcome.Failure != nil && a.Outcome.Failure.Cause == f.Cause
+}
+
+// Work makes the child a worker. Stretches of the search follow on standard input.
+type Work struct {
+	Mode          protocol.Mode
+	CountDistinct bool
+	AnnounceSeeds bool // before running each, so that a crash can be pinned on one
+}
+
+// Reply is one line from a child. One field is set.
+type Reply struct {
+	Ready  bool        `json:",omitempty"` // it has come to the target
+	Alive  bool        `json:",omitempty"`
+	Seed   *uint64     `json:",omitempty"` // it is about to run this
+	Answer *Answer     `json:",omitempty"`
+	Tally  *loop.Tally `json:",omitempty"`
+	Misuse string      `json:",omitempty"` // in place of a tally
+}

@@ -1,0 +1,103 @@
+package child
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+const (
+	// StartTime is how long TestMain and the test may take to come to the simulation.
+	StartTime = 2 * time.Minute
+
+	// ExitTime is how long their cleanups may take.
+	ExitTime = 5 * time.Second
+
+	// preludeFactor times the search so far is allowed for a prelude, which may
+	// repeat all of it on a busier machine.
+	preludeFactor = 3
+)
+
+// childFlags undo the parent's: a child runs one test once, and writes no profile.
+var childFlags = []string{
+	"-test.count=1", "-test.cpu=", "-test.bench=", "-test.fuzz=", "-test.skip=", "-test.v=false", "-test.timeout=0",
+	"-test.coverprofile=", "-test.cpuprofile=", "-test.memprofile=", "-test.blockprofile=", "-test.mutexprofile=",
+	"-test.trace=", "-test.testlogfile=",
+}
+
+// Launcher starts the children of one simulation. A nil Launcher starts none.
+type Launcher struct {
+	Runner *runner.Runner // children take on its identity and rules
+	Base   uint64
+	Began  time.Time
+}
+
+// Ask has a fresh process perform one run. It returns nil if that process does not get so far.
+func (l *Launcher) Ask(q Question) *Answer {
+	p := l.start(Job{Question: &q})
+	if p == nil {
+		return nil
+	}
+	defer p.End(ExitTime)
+	for {
+		reply, ok := p.Next(StartTime + preludeFactor*time.Since(l.Began))
+		if !ok || reply.Answer != nil {
+			return reply.Answer
+		}
+	}
+}
+
+// StartWorker returns a worker that has come to the simulation, or nil.
+func (l *Launcher) StartWorker(work Work) *Process {
+	// A world uses one core, and an idle second one only adds wake-ups.
+	p := l.start(Job{Work: &work}, "GOMAXPROCS=1")
+	if p == nil {
+		return nil
+	}
+	if _, ready := p.Next(StartTime); !ready {
+		p.End(0)
+		return nil
+	}
+	return p
+}
+
+// start returns nil if no child can be started. Callers all have a way to do without.
+func (l *Launcher) start(job Job, env ...string) *Process {
+	if l == nil {
+		return nil
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	job.Target = l.Runner.Identity()
+	job.Rules = l.Runner.Rules()
+	job.Base = l.Base
+	job.Earlier = resultsBefore(job.Target)
+
+	cmd := exec.Command(binary, arguments(os.Args[1:], flag.Args(), job.Target.Test)...)
+	cmd.Dir = runner.PackageDir
+	noExitDelay := protocol.EnvRace + "=atexit_sleep_ms=0 " + os.Getenv(protocol.EnvRace)
+	cmd.Env = slices.Concat(os.Environ(), []string{protocol.EnvJob + "=1", noExitDelay}, env)
+	p, err := startProcess(cmd, job)
+	if err != nil {
+		return nil
+	}
+	return p
+}
+
+// arguments returns a child's command line, given the parent's and the operands
+// at its end. The child's flags go after the parent's, which they override.
+func arguments(parent, operands []string, test string) []string {
+	flags := parent[:len(parent)-min(len(operands), len(parent))]
+	var separator []string
+	if last := len(flags) - 1; last >= 0 && flags[last] == "--" {
+		flags, separator = flags[:last], flags[last:]
+	}
+	return slices.Concat(flags, []string{"-test.run=" + protocol.RunPattern(test)}, childFlags, separator, operands)
+}

@@ -1,0 +1,107 @@
+package child
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"os/exec"
+	"time"
+
+	"github.com/racelab/racelab/internal/explore/loop"
+)
+
+// maxPrinted is how much is kept of a child's output: enough for the cause of a crash and its stack.
+const maxPrinted = 8 << 10
+
+// Process is the parent's end of a child.
+type Process struct {
+	cmd     *exec.Cmd
+	input   io.WriteCloser
+	replies chan Reply // closed when the process has ended
+	printed []byte     // the start of its output since its last reply; read's own until replies is closed
+}
+
+func startProcess(cmd *exec.Cmd, job Job) (*Process, error) {
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Stderr = cmd.Stdout
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &Process{cmd: cmd, input: input, replies: make(chan Reply)}
+	go p.read(output)
+	go func() { // a large job fills the pipe until the child's test comes to read it
+		_ = json.NewEncoder(input).Encode(job) // a child that has died shows by its closed replies
+	}()
+	return p, nil
+}
+
+func (p *Process) read(output io.Reader) {
+	defer close(p.replies)
+	lines := bufio.NewReader(output)
+	for {
+		line, err := lines.ReadBytes('\n')
+		reply, isReply := parseReply(line)
+		switch {
+		case isReply:
+			if !reply.Alive {
+				p.printed = p.printed[:0]
+			}
+			p.replies <- reply
+		case len(p.printed) < maxPrinted:
+			p.printed = append(p.printed, line...)
+		}
+		if err != nil {
+			_ = p.cmd.Wait() // its state is in cmd
+			return
+		}
+	}
+}
+
+func parseReply(line []byte) (reply Reply, ok bool) {
+	text, marked := bytes.CutPrefix(line, []byte(replyMarker))
+	if !marked {
+		return Reply{}, false
+	}
+	err := json.Unmarshal(text, &reply)
+	return reply, err == nil
+}
+
+// Assign gives a worker its next stretch. If it has died, Next will say so.
+func (p *Process) Assign(st loop.Stretch) { _ = json.NewEncoder(p.input).Encode(st) }
+
+// Dismiss tells a worker to send what it has, and end. It may be called again.
+func (p *Process) Dismiss() { _ = p.input.Close() }
+
+// Next returns the child's next reply, or false if it ends or stays silent.
+func (p *Process) Next(timeout time.Duration) (Reply, bool) {
+	timer := time.NewTimer(timeout)
+	defer timer.Stop()
+	select {
+	case reply, ok := <-p.replies:
+		return reply, ok
+	case <-timer.C:
+		return Reply{}, false
+	}
+}
+
+// End gives the child a moment to clean up, and waits until it is gone.
+func (p *Process) End(grace time.Duration) {
+	p.Dismiss()
+	kill := time.AfterFunc(grace, func() { _ = p.cmd.Process.Kill() })
+	defer kill.Stop()
+	for range p.replies {
+	}
+}
+
+// Exit says how the child ended, and what it printed last. Call it after End.
+func (p *Process) Exit() (state, printed string) {
+	return p.cmd.ProcessState.String(), string(p.printed)
+}

@@ -1,0 +1,92 @@
+package child
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+// This file is the child's side.
+
+// exitOrphaned is the status of a child whose parent is gone.
+const exitOrphaned = 2
+
+var (
+	isChild   = takeJobVariable()
+	requests  = json.NewDecoder(requestPipe())
+	replies   = os.Stdout // before a test can replace it
+	replyLock sync.Mutex
+)
+
+// takeJobVariable unsets the variable, since processes that the test starts are not our children.
+func takeJobVariable() bool {
+	return os.Getenv(protocol.EnvJob) != "" && os.Unsetenv(protocol.EnvJob) == nil
+}
+
+// OwnJob returns this process's job, or nil if it is not a child.
+func OwnJob() *Job { return ownJob() }
+
+var ownJob = sync.OnceValue(func() *Job {
+	if !isChild {
+		return nil
+	}
+	job := new(Job)
+	if err := requests.Decode(job); err != nil {
+		fmt.Fprintln(os.Stderr, "racelab: no job from the parent process:", err)
+		os.Exit(exitOrphaned)
+	}
+	return job
+})
+
+// NextStretch waits for a worker's next stretch. It fails once the parent wants no more.
+func NextStretch() (st loop.Stretch, err error) {
+	err = requests.Decode(&st)
+	return st, err
+}
+
+// Send replies to the parent.
+func Send(r Reply) {
+	line, err := json.Marshal(r)
+	if err != nil {
+		panic(err) // a Reply is plain data
+	}
+	replyLock.Lock()
+	defer replyLock.Unlock()
+	if _, err := fmt.Fprintf(replies, "\n%s%s\n", replyMarker, line); err != nil {
+		os.Exit(exitOrphaned)
+	}
+}
+
+// Perform answers q in this process.
+func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
+	defer r.CaptureRaces()()
+	if err := r.RunPrelude(q.Prelude, q.Script); err != nil {
+		return nil, err
+	}
+	answer := new(Answer)
+	for range max(q.Repeats, 1) {
+		rec, err := q.record(r)
+		if err != nil {
+			return nil, err
+		}
+		answer.Outcome = r.Outcome(rec)
+		if q.Repeats > 0 {
+			answer.Hashes = append(answer.Hashes, rec.Result.Hash^choice.HashString(rec.Cause()))
+			answer.Traces = append(answer.Traces, rec.Trace)
+		}
+	}
+	return answer, nil
+}
+
+func (q *Question) record(r *runner.Runner) (runner.Recording, error) {
+	if q.Script != nil {
+		return r.RecordScript(*q.Script)
+	}
+	return r.RecordSeed(q.Seed)
+}

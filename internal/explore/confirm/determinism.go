@@ -1,0 +1,61 @@
+package confirm
+
+import (
+	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+)
+
+// repeats is how often a suspect seed is run. A cause that shows half the time escapes once in 4,096.
+const repeats = 12
+
+// Determinism looks into a seed that gave two different runs. State that outlives
+// a run does that too, but in the same way in every process, and is no failure.
+// The outcome is nil for that.
+func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
+	question := child.Question{Seed: f.Seed, Repeats: repeats}
+	a := c.Children.Ask(question)
+	b := c.Children.Ask(question)
+	if a == nil || b == nil {
+		return c.determinismHere(f)
+	}
+	for i := range a.Hashes {
+		if a.Hashes[i] != b.Hashes[i] {
+			return c.nondeterminism(f, a.Traces[i], b.Traces[i]), nil
+		}
+	}
+	c.Note(report.KeepsState(f.Seed))
+	return nil, nil
+}
+
+// determinismHere does without fresh processes to compare.
+func (c Confirmer) determinismHere(f loop.Finding) (*protocol.Outcome, error) {
+	const harmlessChanges = 1 // a cache that fills up may change a run once
+	last, err := c.Runner.RecordSeed(f.Seed)
+	if err != nil {
+		return nil, err
+	}
+	changes := 0
+	var beforeLast runner.Recording
+	for range repeats {
+		next, err := c.Runner.RecordSeed(f.Seed)
+		if err != nil {
+			return nil, err
+		}
+		if next.Result.Hash != last.Result.Hash {
+			changes++
+			beforeLast, last = last, next
+		}
+	}
+	if changes <= harmlessChanges {
+		return nil, nil
+	}
+	return c.nondeterminism(f, beforeLast.Trace, last.Trace), nil
+}
+
+func (c Confirmer) nondeterminism(f loop.Finding, a, b *trace.Trace) *protocol.Outcome {
+	return c.Runner.OutcomeOfMany(trace.Nondeterminism, report.RunsDiffer(f.Seed, a, b, f.Failure()))
+}

@@ -1,0 +1,186 @@
+// Package loop is the one loop that performs a searcher's runs, in a test's own
+// process and in workers. It only counts and takes note: what it finds is looked
+// into elsewhere.
+//
+// Runs come in batches. However those are shared out, the failure with the
+// lowest number is the verdict.
+package loop
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/searcher"
+)
+
+const (
+	// MaxHistory bounds the earlier seeds that a seed file may have to name.
+	MaxHistory = 100_000
+
+	// costlySteps is the length of a failing run of which many more would take minutes.
+	costlySteps = 1_000_000
+
+	// maxRecordedRepeat is the steps up to which a repeat is recorded, so that it
+	// also checks that recording changes nothing. A longer trace costs too much.
+	maxRecordedRepeat = 10_000
+
+	// A test's heap is so small that a collection is under way much of the time.
+	// Once an exploration has proved long, a ballast makes them rarer.
+	ballastAfterBatches = 8
+	ballastBytes        = 16 << 20
+)
+
+// Config says which runs a loop performs, and what it notes of them.
+type Config struct {
+	Share   Share
+	Stop    *atomic.Bool // ends the loop after the present run; the loop may set it too
+	History []uint64     // seeds that this process has run already
+
+	Record        bool // record every run, since the body may not repeat
+	RepeatSome    bool // run a thinning sample of seeds twice, to notice nondeterminism
+	AllCauses     bool // go on past a failure
+	ListHashes    bool // note each seed's hash, and not its failure
+	CountDistinct bool
+
+	BeforeRun func(seed uint64) // may be nil
+	AfterRun  func(open *Tally) // may be nil
+}
+
+// Loop performs runs in this process.
+type Loop struct {
+	config   Config
+	runner   *runner.Runner
+	searcher searcher.Searcher
+
+	history []uint64        // the first MaxHistory seeds; only appended to, since findings share it
+	causes  map[string]bool // of the findings so far
+	ended   bool            // the searcher has no more runs
+	batches int
+	ballast []byte // never touched; it only raises the collector's goal
+}
+
+// New returns a loop in which r performs what s proposes.
+func New(r *runner.Runner, s searcher.Searcher, config Config) *Loop {
+	return &Loop{config: config, runner: r, searcher: s, history: config.History, causes: map[string]bool{}}
+}
+
+// Stopped reports whether the loop will perform no more runs.
+func (l *Loop) Stopped() bool { return l.ended || l.config.Stop.Load() }
+
+// Run performs a stretch. Unless AllCauses is set, it ends at the first failure.
+func (l *Loop) Run(st Stretch) (*Tally, error) {
+	began := time.Now()
+	t := &Tally{Conditions: map[string]int{}}
+	for batch := st.First; batch < st.First+st.Batches; batch++ {
+		l.easeCollector()
+		first := l.config.Share.FirstRun(batch)
+		end := min(first+searcher.Batch, l.config.Share.Runs)
+		for run := first; run < end && !l.Stopped() && (l.config.AllCauses || !t.endsInFailure()); run++ {
+			if err := l.runOne(run, t); err != nil {
+				return nil, err
+			}
+		}
+	}
+	t.Matched = l.runner.MatchedPatterns()
+	t.Features = l.runner.Features()
+	t.Took = time.Since(began)
+	return t, nil
+}
+
+// runOne is the hot path. A passing run allocates nothing of its own, and reads no clock.
+func (l *Loop) runOne(run int, t *Tally) error {
+	c := l.searcher.Next(run)
+	if c == nil {
+		l.ended = true
+		return nil
+	}
+	if l.config.BeforeRun != nil {
+		l.config.BeforeRun(c.Seed)
+	}
+	result, err := l.runner.Run(c, l.config.Record)
+	if err != nil {
+		return err
+	}
+	l.searcher.Observe(result)
+	l.count(&result, t)
+
+	earlier := l.history
+	l.addToHistory(c)
+	switch {
+	case l.config.ListHashes && c.HasSeed:
+		t.Hashes = append(t.Hashes, protocol.SeedHash{Seed: protocol.Hex(c.Seed), Hash: protocol.Hex(result.Hash)})
+	case result.Failure != nil:
+		l.noteFailure(l.finding(run, c, result, earlier), t)
+	case l.config.RepeatSome && c.HasSeed && isPowerOfTwo(run):
+		l.addToHistory(c)
+		again, err := l.runner.RunSeed(c.Seed, result.Steps <= maxRecordedRepeat)
+		if err != nil {
+			return err
+		}
+		if again.Hash != result.Hash {
+			t.Findings = append(t.Findings, l.finding(run, c, result, earlier))
+			l.config.RepeatSome = false // one such seed is enough
+		}
+	}
+	if l.config.AfterRun != nil {
+		l.config.AfterRun(t)
+	}
+	return nil
+}
+
+func isPowerOfTwo(n int) bool { return n > 0 && n&(n-1) == 0 }
+
+func (l *Loop) count(result *sched.Result, t *Tally) {
+	t.Runs++
+	if result.Discarded {
+		t.Discarded++
+	}
+	if l.config.CountDistinct {
+		t.Distinct.add(result.Hash)
+	}
+	l.runner.CountConditions(t.Conditions)
+}
+
+func (l *Loop) addToHistory(c *searcher.Candidate) {
+	if c.HasSeed && len(l.history) < MaxHistory {
+		l.history = append(l.history, c.Seed)
+	}
+}
+
+func (l *Loop) finding(run int, c *searcher.Candidate, result sched.Result, earlier []uint64) Finding {
+	f := Finding{Number: run + 1, HasSeed: c.HasSeed, Seed: c.Seed, History: earlier}
+	switch {
+	case l.config.Record:
+		f.Run = l.runner.Recording(result)
+	case c.HasSeed:
+		f.Run.Result = result
+	default:
+		f.Run = l.runner.Recording(result)
+		f.Run.Script.Choices = slices.Clone(c.Script.Choices)
+	}
+	return f
+}
+
+// noteFailure keeps the first failure of each cause.
+func (l *Loop) noteFailure(f Finding, t *Tally) {
+	if cause := f.Run.Cause(); !l.causes[cause] {
+		l.causes[cause] = true
+		t.Findings = append(t.Findings, f)
+	}
+	if l.config.AllCauses && (f.Run.Result.Costly || f.Run.Result.Steps > costlySteps) {
+		l.config.Stop.Store(true)
+	}
+}
+
+func (l *Loop) easeCollector() {
+	l.batches++
+	if l.batches == ballastAfterBatches {
+		l.ballast = make([]byte, ballastBytes)
+	}
+	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
+}

@@ -1,0 +1,85 @@
+package loop
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// CauseCrash is the cause of a run that ended its process.
+const CauseCrash = "crash"
+
+// Finding is a run that needs a closer look. It failed, or it passed but not in the same way twice.
+type Finding struct {
+	Number  int // its place in the exploration, from 1; 0 if it has none
+	HasSeed bool
+	Seed    uint64
+	History []uint64 // the seeds that its process had run before
+
+	// Run always has a Result. It has a Script too, unless the seed stands for that.
+	Run runner.Recording
+}
+
+// Failure returns how the run failed, or nil.
+func (f Finding) Failure() *trace.Failure { return f.Run.Result.Failure }
+
+// Tally is what came of a stretch. Workers send it as JSON.
+type Tally struct {
+	Runs, Discarded int
+	Conditions      map[string]int
+	Distinct        sketch
+	Findings        []Finding // in the order of their runs
+	Hashes          []protocol.SeedHash
+	Features        sched.Features
+	Matched         []string // patterns of PanicIn
+	Took            time.Duration
+}
+
+func (t *Tally) endsInFailure() bool {
+	return len(t.Findings) > 0 && t.Findings[len(t.Findings)-1].Run.Result.Failure != nil
+}
+
+// Totals adds up the counters of tallies. The zero value is ready for use.
+type Totals struct {
+	runs, discarded int
+	conditions      map[string]int
+	distinct        sketch
+	matched         []string
+}
+
+// Add counts t in.
+func (s *Totals) Add(t *Tally) {
+	s.runs += t.Runs
+	s.discarded += t.Discarded
+	if s.conditions == nil {
+		s.conditions = map[string]int{}
+	}
+	for name, n := range t.Conditions {
+		s.conditions[name] += n
+	}
+	s.distinct.merge(t.Distinct)
+	for _, pattern := range t.Matched {
+		if !s.Matched(pattern) {
+			s.matched = append(s.matched, pattern)
+		}
+	}
+}
+
+// Matched reports whether some run matched this pattern of PanicIn.
+func (s *Totals) Matched(pattern string) bool { return slices.Contains(s.matched, pattern) }
+
+// Stats returns the totals, together with a tally that has not been added yet.
+func (s *Totals) Stats(open *Tally) protocol.Stats {
+	stats := protocol.Stats{Runs: s.runs + open.Runs, Discarded: s.discarded + open.Discarded, Conditions: map[string]int{}}
+	stats.Distinct = min(s.distinct.count()+open.Distinct.count(), stats.Runs)
+	maps.Copy(stats.Conditions, s.conditions)
+	for name, n := range open.Conditions {
+		stats.Conditions[name] += n
+	}
+	return stats
+}

@@ -1,0 +1,77 @@
+package explore
+
+import (
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+// explore is the life of an exploration.
+func (s *session) explore() (r protocol.Report, err error) {
+	wantsVerdict := s.settings.Mode != protocol.ModeHashes
+	if s.isCheck && wantsVerdict {
+		r, err = s.replaySaved()
+		if err != nil || r.Failed() && !s.settings.AllCauses() {
+			return r, err
+		}
+	}
+	screened, err := s.startTriage(r.Failed(), wantsVerdict)
+	if err != nil {
+		return r, err
+	}
+	search := s.newSearch(screened)
+	defer search.stopOnTimeOrSignal()()
+	err = s.findFailures(search, &r)
+	if err != nil || r.Failed() {
+		return r, err
+	}
+	return s.judge(search, r, wantsVerdict)
+}
+
+// findFailures adds a search to r, which may hold a saved seed's failure already.
+func (s *session) findFailures(search *search, r *protocol.Report) error {
+	search.continueFrom(*r)
+	for finding, err := range search.findings() {
+		if err != nil {
+			return err
+		}
+		outcome, err := s.investigate(finding)
+		if err != nil {
+			return err
+		}
+		s.addFailure(r, outcome)
+		if r.Failed() && !s.settings.AllCauses() {
+			break
+		}
+	}
+	r.Stats = search.stats()
+	return nil
+}
+
+// investigate turns a finding into the failure to report, or into nil if it proves to be none.
+func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
+	if f.Failure() == nil {
+		o, err := s.confirmer().Determinism(f)
+		return s.annotate(o, f), err
+	}
+	if dismissed, err := s.triage.DismissFound(f.Failure()); dismissed {
+		return nil, err
+	}
+	defer s.runner.CaptureRaces()()
+	repeat, err := s.record(f)
+	if err != nil {
+		return nil, err
+	}
+	shrunk, err := s.shrinkIfRepeated(f, repeat)
+	if err != nil {
+		return nil, err
+	}
+	o, err := s.confirmer().Failure(f, repeat, shrunk)
+	if err != nil {
+		return nil, err
+	}
+	if dismissed, err := s.triage.DismissConfirmed(o, repeat.Result); dismissed {
+		return nil, err
+	}
+	s.save(s.annotate(o, f))
+	return o, nil
+}

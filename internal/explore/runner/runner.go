@@ -1,0 +1,160 @@
+// Package runner performs single runs of a program. It is exploration's only way
+// into the scheduler. Every error that it returns is a misuse by the test.
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/racelog"
+	"github.com/racelab/racelab/internal/explore/settings"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/searcher"
+	"github.com/racelab/racelab/internal/search/strategy"
+)
+
+// Program is the code under test.
+type Program struct {
+	Body     func()
+	Inputs   Inputs // nil if it draws none
+	Classify func(value any) (discard, assertion bool, message string)
+}
+
+// Inputs is a run's second recorded stream, from which rapid draws.
+type Inputs interface {
+	FromSeed(seed uint64, record bool)
+	FromWords(words []uint64, record bool)
+	Drawn() ([]uint64, []choice.Span) // by the last run, if recorded
+}
+
+// Runner runs one simulation's program. Its methods that run it must be called inside Exclusively.
+type Runner struct {
+	id         protocol.Identity
+	rules      choice.Rules // of each run whose script names none; never 0
+	config     sched.Config // of the last run
+	inputs     Inputs
+	noAccesses bool
+	crashNote  string
+
+	seeded   *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
+	features sched.Features   // of all runs so far
+	races    *racelog.Log     // nil unless the detector's reports are being captured
+	outer    testing.TB       // nil, or a test that had not failed when the runs began
+}
+
+// New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
+func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string) *Runner {
+	r := &Runner{
+		id: id, rules: s.Rules, inputs: p.Inputs, noAccesses: s.NoAccesses, crashNote: crashNote,
+		config: sched.Config{
+			Body: p.Body, Classify: p.Classify, MaxSteps: s.MaxSteps, MaxTime: s.MaxTime,
+			Stalls: s.Stalls, AllowLeaks: s.AllowLeaks, NoFaults: s.NoFaults,
+		},
+	}
+	for _, pattern := range s.PanicIn {
+		r.config.Throws = append(r.config.Throws, sched.NewThrow(pattern))
+	}
+	return r
+}
+
+// Identity names the simulation, with the settings that runs now have.
+func (r *Runner) Identity() protocol.Identity { return r.id }
+
+// Rules returns the rules that a seed now runs under.
+func (r *Runner) Rules() choice.Rules { return r.rules }
+
+// Run performs a candidate. A recorded run keeps its trace and its choices.
+func (r *Runner) Run(c *searcher.Candidate, record bool) (sched.Result, error) {
+	if c.HasSeed {
+		shared := rt.Shared()
+		shared.Seed, shared.CrashNote = c.Seed, r.crashNote
+	}
+	switch {
+	case r.inputs == nil:
+	case c.HasWords:
+		r.inputs.FromWords(c.Script.Words, record)
+	default: // where no seed gives the run again, only the words give its inputs
+		r.inputs.FromSeed(c.InputSeed, record || !c.HasSeed)
+	}
+	r.config.Strategy = c.Strategy
+	r.config.Rules = cmp.Or(c.Script.Rules, r.rules)
+	r.config.Noise = c.Script.Noise
+	r.config.Points = c.Script.Points
+	if r.noAccesses {
+		r.config.Points &^= choice.AccessPoints
+	}
+	r.config.Record = record
+
+	result := sched.Run(&r.config)
+
+	r.features |= result.Features
+	if result.Misuse != "" {
+		return result, errors.New(result.Misuse)
+	}
+	if r.outer != nil && r.outer.Failed() {
+		return result, fmt.Errorf("the body failed the outer *testing.T (with seed %s), which the simulation cannot shrink or replay: assert on the *sim.T that the body is given", protocol.Hex(rt.Shared().Seed))
+	}
+	if r.races != nil {
+		r.races.Describe(result.Failure)
+	}
+	return result, nil
+}
+
+// RunSeed performs the run that seed decides.
+func (r *Runner) RunSeed(seed uint64, record bool) (sched.Result, error) {
+	if r.seeded == nil {
+		r.seeded = strategy.NewSeeded()
+	}
+	var c searcher.Candidate
+	c.SetSeed(r.seeded, seed)
+	return r.Run(&c, record)
+}
+
+func (r *Runner) runScript(script choice.Script, st sched.Strategy, record bool) (sched.Result, error) {
+	c := searcher.ForScript(script, st)
+	return r.Run(&c, record)
+}
+
+// RunPrelude performs the runs that must come before script, which may be nil.
+func (r *Runner) RunPrelude(p protocol.Prelude, script *choice.Script) error {
+	defer r.BreakAt(r.config.Break)
+	r.BreakAt(0)
+	for _, seed := range p.Seeds {
+		if _, err := r.RunSeed(seed, false); err != nil {
+			return err
+		}
+	}
+	for i := 0; i < p.WarmUps && script != nil; i++ {
+		if _, err := r.runScript(*script, nil, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CountConditions adds the probes that the last run came to.
+func (r *Runner) CountConditions(counts map[string]int) { sched.CountConditions(counts) }
+
+// MatchedPatterns returns those of PanicIn that some run so far has matched.
+func (r *Runner) MatchedPatterns() (patterns []string) {
+	for _, throw := range r.config.Throws {
+		if throw.Matched {
+			patterns = append(patterns, throw.Pattern)
+		}
+	}
+	return patterns
+}
+
+// Features returns what the worlds so far have replaced.
+func (r *Runner) Features() sched.Features { return r.features }
+
+// AddFeatures counts in the features of runs in other processes.
+func (r *Runner) AddFeatures(f sched.Features) { r.features |= f }
+
+// FeatureNotes tells the user of Features.
+func (r *Runner) FeatureNotes() []string { return r.features.Notes() }

@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/shrink"
+)
+
+// This file lends the runner to package shrink.
+
+// Shrink returns the script of the simplest run that it finds with the same cause.
+func (r *Runner) Shrink(failing Recording, limit time.Duration) (best choice.Script, err error) {
+	defer catchMisuse(&err)
+	return shrink.Shrink(shrinkRunner{r}, failing.attempt(), time.Now().Add(limit)).Script, nil
+}
+
+// FailureNear looks around a script for one that fails in this way. It returns nil if none does.
+func (r *Runner) FailureNear(script choice.Script, kind trace.Kind, runs int, limit time.Duration) (found *choice.Script, tried int, err error) {
+	defer catchMisuse(&err)
+	near, tried := shrink.Near(shrinkRunner{r}, script, kind, runs, time.Now().Add(limit))
+	if near == nil {
+		return nil, tried, nil
+	}
+	return &near.Script, tried, nil
+}
+
+// PassNear returns the trace of the passing run that is most like a failing one, or nil.
+func (r *Runner) PassNear(failing Recording, limit time.Duration) (passing *trace.Trace, err error) {
+	defer catchMisuse(&err)
+	near := shrink.NearestPassing(shrinkRunner{r}, failing.attempt(), time.Now().Add(limit))
+	if near == nil {
+		return nil, nil
+	}
+	return near.Trace, nil
+}
+
+func (rec Recording) attempt() shrink.Attempt {
+	return shrink.Attempt{
+		Script: rec.Script, Spans: rec.Spans, Trace: rec.Trace,
+		Failure: rec.Result.Failure, Discarded: rec.Result.Discarded, Steps: rec.Result.Steps,
+	}
+}
+
+// shrinkRunner is a shrink.Runner. That has no errors, so a misuse leaves the
+// shrinker by a panic, which goes no further than this file.
+type shrinkRunner struct{ runner *Runner }
+
+type misuse struct{ err error }
+
+func catchMisuse(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case misuse:
+		*err = p.err
+	default:
+		panic(p)
+	}
+}
+
+func (s shrinkRunner) run(script choice.Script, st sched.Strategy, record bool) sched.Result {
+	result, err := s.runner.runScript(script, st, record)
+	if err != nil {
+		panic(misuse{err})
+	}
+	return result
+}
+
+func (s shrinkRunner) Script(script choice.Script) shrink.Attempt { return s.With(script, nil) }
+
+func (s shrinkRunner) With(script choice.Script, st sched.Strategy) shrink.Attempt {
+	return s.runner.Recording(s.run(script, st, true)).attempt()
+}
+
+func (s shrinkRunner) Fails(script choice.Script, st sched.Strategy) *trace.Failure {
+	return s.run(script, st, false).Failure
+}

@@ -1,0 +1,143 @@
+// Package workers spreads the run loop over child processes, with the verdict
+// that one process would give.
+package workers
+
+import (
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/loop"
+)
+
+const (
+	// stretchTime is long enough to hide a round trip, and short enough to waste little after a failure.
+	stretchTime = 100 * time.Millisecond
+
+	// maxGrowth keeps one quick stretch from making the next far too long.
+	maxGrowth = 4
+
+	// maxAhead is how many stretches for each worker may wait behind a slow one.
+	maxAhead = 64
+)
+
+// Config describes a pool.
+type Config struct {
+	Count    int
+	Launcher *child.Launcher
+	Work     child.Work
+	Share    loop.Share
+	Stuck    time.Duration // how long a run may go without a scheduling point
+	Stop     *atomic.Bool  // the pool sets it too, when it ends
+}
+
+// Pool is the parent's side of some workers.
+type Pool struct {
+	config  Config
+	workers []*worker
+
+	// Each stretch takes a place in line when it is dealt, so that tallies come
+	// out in the order of their runs. The line is closed once every worker has ended.
+	line chan chan result
+	quit chan struct{} // closed when no one reads results any more
+
+	dealing   sync.Mutex // held from taking batches until they have their place in line
+	nextBatch int
+}
+
+type result struct {
+	tally *loop.Tally
+	err   error
+}
+
+// Start returns a pool whose Tallies must then be read, or nil if some worker does not come to the simulation.
+func Start(config Config) *Pool {
+	p := &Pool{config: config, line: make(chan chan result, maxAhead*config.Count), quit: make(chan struct{})}
+	var wg sync.WaitGroup
+	for range config.Count {
+		w := &worker{config: config}
+		p.workers = append(p.workers, w)
+		wg.Go(w.start)
+	}
+	wg.Wait()
+	if !slices.ContainsFunc(p.workers, func(w *worker) bool { return w.process == nil }) {
+		return p
+	}
+	for _, w := range p.workers {
+		wg.Go(w.end)
+	}
+	wg.Wait()
+	return nil
+}
+
+// Tallies runs the share from a batch on. When it returns, the workers are gone.
+func (p *Pool) Tallies(firstBatch int) iter.Seq2[*loop.Tally, error] {
+	return func(yield func(*loop.Tally, error) bool) {
+		p.nextBatch = firstBatch
+		var wg sync.WaitGroup
+		for _, w := range p.workers {
+			wg.Go(func() { p.keepBusy(w) })
+		}
+		go func() {
+			wg.Wait()
+			close(p.line)
+		}()
+		defer p.shutDown()
+		for place := range p.line {
+			r := <-place
+			if !yield(r.tally, r.err) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Pool) shutDown() {
+	close(p.quit)
+	p.config.Stop.Store(true)
+	for range p.line {
+	}
+}
+
+func (p *Pool) keepBusy(w *worker) {
+	defer w.end()
+	for size := 1; ; {
+		st, place := p.deal(size)
+		if place == nil {
+			return
+		}
+		tally, err := w.run(st)
+		place <- result{tally, err}
+		if err != nil {
+			return
+		}
+		size = nextSize(st.Batches, tally.Took)
+	}
+}
+
+// nextSize returns how many batches should take about stretchTime, given what the last ones took.
+func nextSize(batches int, took time.Duration) int {
+	return min(maxGrowth*batches, int(stretchTime*time.Duration(batches)/(took+1)))
+}
+
+// deal returns a stretch of about this size and its place in line, or no place if the work is over.
+func (p *Pool) deal(size int) (loop.Stretch, chan result) {
+	p.dealing.Lock()
+	defer p.dealing.Unlock()
+	if !p.config.Share.Has(p.nextBatch) || p.config.Stop.Load() {
+		return loop.Stretch{}, nil
+	}
+	evenShare := p.config.Share.BatchesLeft(p.nextBatch) / p.config.Count // so that all end together
+	st := loop.Stretch{First: p.nextBatch, Batches: max(1, min(size, evenShare))}
+	place := make(chan result, 1)
+	select {
+	case p.line <- place:
+		p.nextBatch += st.Batches
+		return st, place
+	case <-p.quit:
+		return loop.Stretch{}, nil
+	}
+}

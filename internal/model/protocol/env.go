@@ -1,0 +1,83 @@
+package protocol
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Variables that users set too. Each has a flag: SIM_SEED is -sim.seed.
+const (
+	EnvSeed    = "SIM_SEED" // a seed, or a seed file's path
+	EnvRuns    = "SIM_RUNS"
+	EnvTime    = "SIM_TIME"
+	EnvWorkers = "SIM_WORKERS"
+	EnvBase    = "SIM_BASE"
+	EnvStalls  = "SIM_STALLS"
+	EnvShard   = "SIM_SHARD"  // see ParseShard
+	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
+	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
+)
+
+// Variables that only simrun sets.
+const (
+	EnvEvents = "RACELAB_EVENTS" // the file that events are appended to
+	EnvMode   = "RACELAB_MODE"
+	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
+	EnvLeaks  = "SIM_LEAKS"     // "1": leaks are failures in adopted tests
+)
+
+// Variables that a test binary sets for another process of itself.
+const (
+	EnvJob   = "RACELAB_JOB"   // read a job from standard input
+	EnvPlain = "RACELAB_PLAIN" // run adopted tests as go test would
+)
+
+// Variables for measuring and testing racelab itself.
+const (
+	EnvUniform = "RACELAB_UNIFORM" // "1": uniform random scheduling replaces the mix of strategies
+	EnvRules   = "RACELAB_RULES"   // new runs follow the choice.Rules of this number
+)
+
+// EnvRace holds the race detector's options.
+const EnvRace = "GORACE"
+
+// RaceOptions adds to the user's value of EnvRace what makes the detector report
+// a race every time, as replay and shrinking need. The user's own choices stand.
+func RaceOptions(user string) string {
+	options := user
+	for _, name := range []string{"suppress_equal_stacks=", "suppress_equal_addresses="} {
+		if !strings.Contains(options, name) {
+			options = strings.TrimSpace(options + " " + name + "0")
+		}
+	}
+	return options
+}
+
+// Shard is one of Count equal shares of an exploration. Index counts from 0.
+type Shard struct{ Index, Count int }
+
+// Unsharded is the whole exploration.
+var Unsharded = Shard{Index: 0, Count: 1}
+
+// ParseShard reads "i/n".
+func ParseShard(text string) (Shard, error) {
+	const bits = 31 // fits an int on every platform
+	first, second, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.ParseUint(first, 10, bits)
+	count, countErr := strconv.ParseUint(second, 10, bits)
+	if indexErr != nil || countErr != nil || index >= count {
+		return Shard{}, fmt.Errorf("%q is not a share such as 0/4, with the first number below the second", text)
+	}
+	return Shard{Index: int(index), Count: int(count)}, nil
+}
+
+// RunPattern returns the -run pattern that selects this test or subtest and no other.
+func RunPattern(test string) string {
+	parts := strings.Split(test, "/")
+	for i, part := range parts {
+		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	return strings.Join(parts, "/")
+}

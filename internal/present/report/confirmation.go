@@ -1,0 +1,69 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// This file words what came of repeating a run.
+
+// Notes on a failure that a fresh process did not simply repeat.
+const (
+	NotConfirmed  = "this failure was not seen again in a fresh process, so it may depend on what other tests, or earlier parts of this one, leave behind"
+	ConfirmedHere = "a fresh process did not come to this simulation, so the failure was confirmed in this process only"
+	FirstRunOnly  = "this failure shows only in the first run of a process, so it was not shrunk. " + stateAdvice
+)
+
+const (
+	stateAdvice  = "Look for a global, a sync.Once or a cache that outlives a run; a goroutine that a global Once starts ends with its run."
+	likelyCauses = `likely causes: something real (a file, the process id, /dev/urandom, cgo); a generator or a time taken before the body;
+ordering by address or goroutine id; or a goroutine outside the simulation that shares memory with it`
+)
+
+// NeedsPrelude is the note for a failure that shows only after other runs. The
+// traces are of its script alone, if that is known, and after those runs.
+func NeedsPrelude(p protocol.Prelude, alone, after *trace.Trace) string {
+	what := "a warm-up run"
+	if len(p.Seeds) > 0 {
+		what = Count(len(p.Seeds), "earlier run")
+	}
+	text := "this failure depends on state from earlier runs: it needs " + what + " first, as the seed file says. " + stateAdvice
+	if alone == nil {
+		return text
+	}
+	if difference := FirstDifference(alone, after); difference != "" {
+		text += "\nAlone, and after that, " + difference
+	}
+	return text
+}
+
+// KeepsState is the note for a seed whose second run differs, but alike in every process.
+func KeepsState(seed uint64) string {
+	return fmt.Sprintf("runs depend on state that earlier runs leave behind: seed %s took different steps the second time. %s", protocol.Hex(seed), stateAdvice)
+}
+
+// RunsDiffer is the message for a seed that gave both traces. If one of its runs failed, failure says how.
+func RunsDiffer(seed uint64, a, b *trace.Trace, failure *trace.Failure) string {
+	difference := cmp.Or(FirstDifference(a, b), "they differ in a part of the trace that was not kept")
+	text := fmt.Sprintf("seed %s gave different runs: %s\n%s", protocol.Hex(seed), difference, likelyCauses)
+	if failure != nil {
+		text += "\none run failed: " + Verdict(failure)
+	}
+	return text
+}
+
+// FailedOnce is the message for a failure that its seed never gave again.
+func FailedOnce(seed uint64, failure *trace.Failure) string {
+	return fmt.Sprintf("seed %s failed once, and not when it was run again: %s\n%s", protocol.Hex(seed), Verdict(failure), likelyCauses)
+}
+
+// SearchDiverged is the message for a test that did not repeat itself under exhaustive search.
+func SearchDiverged(err error) string { return err.Error() + "\n" + likelyCauses }
+
+// WithSeed adds the seed to the message of a failure for which no command will be printed.
+func WithSeed(message string, seed uint64) string {
+	return message + "\nits seed is " + protocol.Hex(seed)
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+// This file words what an exploration as a whole came to.
+
+// OneProcess is the note for workers that could not be started.
+const OneProcess = "worker processes did not come to this simulation, so it ran in one process"
+
+// Passed sums up a sampled exploration without a failure.
+func Passed(runs int, base uint64) string {
+	return Count(runs, "run") + " passed, from base " + protocol.Hex(base)
+}
+
+// PassedExhaustively sums up an exhaustive one. A negative bound is none.
+func PassedExhaustively(stats protocol.Stats, bound int) string {
+	schedules := Count(stats.Runs, "schedule")
+	switch {
+	case !stats.Exhausted:
+		return "the first " + schedules + " pass, but there are more: raise sim.Runs, lower the bound, or make the test smaller"
+	case bound >= 0:
+		return "all " + schedules + " pass, with up to " + Count(bound, "preemption")
+	}
+	return "all " + schedules + " pass"
+}
+
+// Unreached is the message for the conditions that no run hit.
+func Unreached(names []string, stats protocol.Stats) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = strconv.Quote(name)
+		if _, seen := stats.Conditions[name]; !seen {
+			items[i] += " (no run came to a probe of that name)"
+		}
+	}
+	return fmt.Sprintf("not reached in %s: %s", Count(stats.Runs, "run"), strings.Join(items, ", "))
+}
+
+// AllDiscarded is the error for an exploration that tested nothing.
+func AllDiscarded(runs int) string {
+	return fmt.Sprintf("all %s were skipped or discarded, so nothing was tested: loosen the generators' filters, or skip the test outside the simulation", Count(runs, "run"))
+}
+
+// UnmatchedPattern is the error for a pattern of sim.PanicIn that did nothing.
+func UnmatchedPattern(pattern string, runs int) string {
+	return fmt.Sprintf("sim.PanicIn(%q) matched no function that reached a scheduling point or shared memory in %s: a pattern is a regular expression, or text with *, for names such as pkg.(*Type).method",
+		pattern, Count(runs, "run"))
+}
+
+// WorkerDied is the message for a run that ended its process, given how that ended and what it printed.
+func WorkerDied(state, printed string) string {
+	return fmt.Sprintf("the process ended or hung during this run (%s)\n%s", state, strings.TrimSpace(printed))
+}
+
+// CrashNote is what the runtime prints, followed by the seed, if the process crashes during a run.
+func CrashNote(id protocol.Identity) string {
+	return fmt.Sprintf("racelab: the process crashed during a run of %s. To repeat it: go test %s -run %s -sim.seed=",
+		id.Test, Quote(cmp.Or(id.Package, ".")), Quote(protocol.RunPattern(id.Test)))
+}
+
+// CrashNoteInRapid is CrashNote where the inputs are rapid's, so that the seed alone repeats nothing.
+func CrashNoteInRapid(test string) string {
+	return "racelab: the process crashed during a run of " + test + ", whose schedule had the seed "
+}
+
+// NotSaved is the note for a seed file that could not be written.
+func NotSaved(err error) string { return "the seed file could not be saved: " + err.Error() }

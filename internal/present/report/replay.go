@@ -1,0 +1,55 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/protocol"
+)
+
+// This file words what came of a replay.
+
+// RaceMoved is the note for a failure that was found near a seed file that passes.
+const RaceMoved = "the seed file's own schedule passes, but this one near it fails: the race has moved, and is not fixed"
+
+// ReplayPassed is the note for a replay without a failure.
+func ReplayPassed(hash string) string { return "the run passes, with trace hash " + hash }
+
+// NearbyPassed is the note for a search around a seed file that found nothing.
+func NearbyPassed(tried int) string { return Count(tried, "schedule") + " near it pass too" }
+
+// Inexact is the note that says where a replay left its seed file.
+func Inexact(file, replayed *protocol.Outcome) string {
+	return "this is not an exact replay: " + buildDifference(file.Identity, replayed.Identity) + runDifference(file, replayed)
+}
+
+func buildDifference(file, now protocol.Identity) string {
+	switch {
+	case file.BuildMode != now.BuildMode:
+		return fmt.Sprintf("the seed file is from a build in %s mode, and this one is %s; ", file.BuildMode, now.BuildMode)
+	case file.GoVersion != now.GoVersion:
+		return fmt.Sprintf("the seed file is from %s, and this is %s; ", file.GoVersion, now.GoVersion)
+	}
+	return ""
+}
+
+func runDifference(file, replayed *protocol.Outcome) string {
+	applied := make(map[choice.Position]choice.Choice, len(replayed.Script.Choices))
+	for _, c := range replayed.Script.Choices {
+		applied[c.Position] = c
+	}
+	for i, c := range file.Script.Choices {
+		place := fmt.Sprintf("it diverged at choice %d of %d (%s, %s at %s), ", i+1, len(file.Script.Choices), c.Kind, c.Who, c.Site)
+		now, ok := applied[c.Position]
+		switch {
+		case !ok:
+			return place + "which no longer applies"
+		case now.Site != c.Site:
+			return place + "which now falls at " + now.Site
+		}
+	}
+	if replayed.Hash == file.Hash {
+		return "the steps are the same, but the verdict is not"
+	}
+	return "every recorded choice applied, but it diverged in the steps around them, so the code has changed"
+}
