@@ -18,6 +18,11 @@ import (
 	"github.com/racelab/racelab/components/defect"
 )
 
+// failureFlag lets an assertion be tried without failing the test.
+type failureFlag bool
+
+func (f *failureFlag) Errorf(string, ...any) { *f = true }
+
 func TestFailoverOnLoopback(t *testing.T) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
@@ -37,7 +42,7 @@ func TestFailoverOnLoopback(t *testing.T) {
 		start(b.Run, ln)
 	}
 	awaitCluster := func(epoch int32, leaders map[controller.Partition]int32) {
-		require.EventuallyWithT(t, func(t *assert.CollectT) {
+		check := func(t assert.TestingT) {
 			elected, _ := coordinator.Controller()
 			for id, b := range brokers {
 				status := b.Status()
@@ -50,7 +55,16 @@ func TestFailoverOnLoopback(t *testing.T) {
 					assert.Empty(t, status.Sensors)
 				}
 			}
-		}, time.Minute, 5*time.Millisecond)
+		}
+		settled := func() bool {
+			var failed failureFlag
+			check(&failed)
+			return !bool(failed)
+		}
+		if !assert.Eventually(t, settled, time.Minute, 5*time.Millisecond) {
+			check(t)
+			t.FailNow()
+		}
 	}
 
 	// So many partitions make requests that are larger than the transport's buffer.

@@ -1,0 +1,3 @@
+// Package netconn runs the conformance suite of golang.org/x/net/nettest on
+// simulated connections.
+package netconn
