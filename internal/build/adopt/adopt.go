@@ -31,6 +31,13 @@ import (
 
 func init() { testing.Sim = driver.New() }
 `
+
+	// The engine's one file that imports another module.
+	decoderFile = layout.Adopted + "model/seedfile/decode.go"
+	decoder     = `package seedfile
+
+func toUTF8(data []byte) []byte { return FromCopy(data) }
+`
 )
 
 // Build writes the adopted test binary of one package to the file out. The
@@ -45,8 +52,13 @@ func generate(goroot, goVersion string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files[starterFile] = []byte(starter)
-	return files, fs.WalkDir(internal.Engine, ".", func(name string, entry fs.DirEntry, err error) error {
+	err = copyEngine(files)
+	files[starterFile], files[decoderFile] = []byte(starter), []byte(decoder)
+	return files, err
+}
+
+func copyEngine(files map[string][]byte) error {
+	return fs.WalkDir(internal.Engine, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == "testdata" {
 			return fs.SkipDir
 		}

@@ -1,31 +1,54 @@
 package adopt
 
 import (
-	"io/fs"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal"
 	"github.com/racelab/racelab/internal/build/layout"
 	"github.com/racelab/racelab/internal/build/twin"
 )
 
 func TestEmbeddedEngineIsComplete(t *testing.T) {
-	out, err := exec.Command("go", "list", "-tags=racelab", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", layout.Internal+"explore/driver").Output()
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	require.NoError(t, err)
-	for pkg := range strings.FieldsSeq(string(out)) {
-		dir, ours := strings.CutPrefix(pkg, layout.Internal)
-		require.True(t, ours, "the engine imports %s, which an adopted module may lack", pkg)
-		_, err := fs.Stat(internal.Engine, dir)
-		require.NoError(t, err, "add %s to internal/source.go", dir)
+	files, err := generate(strings.TrimSpace(string(goroot)), runtime.Version())
+	require.NoError(t, err)
+	imports := map[string][]string{} // by package
+	for name, text := range files {
+		if strings.HasPrefix(name, layout.Adopted) && strings.HasSuffix(name, ".go") {
+			file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
+			require.NoError(t, err)
+			paths := imports[path.Dir(name)]
+			for _, spec := range file.Imports {
+				paths = append(paths, strings.Trim(spec.Path.Value, `"`))
+			}
+			imports[path.Dir(name)] = paths
+		}
 	}
+	linked := []string{layout.Adopted + "explore/driver"}
+	for i := 0; i < len(linked); i++ {
+		paths, copied := imports[linked[i]]
+		require.True(t, copied, "add %s to internal/source.go", strings.TrimPrefix(linked[i], layout.Adopted))
+		for _, pkg := range paths {
+			top, _, _ := strings.Cut(pkg, "/")
+			require.NotContains(t, top, ".", "%s imports %s, which an adopted module may lack", linked[i], pkg)
+			if strings.HasPrefix(pkg, layout.Adopted) && !slices.Contains(linked, pkg) {
+				linked = append(linked, pkg)
+			}
+		}
+	}
+	require.Contains(t, linked, path.Dir(decoderFile))
 }
 
 // An adopted is a test binary, and the directory of its package.

@@ -14,6 +14,18 @@ import (
 
 // Read reads the seed file at path. Its errors name the file.
 func Read(path string) (*protocol.Outcome, error) {
+	data, err := readBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	o, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return o, nil
+}
+
+func readBytes(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the seed file: %w", err)
@@ -32,11 +44,7 @@ func Read(path string) (*protocol.Outcome, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the seed file: %w", err)
 	}
-	o, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return o, nil
+	return data, nil
 }
 
 // Write saves o at path, making folders as needed. A reader sees the whole of

@@ -4,6 +4,7 @@ package seedfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 
 const (
 	// Version is the format that Marshal writes, and the newest that Parse reads.
-	Version = 1
+	Version = 2
 
 	// MaxSize is the size of the largest seed file, in bytes.
 	MaxSize = 64 << 20
@@ -56,10 +57,11 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.text("seed", o.Seed)
 
 	w.WriteByte('\n')
+	w.count("rules", int(cmp.Or(o.Script.Rules, choice.CurrentRules)))
+	w.points(o.Script.Points)
 	w.count("warm-ups", o.Prelude.WarmUps)
 	w.numbers("prelude", o.Prelude.Seeds)
 	w.numbers("noise", []uint64{o.Script.Noise})
-	w.flag("accesses", o.Script.Points.Has(choice.AccessPoints))
 	w.numbers("draws", o.Script.Words)
 	for _, c := range o.Script.Choices {
 		w.choice(c)
@@ -99,6 +101,21 @@ func (w *writer) numbers(key string, all []uint64) {
 		}
 		w.WriteByte('\n')
 	}
+}
+
+// points names the classes in the order of their bits. A class with no name is
+// written as a number, which Parse refuses: left out, it would change the run.
+func (w *writer) points(set choice.Points) {
+	if set == 0 {
+		return
+	}
+	w.WriteString("points")
+	for class := choice.Points(1); class != 0; class <<= 1 {
+		if set.Has(class) {
+			w.printf(" %s", cmp.Or(choice.PointNames[class], strconv.Itoa(int(class))))
+		}
+	}
+	w.WriteByte('\n')
 }
 
 func (w *writer) choice(c choice.Choice) {

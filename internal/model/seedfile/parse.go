@@ -13,6 +13,8 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
+const upgrade = "upgrade racelab and simrun"
+
 var (
 	errEmpty     = errors.New("the seed file is empty; copy it again, or rerun the test to write a new one")
 	errForeign   = fmt.Errorf("not a seed file: it does not begin with %q; tests write theirs under testdata/seeds", magic)
@@ -25,7 +27,7 @@ func Parse(data []byte) (*protocol.Outcome, error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge
 	}
-	text := decode(data)
+	text := newlines.Replace(strings.TrimLeft(string(toUTF8(data)), byteOrderMark))
 	p := parser{seen: map[string]bool{}, asked: map[choice.Position]bool{}}
 	number := 0
 	for line := range strings.Lines(text) {
@@ -33,11 +35,10 @@ func Parse(data []byte) (*protocol.Outcome, error) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		if !p.begun {
-			if err := checkHeader(line); err != nil {
+		if p.version == 0 {
+			if err := p.header(line); err != nil {
 				return nil, err
 			}
-			p.begun = true
 		} else if err := p.line(line); err != nil {
 			if !p.seen["end"] && !hasEnd(text) {
 				return nil, errTruncated // the likely cause of a broken line
@@ -48,7 +49,7 @@ func Parse(data []byte) (*protocol.Outcome, error) {
 	return p.finish()
 }
 
-func checkHeader(line string) error {
+func (p *parser) header(line string) error {
 	words := strings.Fields(line[:min(len(line), 100)])
 	if strings.HasPrefix(magic, line) {
 		return errTruncated
@@ -56,12 +57,14 @@ func checkHeader(line string) error {
 	if len(words) < 3 || words[0]+" "+words[1] != magic {
 		return errForeign
 	}
-	switch version, err := strconv.ParseUint(words[2], 10, 32); {
+	version, err := strconv.ParseUint(words[2], 10, 32)
+	switch {
 	case err != nil || version == 0:
 		return fmt.Errorf("the seed file's version is %s, but should be a number from 1 to %d", excerpt(words[2]), Version)
 	case version > Version:
-		return fmt.Errorf("the seed file has version %d, and this racelab reads up to version %d; upgrade racelab and simrun", version, Version)
+		return fmt.Errorf("the seed file has version %d, and this racelab reads up to version %d; %s", version, Version, upgrade)
 	}
+	p.version = int(version)
 	return nil
 }
 
@@ -77,17 +80,17 @@ func hasEnd(text string) bool {
 type parser struct {
 	outcome protocol.Outcome
 	failure trace.Failure
-	begun   bool
+	version int             // 0 until the header has been read
 	seen    map[string]bool // keys that may appear only once
 	asked   map[choice.Position]bool
 }
 
 func (p *parser) finish() (*protocol.Outcome, error) {
-	if p.seen["accesses"] {
-		p.outcome.Script.Points = choice.AccessPoints
+	if p.version == 1 {
+		p.outcome.Script.Rules = choice.FirstRules
 	}
 	switch {
-	case !p.begun:
+	case p.version == 0:
 		return nil, errEmpty
 	case !p.seen["end"]:
 		return nil, errTruncated
@@ -95,6 +98,8 @@ func (p *parser) finish() (*protocol.Outcome, error) {
 		return nil, errors.New(`the seed file has no "test" line`)
 	case !p.seen["noise"]:
 		return nil, errors.New(`the seed file has no "noise" line`)
+	case p.outcome.Script.Rules == 0:
+		return nil, errors.New(`the seed file has no "rules" line`)
 	case p.failure.Kind != "":
 		p.outcome.Failure = &p.failure
 	case p.seen["message"] || p.seen["cause"]:
@@ -135,8 +140,16 @@ func (p *parser) line(line string) error {
 
 func (p *parser) setting(key string, values []string) error {
 	o := &p.outcome
+	switch {
+	case p.version == 1 && key == "accesses" && len(values) == 0:
+		return addPoints(&o.Script.Points, []string{key})
+	case p.version > 1 && key == "points":
+		return addPoints(&o.Script.Points, values)
+	case p.version > 1 && key == "rules":
+		return setRules(&o.Script.Rules, values)
+	}
 	flags := map[string]*bool{
-		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "accesses": new(bool), "end": new(bool),
+		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "end": new(bool),
 	}
 	if flag, ok := flags[key]; ok {
 		if len(values) > 0 {
@@ -169,8 +182,10 @@ func (p *parser) setting(key string, values []string) error {
 		},
 	}[key]
 	switch {
+	case !ok && p.version == 1:
+		return errors.New("no line of a version 1 seed file begins with this")
 	case !ok:
-		return fmt.Errorf("no line of a version %d seed file begins with this", Version)
+		return errors.New("no line that this racelab knows begins with this; if a newer one wrote the file, " + upgrade)
 	case len(values) != 1:
 		return errors.New("takes one value; put text with spaces in double quotes")
 	}

@@ -17,10 +17,13 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// The fixture is never regenerated: files like it are in users' repositories.
-const fixture = "testdata/version1.seed"
+// The fixtures are never regenerated: files like them are in users' repositories.
+const (
+	firstFixture = "testdata/version1.seed"
+	fixture      = "testdata/version2.seed"
+)
 
-// whole is what the fixture holds: every line and every kind of choice.
+// whole is what each fixture holds: every line and every kind of choice.
 func whole() *protocol.Outcome {
 	at := func(kind choice.Kind, asker choice.Key, point, nth uint32) choice.Position {
 		return choice.Position{Kind: kind, Asker: asker, Point: point, Nth: nth}
@@ -36,7 +39,7 @@ func whole() *protocol.Outcome {
 		Seed:    "7f3a9c0e12b45d68",
 		Prelude: protocol.Prelude{WarmUps: 1, Seeds: []uint64{1, 2, 3, 4, 5, 6, 1<<64 - 1}},
 		Script: choice.Script{
-			Noise: 0x9e3779b97f4a7c15, Points: choice.AccessPoints, Words: []uint64{0, 0x1fffffffffffff, 2},
+			Rules: choice.FirstRules, Noise: 0x9e3779b97f4a7c15, Points: choice.AccessPoints, Words: []uint64{0, 0x1fffffffffffff, 2},
 			Choices: []choice.Choice{
 				{Position: at(choice.Preempt, 0x5e1f09c2ab34, 7, 0), Answer: 0xa1b2c3d4e5f6, Step: 11, Who: "main", Site: "submitted.go:41", Label: "ack#1"},
 				{Position: at(choice.Pick, 0xa1b2c3d4e5f6, 3, 0), Answer: 0x5e1f09c2ab34, Step: 14, Who: "ack#1", Label: "main"},
@@ -58,28 +61,77 @@ func fixtureText(t testing.TB) string {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
+	o, err := Read(firstFixture)
+	require.NoError(t, err)
+	require.Equal(t, whole(), o)
+}
+
+func TestVersion2OpensWhole(t *testing.T) {
 	o, err := Read(fixture)
 	require.NoError(t, err)
 	require.Equal(t, whole(), o)
 	require.Equal(t, fixtureText(t), string(Marshal(o)))
 }
 
+func TestNewRunsRecordTheCurrentRules(t *testing.T) {
+	o := whole()
+	o.Script.Rules = 0
+	got, err := Parse(Marshal(o))
+	require.NoError(t, err)
+	require.Equal(t, choice.CurrentRules, got.Script.Rules)
+}
+
+func TestEveryClassOfPointIsKeptOrRefused(t *testing.T) {
+	o := whole()
+	var all choice.Points
+	for class := choice.Points(1); class != 0; class <<= 1 {
+		o.Script.Points = all | class
+		got, err := Parse(Marshal(o))
+		if choice.PointNames[class] == "" {
+			require.ErrorContains(t, err, "no scheduling points of class")
+			continue
+		}
+		require.NoError(t, err)
+		all |= class
+		require.Equal(t, all, got.Script.Points)
+	}
+}
+
+func TestCopiesStandInForTheDecoder(t *testing.T) {
+	defer func(dir string) { copiesDir = dir }(copiesDir)
+	copiesDir = t.TempDir()
+	clean := fixtureText(t)
+	wide := []byte(inUTF16(clean, binary.BigEndian))
+	require.Equal(t, wide, FromCopy(wide), "there is no copy yet")
+
+	path := filepath.Join(t.TempDir(), "wide.seed")
+	require.NoError(t, os.WriteFile(path, wide, 0o600))
+	for _, path := range []string{path, fixture, "missing.seed"} {
+		require.NoError(t, SaveCopy(copiesDir, path))
+	}
+	require.Equal(t, clean, string(FromCopy(wide)))
+	copies, err := os.ReadDir(copiesDir)
+	require.NoError(t, err)
+	require.Len(t, copies, 1)
+}
+
+func inUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
 func TestEditedFilesReadLikeCleanOnes(t *testing.T) {
 	clean := fixtureText(t)
 	lineEnds := func(s string) string { return strings.ReplaceAll(clean, "\n", s) }
-	wide := func(order binary.AppendByteOrder) string {
-		var data []byte
-		for _, unit := range utf16.Encode([]rune("\ufeff" + lineEnds("\r\n"))) {
-			data = order.AppendUint16(data, unit)
-		}
-		return string(data)
-	}
 	for name, text := range map[string]string{
 		"CRLF":             lineEnds("\r\n"),
 		"CR":               lineEnds("\r"),
 		"BOM":              "\ufeff" + clean,
-		"UTF-16LE":         wide(binary.LittleEndian),
-		"UTF-16BE":         wide(binary.BigEndian),
+		"UTF-16LE":         inUTF16(lineEnds("\r\n"), binary.LittleEndian),
+		"UTF-16BE":         inUTF16(lineEnds("\r\n"), binary.BigEndian),
 		"blank lines":      "\n\n" + lineEnds("\n\n"),
 		"trailing spaces":  lineEnds(" \t\n"),
 		"pasted from logs": "        " + lineEnds("\n        "),
@@ -110,8 +162,16 @@ func TestRefusals(t *testing.T) {
 		{" \n", "is empty"},
 		{"go test fuzz v1\n[]byte(\"x\")\n", "not a seed file"},
 		{"\x7fELF\x02\x01\x00", "not a seed file"},
-		{"racelab seed 2\nanything at all", "has version 2, and this racelab reads up to version 1; upgrade"},
-		{edit("seed 1", "seed one"), `version is "one"`},
+		{"racelab seed 3\nanything at all", "has version 3, and this racelab reads up to version 2; upgrade"},
+		{edit("rules 1", "rules 256"), "made under rules 256, and this racelab knows up to rules"},
+		{edit("rules 1", "rules 0"), `"0" is not a number from 1`},
+		{edit("rules 1\n", ""), `no "rules" line`},
+		{edit("points accesses", "points accesses sunspots"), `no scheduling points of class "sunspots"; upgrade`},
+		{edit("points accesses", "points"), "names no class"},
+		{edit("points accesses", "accesses"), "no line that this racelab knows"},
+		{edit("end\n", "eclipse ask=0.0.2 answer=1\nend\n"), "if a newer one wrote the file, upgrade"},
+		{edit("seed 2", "seed 1"), `"rules": no line of a version 1 seed file`},
+		{edit("seed 2", "seed one"), `version is "one"`},
 		{clean + clean, `text follows "end"`},
 		{edit("short\n", "<<<<<<< HEAD\n"), `line 14 of the seed file: "<<<<<<<": no line`},
 		{edit("short\n", "short\nshort\n"), `"short" appears twice`},

@@ -1,38 +1,15 @@
 package seedfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 )
 
-// decode returns data as UTF-8 with plain newlines and no byte order mark.
-// UTF-16 is what Windows PowerShell makes of redirected output.
-func decode(data []byte) string {
-	var text string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		text = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		text = fromUTF16(data, binary.BigEndian)
-	default:
-		text = string(data)
-	}
-	text = strings.ReplaceAll(strings.TrimLeft(text, "\ufeff"), "\r\n", "\n")
-	return strings.ReplaceAll(text, "\r", "\n")
-}
+const byteOrderMark = "\ufeff"
 
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // split returns the words of a line, up to a word that begins with #.
 // A word may end in a Go string, which is unquoted.

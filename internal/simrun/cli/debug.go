@@ -90,7 +90,9 @@ func (a *app) debug(ctx context.Context, t *target, o debugOptions) error {
 	}
 	if t.recorded != nil && !run.Exact {
 		a.warn("%s", conclusion(t.recorded, run))
-		// The debugger must see this very run, and no search for it.
+	}
+	// The debugger must see this very run, with no search for it, and an adopted test reads only UTF-8.
+	if t.recorded != nil && (!run.Exact || t.Adopt) {
 		if err := a.pin(t, run); err != nil {
 			return err
 		}

@@ -96,7 +96,7 @@ func TestMisuse(t *testing.T) {
 	good := read(t, findOversell(t, binary).SeedFile)
 	write(t, "cut.seed", good[:len(good)/2])
 	write(t, "foreign.seed", "hello\n")
-	write(t, "newer.seed", strings.Replace(good, "racelab seed 1", "racelab seed 99", 1))
+	write(t, "newer.seed", strings.Replace(good, "racelab seed 2", "racelab seed 99", 1))
 	write(t, "elsewhere.seed", strings.Replace(good, "example.test/app", "example.test/other", 1))
 	check := func(args, want string) {
 		t.Helper()
