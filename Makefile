@@ -26,7 +26,8 @@ test-e2e: ## go test as users run it: vendoring, workspaces, cgo, coverage, fuzz
 test-next-go: export GOTOOLCHAIN = $(NEXT_GO)
 test-next-go: ## a short form on the later Go release, which the go command downloads
 	$(GO) version
-	INCIDENTS=replay $(GO) test ./internal/build/patch ./internal/suite/determinism $(PORTABLE)
+	INCIDENTS=replay $(GO) test ./internal/build/patch $(PORTABLE)
+	$(GO) test -C internal/suite/determinism ./...
 	$(GO) run ./internal/tools/stdtest sync internal/sync internal/runtime/maps internal/synctest iter
 
 test-arm64: ## litmus tests, verdicts and stored seeds on linux/arm64; needs qemu-user and Linux 6.7
