@@ -7,7 +7,7 @@ go 1.26.0
 require (
 	github.com/spf13/cobra v1.6.0
 	github.com/stretchr/testify v1.7.2
-	github.com/twmb/franz-go/pkg/kmsg v1.13.1
+	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // the hashes in seeds/ differ with older ones
 	golang.org/x/term v0.1.0
 	golang.org/x/text v0.3.8 // GO-2026-5970 is in unicode/norm, which racelab does not link
 	pgregory.net/rapid v1.2.0
