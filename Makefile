@@ -5,7 +5,7 @@ NEXT_GO = go1.27.3
 RELEASED_API = internal/tools/apicheck/released.txt
 
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
-PORTABLE = ./internal/suite/litmus ./internal/suite/verdicts ./properties
+PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
 
 .PHONY: demo test test-race test-e2e test-next-go test-arm64 test-full std-test cross api api-store lint soak seeds golden measure bench simrun dist
 

@@ -1,0 +1,3 @@
+module example.test/adopted
+
+go 1.26.0
