@@ -15,7 +15,7 @@ trap 'rm -rf "$out"' EXIT
 # link_race takes the environment to link in.
 link_race() {
 	echo "linking for $platform with -race"
-	env "$@" "$simrun" build --race -o "$out" ./internal/suite/races >/dev/null
+	env "$@" "$simrun" build --race -o "$out" ./internal/suite/litmus >/dev/null
 }
 
 link_race_with() {
