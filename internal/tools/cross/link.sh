@@ -29,8 +29,8 @@ link_race_with() {
 for platform; do
 	export GOOS="${platform%/*}" GOARCH="${platform#*/}"
 	echo "linking for $platform"
-	# Between them, these two import every package that the patch touches.
-	"$simrun" build -o "$out" ./simnet ./internal/suite/determinism >/dev/null
+	# These tests link net/http and TLS, and with them the patched packages.
+	"$simrun" build -o "$out" ./simnet >/dev/null
 	case $platform in
 	"$host" | darwin/*) link_race ;; # on macOS the race detector needs no cgo
 	linux/amd64) link_race_with x86_64-linux-gnu-gcc ;;
