@@ -17,13 +17,13 @@ type Node bridge.Node
 func (t *T) Node(name string, main func()) *Node {
 	w := t.world()
 	rt.Enter()
-	taken := slices.ContainsFunc(w.Nodes(), func(n *sched.Node) bool { return n.Name == name })
+	taken := slices.ContainsFunc(w.Nodes.All(), func(n *sched.Node) bool { return n.Name == name })
 	rt.Leave()
 	if name == "" || taken || main == nil {
 		w.Misuse("t.Node(%q, …): each node needs a name of its own and a main function; Restart runs a node again", name)
 	}
 	w.Point(trace.OpNode, nil)
-	return (*Node)(bridge.NewNode(w.NewNode(name, main)))
+	return (*Node)(bridge.NewNode(w.Nodes.Start(name, main)))
 }
 
 func (n *Node) point() *sched.Node {

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/engine/site"
+
 	"pgregory.net/rapid"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -70,7 +72,7 @@ type lazyStory struct{ sample *explore.Sample }
 func (s lazyStory) String() string { return report.Story(s.sample.Shrunk()) }
 
 var hideRapid = sync.OnceFunc(func() {
-	sched.Hide(draws.Dir(), "pgregory.net/rapid.checkTB",
+	site.Hide(draws.Dir(), "pgregory.net/rapid.checkTB",
 		"rapid.Check cannot run inside a simulation: draw from t.Rapid() instead, or put sim.CheckRapid inside rapid.Check")
 })
 

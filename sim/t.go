@@ -29,7 +29,7 @@ func (t *T) world() *sched.World { return bridge.World() }
 func (t *T) Name() string { return t.name }
 
 // Helper keeps the calling function out of the places that failures and logs name.
-func (t *T) Helper() { t.world().MarkHelper() }
+func (t *T) Helper() { t.world().Verdict.MarkHelper() }
 
 // Log adds a line to the run's trace. It is printed only if the run fails, or is replayed by simrun.
 func (t *T) Log(args ...any) {
@@ -45,7 +45,7 @@ func (t *T) log(args []any, format func() string) {
 	switch w := t.world(); {
 	case !plain(args):
 		w.Log(trace.OpLog, format())
-	case w.Recording():
+	case w.Observed():
 		rt.Enter()
 		w.Log(trace.OpLog, format())
 		rt.Leave()
@@ -68,17 +68,17 @@ func plain(args []any) bool {
 func sprint(args []any) string { return strings.TrimSuffix(fmt.Sprintln(args...), "\n") }
 
 // Error fails the run. Only the calling goroutine goes on.
-func (t *T) Error(args ...any) { t.world().Fail(sprint(args)) }
+func (t *T) Error(args ...any) { t.world().Verdict.Fail(sprint(args)) }
 
 // Errorf is like [T.Error], with a format.
 func (t *T) Errorf(format string, args ...any) {
-	t.world().Fail(report.Condense(fmt.Sprintf(format, args...)))
+	t.world().Verdict.Fail(report.Condense(fmt.Sprintf(format, args...)))
 }
 
 // Fail is like [T.Error], with no message.
 func (t *T) Fail() {
-	if w := t.world(); !w.Failed() {
-		w.Fail("the test called Fail or FailNow")
+	if w := t.world(); !w.Verdict.Failed() {
+		w.Verdict.Fail("the test called Fail or FailNow")
 	}
 }
 
@@ -101,11 +101,11 @@ func (t *T) Fatalf(format string, args ...any) {
 }
 
 // Failed reports whether the run has failed.
-func (t *T) Failed() bool { return t.world().Failed() }
+func (t *T) Failed() bool { return t.world().Verdict.Failed() }
 
 // SkipNow discards the run. An exploration that discards every run is an error.
 func (t *T) SkipNow() {
-	t.world().Discard()
+	t.world().Verdict.Discard()
 	runtime.Goexit()
 }
 
@@ -123,7 +123,7 @@ func (t *T) Skipf(format string, args ...any) {
 
 // Cleanup registers f to run in the world after the body, last first. If the run
 // has failed, the other goroutines are gone by then, and a cleanup that blocks is dropped.
-func (t *T) Cleanup(f func()) { t.world().Cleanup(f) }
+func (t *T) Cleanup(f func()) { t.world().Body.Cleanup(f) }
 
 // Context returns a context that is cancelled when the body returns, before the cleanups.
 func (t *T) Context() context.Context {
@@ -132,41 +132,41 @@ func (t *T) Context() context.Context {
 	defer rt.Leave()
 	if t.ctx == nil {
 		ctx, cancel := context.WithCancel(context.Background())
-		if t.ctx = ctx; w.BodyEnded() {
+		if t.ctx = ctx; w.Body.Returned() {
 			cancel()
 		}
-		w.OnBodyEnd(cancel)
+		w.Body.OnReturn(cancel)
 		rt.RaceRelease(unsafe.Pointer(t))
 	}
 	rt.RaceAcquire(unsafe.Pointer(t))
 	return t.ctx
 }
 
-// Settle waits until every other goroutine is blocked. No virtual time passes.
-func (t *T) Settle() { t.world().Settle() }
+// Settle waits until every other goroutine is blocked or spinning. No virtual time passes.
+func (t *T) Settle() { t.world().Waiters.Settle() }
 
 // Eventually stops the run as failed unless cond becomes true within the given
 // virtual time. It calls cond each time the world has settled.
 func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
 	w := t.world()
 	start := w.Now()
-	for w.Settle(); !cond(); {
+	for w.Waiters.Settle(); !cond(); {
 		left := within - (w.Now() - start)
 		if left <= 0 {
 			t.Fatalf("not within %v: %s", within, name)
 		}
-		w.SettleLater(min(left, within/16+1))
+		w.Waiters.SettleLater(min(left, within/16+1))
 	}
 }
 
 // Invariant fails the run if cond is ever false between two steps, from now until
 // the cleanups have run. It should only read. It may take locks: where it would
 // block, that check is skipped.
-func (t *T) Invariant(name string, cond func() bool) { t.world().Invariant(name, cond) }
+func (t *T) Invariant(name string, cond func() bool) { t.world().Invariants.Add(name, cond) }
 
 // StopFaults turns off the named probe.Fault points and [PanicIn] patterns, or
 // all of them, for the rest of the run, so that recovery can be checked.
-func (t *T) StopFaults(names ...string) { t.world().StopFaults(names...) }
+func (t *T) StopFaults(names ...string) { t.world().Faults.Stop(names...) }
 
 // Faults returns how often the named probe.Fault point or [PanicIn] pattern has fired in this run.
-func (t *T) Faults(name string) int { return t.world().Faults(name) }
+func (t *T) Faults(name string) int { return t.world().Faults.Count(name) }

@@ -4,43 +4,43 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/machine/netsim"
+	"github.com/racelab/racelab/internal/machine/chaos"
 )
 
 // Fault is a kind of trouble that Chaos causes.
 type Fault uint8
 
 const (
-	Partitions  = Fault(netsim.Partitions)  // one or two hosts are cut off, in one direction or both, or one link is
-	Clogs       = Fault(netsim.Clogs)       // the same links hold their traffic back
-	Resets      = Fault(netsim.Resets)      // their connections break
-	Losses      = Fault(netsim.Losses)      // a host loses 30% of its packets
-	Crashes     = Fault(netsim.Crashes)     // a node crashes, and restarts later
-	Pauses      = Fault(netsim.Pauses)      // a node stands still
-	ClockFaults = Fault(netsim.ClockFaults) // a node's wall clock jumps, or its clock runs 10% fast or slow
+	Partitions  = Fault(chaos.Partitions)  // one or two hosts are cut off, in one direction or both, or one link is
+	Clogs       = Fault(chaos.Clogs)       // the same links hold their traffic back
+	Resets      = Fault(chaos.Resets)      // their connections break
+	Losses      = Fault(chaos.Losses)      // a host loses 30% of its packets
+	Crashes     = Fault(chaos.Crashes)     // a node crashes, and restarts later
+	Pauses      = Fault(chaos.Pauses)      // a node stands still
+	ClockFaults = Fault(chaos.ClockFaults) // a node's wall clock jumps, or its clock runs 10% fast or slow
 )
 
 // String returns the name that the fault has in reports.
 func (f Fault) String() string {
-	if f >= Fault(netsim.NumFaults) {
+	if f >= Fault(chaos.NumFaults) {
 		return "unknown fault"
 	}
-	return netsim.Fault(f).String()
+	return chaos.Fault(f).String()
 }
 
 // ChaosOption limits what Chaos does.
-type ChaosOption struct{ set func(*netsim.Plan) }
+type ChaosOption struct{ set func(*chaos.Plan) }
 
 // Only limits Chaos to some kinds of fault. The default is all of them.
 func Only(faults ...Fault) ChaosOption {
-	var allowed [netsim.NumFaults]bool
+	var allowed [chaos.NumFaults]bool
 	for _, f := range faults {
 		if int(f) >= len(allowed) {
 			refuse("Only: %d is not one of the package's Fault constants", f)
 		}
 		allowed[f] = true
 	}
-	return ChaosOption{func(p *netsim.Plan) { p.Faults = allowed }}
+	return ChaosOption{func(p *chaos.Plan) { p.Faults = allowed }}
 }
 
 // Among names the hosts that faults strike. The default is every node that
@@ -50,7 +50,7 @@ func Among(hosts ...string) ChaosOption {
 	if len(hosts) == 0 {
 		refuse("Among: name at least one host")
 	}
-	return ChaosOption{func(p *netsim.Plan) { p.Hosts = hosts }}
+	return ChaosOption{func(p *chaos.Plan) { p.Hosts = hosts }}
 }
 
 // Every sets the length of a round, in which each kind of fault may strike once.
@@ -60,7 +60,7 @@ func Every(d time.Duration) ChaosOption {
 	if d <= 0 {
 		refuse("Every(%v): must be positive", d)
 	}
-	return ChaosOption{func(p *netsim.Plan) { p.Every = d }}
+	return ChaosOption{func(p *chaos.Plan) { p.Every = d }}
 }
 
 // MaxDown limits how many nodes Chaos keeps crashed or paused at once. The
@@ -69,7 +69,7 @@ func MaxDown(nodes int) ChaosOption {
 	if nodes < 1 {
 		refuse("MaxDown(%d): must be at least 1; for none, leave Crashes and Pauses out with Only", nodes)
 	}
-	return ChaosOption{func(p *netsim.Plan) { p.MaxDown = nodes }}
+	return ChaosOption{func(p *chaos.Plan) { p.MaxDown = nodes }}
 }
 
 // Chaos strikes links, nodes and clocks with faults for d, and blocks that long.
@@ -79,7 +79,7 @@ func MaxDown(nodes int) ChaosOption {
 // The seed decides which kinds a run has and how often, from none to many. The
 // result counts those that struck.
 func (n *Network) Chaos(d time.Duration, opts ...ChaosOption) map[Fault]int {
-	var plan netsim.Plan
+	var plan chaos.Plan
 	for f := range plan.Faults {
 		plan.Faults[f] = true
 	}
@@ -89,7 +89,7 @@ func (n *Network) Chaos(d time.Duration, opts ...ChaosOption) map[Fault]int {
 		}
 	}
 	struck := map[Fault]int{}
-	for f, count := range n.net.Chaos(d, plan) {
+	for f, count := range chaos.Run(n.net, d, plan) {
 		if count > 0 {
 			struck[Fault(f)] = count
 		}

@@ -17,13 +17,15 @@ package simnet
 import (
 	"time"
 
+	"github.com/racelab/racelab/internal/machine/hosts"
+
 	"github.com/racelab/racelab/internal/explore/bridge"
 	"github.com/racelab/racelab/internal/machine/netsim"
 	"github.com/racelab/racelab/sim"
 )
 
 // TestHost is the host of the test's body, and of every goroutine outside a node.
-const TestHost = netsim.TestHost
+const TestHost = hosts.Test
 
 // Network is the network of one run. Any goroutine of that run may use it.
 type Network struct{ net *netsim.Network }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -12,103 +14,63 @@ import (
 // forever is when timers that are meant never to fire are due. It leaves room for a node's clock to be ahead.
 const forever = math.MaxInt64 - 1<<59
 
-// Event is something that the engine does at a virtual time, with no goroutine.
-type Event struct {
-	Fire func() // runs in the root, and must not block
-
-	when  int64
-	order uint64
-	place int // in the heap, plus one
+// Clock moves virtual time, and fires the runtime's timers and the engine's
+// events. Only the root moves it. Callers of its methods are inside Enter.
+type Clock struct {
+	w           *World
+	events      events.Heap
+	stallBudget int64  // time that may yet pass while tasks could run
+	stallWanted uint64 // the answer to a choice.Stall, until the root acts on it
 }
 
-type eventHeap struct {
-	events []*Event
-	added  uint64
-}
-
-func (e *Event) before(other *Event) bool {
-	return e.when < other.when || e.when == other.when && e.order < other.order
-}
-
-// settle moves e from place i to where it belongs.
-func (h *eventHeap) settle(e *Event, i int) {
-	move := func(from int) {
-		h.events[i], h.events[from].place = h.events[from], i+1
-		i = from
-	}
-	for i > 0 && e.before(h.events[(i-1)/2]) {
-		move((i - 1) / 2)
-	}
-	for child := 2*i + 1; child < len(h.events); child = 2*i + 1 {
-		if child+1 < len(h.events) && h.events[child+1].before(h.events[child]) {
-			child++
-		}
-		if !h.events[child].before(e) {
-			break
-		}
-		move(child)
-	}
-	h.events[i], e.place = e, i+1
-}
-
-func (h *eventHeap) reset() {
-	for _, e := range h.events {
-		e.place = 0
-	}
-	empty(&h.events)
-	h.added = 0
-}
+// The answers to a choice.Stall.
+const (
+	noStall = iota
+	stallToNextTimer
+	stallToLimit
+	numStalls
+)
 
 // After schedules e, or reschedules it. Ties fire in the order of these calls.
-func (w *World) After(d time.Duration, e *Event) {
-	h := &w.events
-	h.added++
-	e.when, e.order = rt.Time()+min(max(int64(d), 0), math.MaxInt64-rt.Time()), h.added
-	if e.place == 0 {
-		h.events = append(h.events, e)
-		e.place = len(h.events)
-	}
-	h.settle(e, e.place-1)
+func (c *Clock) After(d time.Duration, e *events.Event) {
+	now := rt.Time()
+	c.events.Schedule(e, now+min(max(int64(d), 0), math.MaxInt64-now))
 }
 
 // Cancel unschedules e, if it is pending.
-func (w *World) Cancel(e *Event) {
-	if e.place == 0 {
-		return
-	}
-	if last := pop(&w.events.events); last != e {
-		w.events.settle(last, e.place-1)
-	}
-	e.place = 0
-}
+func (c *Clock) Cancel(e *events.Event) { c.events.Cancel(e) }
+
+// StopStalls keeps time from passing while goroutines can run, for the rest of the run.
+func (c *Clock) StopStalls() { c.stallBudget, c.stallWanted = 0, noStall }
 
 // nextDue returns when the next timer or event is due, and the event if it is one.
-func (w *World) nextDue() (int64, *Event) {
+func (c *Clock) nextDue() (int64, *events.Event) {
 	when := rt.NextTimer()
 	if when == 0 {
 		when = math.MaxInt64
 	}
-	if len(w.events.events) > 0 {
-		if e := w.events.events[0]; e.when < when || e.when == when && choice.Mix(w.cfg.Noise+uint64(when))&1 == 0 {
-			return e.when, e
+	if e := c.events.Next(); e != nil {
+		if e.When() < when || e.When() == when && choice.Mix(c.w.cfg.Noise+uint64(when))&1 == 0 {
+			return e.When(), e
 		}
 	}
 	return when, nil
 }
 
-// advance moves the clock to what is due next, and fires it. It reports false if nothing is due by limit.
-func (w *World) advance(limit int64) bool { return w.advanceAs(limit, trace.OpTime) }
-
-func (w *World) advanceAs(limit int64, op trace.Op) bool {
-	when, event := w.nextDue()
+// advance moves the clock to what is due next, and fires it. It reports false if
+// nothing is due by limit. The op says how the trace shows the move.
+func (c *Clock) advance(limit int64, op trace.Op) bool {
+	w := c.w
+	when, event := c.nextDue()
 	if when > limit {
 		return false
 	}
-	over := w.over
-	w.moveClock(when, op)
-	for first := true; w.over == over; first = false {
-		w.fire(event)
-		if when, event = w.nextDue(); when > rt.Time() || w.work >= w.limit && !w.over {
+	wasOver := w.over
+	c.move(when, op)
+	for first := true; w.over == wasOver; first = false {
+		c.fire(event)
+		when, event = c.nextDue()
+		if when > rt.Time() || w.meter.AtLimit() && !w.over {
 			break
 		}
 		// Firing the rest later lets a goroutine that one timer wakes beat a tied timeout.
@@ -119,56 +81,79 @@ func (w *World) advanceAs(limit int64, op trace.Op) bool {
 	return true
 }
 
-func (w *World) fire(event *Event) {
-	w.work++
-	if event != nil {
-		w.Cancel(event)
-		event.Fire()
-		w.admit(&w.root, nowhere)
-		w.lastSleep = w.work
+// fire runs an event, or for nil the timer that nextDue has just found.
+func (c *Clock) fire(event *events.Event) {
+	w := c.w
+	if event == nil {
+		rt.Fire()
+		w.meter.Fired(w.shared.Periodic)
+		w.admit(taskOf(w.shared.Fired), site.Nowhere)
 		return
 	}
-	rt.Fire()
-	w.admit(taskOf(w.shared.Fired), nowhere)
-	if !w.shared.Periodic {
-		w.lastSleep = w.work
-	}
+	w.meter.Fired(false)
+	c.events.Cancel(event)
+	event.Fire()
+	w.admit(&w.root, site.Nowhere)
 }
 
-func (w *World) moveClock(to int64, op trace.Op) {
+func (c *Clock) move(to int64, op trace.Op) {
+	w := c.w
 	if to > rt.Time() {
-		if limit := w.cfg.MaxTime; limit > 0 && to-rt.Epoch > int64(limit) && !w.over && w.phase != draining {
-			w.failTimeLimit()
+		if limit := w.cfg.MaxTime; limit > 0 && to-rt.Epoch > int64(limit) && !w.over && w.Body.phase != draining {
+			w.Verdict.atLimit(trace.Limit{Virtual: limit})
 			return
 		}
 		rt.SetTime(to)
 		w.Mix(uint64(to))
-		w.annotate(&w.root, op, nowhere, "")
+		if w.observed {
+			w.note(&w.root, site.Nowhere, trace.Step{Op: op})
+		}
 	}
-	w.settlers = append(w.settlers, w.watchers...)
-	empty(&w.watchers)
+	w.Waiters.clockMoved()
+}
+
+// moveForSpinners moves the clock although tasks could run, because they only spin.
+func (c *Clock) moveForSpinners() {
+	w := c.w
+	w.meter.YieldToClock()
+	switch {
+	case w.Waiters.wakeSettler():
+	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks
+		until := rt.Time() + w.meter.Stride()
+		if !c.advance(until, trace.OpTime) {
+			c.move(until, trace.OpTime)
+		}
+		dog.Progress()
+	case c.advance(forever, trace.OpTime):
+		dog.Progress()
+	}
+	w.shared.ReadClock = false
 }
 
 // offerStall lets the strategy pass time while t could run, if anything could notice.
-func (w *World) offerStall(t *Task) {
-	when, _ := w.nextDue()
-	if when-rt.Time() <= w.stallBudget || w.shared.ReadClock || w.shared.Armed {
-		if w.stallWanted = w.ask(t, choice.Stall, t.Site.Hash, "", 3, 0); w.stallWanted != 0 {
-			w.chores = true
-		}
+func (c *Clock) offerStall(t *Task) {
+	w := c.w
+	when, _ := c.nextDue()
+	if when-rt.Time() > c.stallBudget && !w.shared.ReadClock && !w.shared.Armed {
+		return
+	}
+	c.stallWanted = w.ask(t, choice.Stall, t.Site.Hash, "", numStalls, 0)
+	if c.stallWanted != noStall {
+		w.rootWanted = true
 	}
 }
 
-func (w *World) stall() {
-	from, whole := rt.Time(), w.stallWanted == 2
-	until := from + min(w.stallBudget, forever-from)
-	w.stallWanted = 0
-	if !w.advanceAs(until, trace.OpStall) || whole {
-		for !w.over && w.work < w.limit && w.advanceAs(until, trace.OpStall) {
+func (c *Clock) stall() {
+	w := c.w
+	from, whole := rt.Time(), c.stallWanted == stallToLimit
+	until := from + min(c.stallBudget, forever-from)
+	c.stallWanted = noStall
+	if !c.advance(until, trace.OpStall) || whole {
+		for !w.over && !w.meter.AtLimit() && c.advance(until, trace.OpStall) {
 		}
-		if w.work < w.limit {
-			w.moveClock(until, trace.OpStall)
+		if !w.meter.AtLimit() {
+			c.move(until, trace.OpStall)
 		}
 	}
-	w.stallBudget -= rt.Time() - from
+	c.stallBudget -= rt.Time() - from
 }

@@ -1,12 +1,12 @@
 package sched
 
 import (
-	"math"
-	"runtime"
+	"strconv"
 	"sync"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -19,14 +19,16 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	t.atPoint = false
 	if op.Is(trace.Transfers) {
 		// The commonest case, and two frames that are known to be the runtime's.
-		caller := callerFrame(callerFrame(frame))
-		site := knownSite(caller, channels)
-		if site == through {
-			site = siteOf(caller, channels)
+		caller := site.Caller(site.Caller(frame))
+		at := site.Cached(caller, site.Channels)
+		if at == site.Unknown {
+			at = site.Of(caller, site.Channels)
 		}
-		if site != nil && !t.noPoint {
-			if !w.straight || op.Is(trace.Polls) || !w.straightPoint(t, op, site, uintptr(p)) {
-				w.point(t, op, site, uintptr(p), frame)
+		if at != nil && !t.noPoint {
+			if w.straight && !op.Is(trace.Polls) && !w.rootWanted && !w.over && w.meter.NothingDue() {
+				w.straightPoint(t, op, at, uintptr(p))
+			} else {
+				w.point(t, op, at, uintptr(p), frame)
 			}
 			return 0
 		}
@@ -42,168 +44,65 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		t.granted = false
 		return 0
 	}
-	var site *Site
+
+	var at *site.Site // nil unless the program itself asks
 	if t.noPoint {
 		t.noPoint = false
-	} else if site = siteOf(callerFrame(frame), family(op.Family())); site == hidden {
-		if site = nil; siteOf(frame, forbidden) != nil {
-			w.Misuse("%s", guestCode.misuse)
+	} else {
+		at = site.Of(site.Caller(frame), site.Route(op.Family()))
+	}
+	if at == site.Hidden {
+		at = nil
+		if misuse := site.Misuse(frame); misuse != "" {
+			w.Misuse("%s", misuse)
 		}
 	}
+
 	switch {
 	case op == trace.OpGo:
-		w.started(t, site)
+		w.started(t, at)
 	case op == trace.OpYield:
-		w.point(t, op, orNowhere(site), 0, frame)
+		w.point(t, op, site.OrNowhere(at), 0, frame)
 		return 1
-	case site == nil:
-		w.touch(op, p)
-	case op == trace.OpSelect || op == trace.OpTrySelect:
+	case at == nil:
+		w.effects.add(op, p)
+	case op.Is(trace.Selects):
 		t.Chans = t.Chans[:0]
 		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
 			t.Chans = append(t.Chans, c[0])
 		}
-		w.point(t, op, site, 0, frame)
-	case op != trace.OpAdd && op != trace.OpStore || !rt.IsCounter(uintptr(p)):
-		w.point(t, op, site, rt.Address(p), frame)
+		w.point(t, op, at, 0, frame)
+	case (op == trace.OpAdd || op == trace.OpStore) && rt.IsCounter(uintptr(p)): // -cover must not change a run
+	default:
+		w.point(t, op, at, rt.Address(p), frame)
 	}
-	if op == trace.OpGroupWait {
+
+	switch {
+	case op.Is(trace.Locks) && p != nil: // the real operation panics on nil
+		return w.locks.Apply(&t.locks, op, p, t.Site)
+	case op == trace.OpGroupWait:
 		t.group = (*sync.WaitGroup)(p)
-	} else if op.Is(trace.Locks) && p != nil { // the real operation panics on nil
-		return w.lockOp(t, op, p)
-	} else if op == trace.OpPool && site != nil {
+	case op == trace.OpPool && at != nil:
 		return 1
 	}
 	return 0
 }
 
-// Point is a scheduling point at the nearest frame of the user's. The caller is not inside Enter.
-func (w *World) Point(op trace.Op, object unsafe.Pointer) {
-	rt.Enter()
-	if t := w.running; t != &w.root {
-		frame := rt.Frame()
-		w.point(t, op, orNowhere(siteOf(frame, anyLibrary)), rt.Address(object), frame)
-	}
-	rt.Leave()
-}
-
-// point lets the strategy preempt t before it performs op.
-func (w *World) point(t *Task, op trace.Op, site *Site, addr uintptr, frame unsafe.Pointer) {
-	if w.over || t == w.checker.task {
-		w.mutedPoint(t)
-		return
-	}
+// onBlocked is called by the runtime when the running task has to wait, and
+// returns who goes next. It spares the trip through the root when that has nothing to do.
+func onBlocked() *rt.Task {
+	w := &world
+	t := w.running
 	if rt.AnyWoken() {
-		w.admit(t, nowhere)
+		w.admit(t, site.Nowhere)
 	}
-	t.arrive(op, site, addr)
-	yield := w.account(t, op)
-	if w.rare {
-		w.rarePoint(t, frame)
+	if w.queue.head == nil || w.rootWanted || w.over || w.observed || w.meter.AtLimit() {
+		return &w.root.Task
 	}
-	if w.chores {
-		t.state = visiting
-		rt.Switch(&w.root.Task)
-	}
-	switch {
-	case op == trace.OpSleep: // about to block anyway
-	case yield:
-		if w.head != nil {
-			w.handOver(t, w.pick(t, true))
-		}
-	case !w.unpreempted && !w.fair():
-		if next := w.cfg.Strategy.Point(t); next != t {
-			if w.rec != nil {
-				w.rec.switched(w, t, choice.Preempt, next)
-			}
-			w.handOver(t, next)
-		}
-	}
-	if op != trace.OpResume {
-		w.step(t)
-		t.atPoint = true
-		if w.steps == w.cfg.Break {
-			runtime.Breakpoint()
-		}
-	}
-}
-
-// straightPoint is point for a send or a receive when there is nothing to decide
-// or to record. It reports false, having done nothing, in any other case.
-func (w *World) straightPoint(t *Task, op trace.Op, site *Site, addr uintptr) bool {
-	if w.chores || w.over || w.slice+1 >= fairQuantum || w.work+1 >= w.limit || w.busy >= w.busyLimit {
-		return false
-	}
-	if rt.AnyWoken() {
-		w.admit(t, nowhere)
-	}
-	t.arrive(op, site, addr)
-	w.shared.Wrote = false
-	w.book(t)
-	w.bookWork(t)
-	w.count(t)
-	t.atPoint = true
-	return true
-}
-
-func (t *Task) arrive(op trace.Op, site *Site, addr uintptr) {
-	t.Op, t.Site, t.Addr = op, site, addr
-	t.asked = [choice.NumKinds]uint32{}
-	t.Points++
-}
-
-// ForgoPreemption asks, from Strategy.Begin, for a run without calls of Point or
-// Ready, and of Pick only where there is a choice. A run with stalls refuses.
-func (w *World) ForgoPreemption() bool {
-	w.unpreempted = w.cfg.Stalls == 0
-	w.straight = w.unpreempted && !w.rare && w.cfg.Break == 0
-	return w.unpreempted
-}
-
-func (w *World) handOver(from, to *Task) {
-	w.dispatch(to)
-	w.push(from)
-	rt.Switch(&to.Task)
-}
-
-// rarePoint holds what most runs do not need.
-func (w *World) rarePoint(t *Task, frame unsafe.Pointer) {
-	if rt.RaceEnabled && rt.ClaimRaces() > 0 {
-		w.result.Failure = w.raceFailure()
-		w.stop()
-	}
-	if w.rec != nil {
-		w.rec.learnName(t)
-	}
-	if len(w.cfg.Throws) > 0 {
-		w.maybeThrow(t, t.Op, t.Site, frame)
-	}
-	if w.stallBudget > 0 {
-		w.offerStall(t)
-	}
-}
-
-// mutedPoint only keeps count, for a goroutine that runs outside the trace.
-func (w *World) mutedPoint(t *Task) {
-	w.refillCountdowns()
-	if w.grace--; w.grace < 0 {
-		t.state = blocked
-		rt.Switch(&w.root.Task)
-	}
-}
-
-// started follows a go statement. The point comes after it, so that the child can go first.
-func (w *World) started(t *Task, site *Site) {
-	w.admit(t, orNowhere(site))
-	if site == nil || w.over || t == w.checker.task {
-		return
-	}
-	t.Op, t.Site, t.Addr = trace.OpGo, site, 0
-	w.step(t)
-	if w.steps == w.cfg.Break {
-		runtime.Breakpoint()
-	}
-	w.point(t, trace.OpResume, site, 0, nil)
+	t.state, t.Op = blocked, trace.OpResume
+	next := w.pick(t, false)
+	w.dispatch(next)
+	return &next.Task
 }
 
 // serve answers the calls that are not operations.
@@ -219,69 +118,39 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		t.atPoint = t.Op == trace.OpSelect
 		return uintptr((uint64(t.selects-1) + w.ask(t, choice.Select, t.Site.Hash, "", uint64(n), 0)) % uint64(n))
 	case rt.CallOrder:
-		if siteOf(frame, mapWalks) != nil {
-			return 1
-		}
+		return answer(site.Of(frame, site.MapWalks) != nil)
 	case rt.CallClock:
-		w.spin(t, orNowhere(siteOf(frame, anyLibrary)), readingsPerSpin, frame)
+		w.spin(t, site.OrNowhere(site.Of(frame, site.AnyLibrary)), readingsPerSpin, frame)
 	case rt.CallPanic:
-		w.failPanic(t, *(*any)(p))
+		w.Verdict.panicked(*(*any)(p))
 	case rt.CallExit:
-		w.failExit(int(n))
+		w.Verdict.failHere(trace.Panic, trace.Exited, strconv.Itoa(int(n)))
 	case rt.CallNotice:
-		return w.notice(rt.Feature(n), frame)
+		return answer(w.Verdict.notice(trace.Feature(n), frame))
 	case rt.CallCoroutine:
-		w.coroutines = append(w.coroutines, coroutine{p, t, orNowhere(siteOf(frame, anyLibrary))})
+		w.coroutines = append(w.coroutines, coroutine{p, t, site.OrNowhere(site.Of(frame, site.AnyLibrary))})
 	case rt.CallWeak:
 		w.pinned = append(w.pinned, p)
-		if siteOf(frame, weakPointers) != nil {
-			w.result.Features.add(rt.WeakPointers)
+		if site.Of(frame, site.WeakPointers) != nil {
+			w.Verdict.result.Features.Add(trace.WeakPointers)
 		}
 	case rt.CallFileUsed:
-		w.filesTried = math.MinInt
-		w.unseen++
+		w.Waiters.fileUsed()
 	case rt.CallAwaitFileLock:
-		if w.result.Features&(1<<rt.RealFiles) == 0 {
+		if !w.Verdict.result.Features.Has(trace.RealFiles) {
 			return 0 // the holder is outside the world, and will let go by itself
 		}
 		fallthrough
 	case rt.CallAwaitFile:
-		w.result.Features.add(rt.RealFiles)
-		w.fileWaiters = append(w.fileWaiters, t)
-		w.filesTried++ // a retry that only blocks again is no news
-		w.Park(realWorld)
+		w.Waiters.awaitFile(t)
 		return 1
 	}
 	return 0
 }
 
-const realWorld = "the real world (a file, pipe or socket)"
-
-// Choose returns a recorded answer below n. Shrinking moves it towards 0.
-func (w *World) Choose(kind choice.Kind, label string, n uint64, odds float64) uint64 {
-	rt.Enter()
-	answer := w.ask(w.running, kind, choice.HashString(label), label, n, odds)
-	rt.Leave()
-	return answer
-}
-
-func (w *World) ask(t *Task, kind choice.Kind, hash uint64, label string, n uint64, odds float64) uint64 {
-	if w.over || n < 2 || t == w.checker.task {
-		return 0
+func answer(yes bool) uintptr {
+	if yes {
+		return 1
 	}
-	at := t.Position(kind)
-	t.asked[kind]++
-	answer := w.cfg.Strategy.Answer(Question{Position: at, N: n, Label: hash, Odds: odds})
-	if answer != 0 {
-		w.Mix(answer<<8 | uint64(kind))
-		if w.rec != nil {
-			w.rec.answered(w, t, at, answer, label)
-		}
-	}
-	return answer
-}
-
-// Position returns where the task's next question of a kind stands.
-func (t *Task) Position(kind choice.Kind) choice.Position {
-	return choice.Position{Kind: kind, Asker: t.Key, Point: t.Points, Nth: t.asked[kind]}
+	return 0
 }

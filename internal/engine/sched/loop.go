@@ -1,74 +1,65 @@
 package sched
 
 import (
-	"time"
+	"strings"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
-)
-
-// What goroutines get, after the body and its cleanups, before they are leaks.
-const (
-	drainTime         = 10 * time.Minute
-	drainAdvances     = 10_000
-	drainAllowedLeaks = 100 // advances or thousands of steps, when leaks are no failure
 )
 
 // loop is the root's part of a run.
 func (w *World) loop() {
-	last := &w.root
+	last := &w.root // the task that handed the token back
 	for !w.over {
-		if w.chores {
-			if w.doChores(last); w.over {
-				return
-			}
+		if w.rootWanted {
+			w.rootWork(last)
 		}
-		next := last
 		switch {
+		case w.over:
 		case last.state == visiting:
-		case w.phase == cleanedUp:
-			w.beginDraining()
-			continue
-		case w.finisher.state == done && w.phase != draining:
-			rt.Acquire(nil)
-			w.finisher = w.spawn(&w.root, nil, "cleanup", runCleanups)
-			continue
-		case w.head != nil:
-			next = w.pick(last, false)
-		case w.unblock():
-			continue
-		default:
+			last = w.resume(last)
+		case w.Body.phase == cleanedUp:
+			w.Body.beginDraining()
+		case w.Body.task.Done() && w.Body.phase != draining:
+			w.Body.resumeCleanups()
+		case w.queue.head != nil:
+			last = w.resume(w.pick(last, false))
+		case !w.unblock():
 			return
 		}
-		last = w.resume(next)
 	}
 }
 
 // resume runs t, and returns the task that hands the token back.
 func (w *World) resume(t *Task) *Task {
 	if t.state == visiting {
-		t.state, w.running = running, t
+		t.state = running
+		w.running = t
 	} else {
 		w.dispatch(t)
 	}
 	why := rt.Switch(&t.Task)
 	t, w.running = w.running, &w.root
-	w.admit(t, nowhere)
+	w.admit(t, site.Nowhere)
 	switch why {
 	case rt.Blocked:
 		t.state = blocked
 		w.suspended(t)
 	case rt.Exited:
-		w.annotate(t, trace.OpExit, nowhere, "")
+		if w.observed {
+			w.note(t, site.Nowhere, trace.Step{Op: trace.OpExit})
+		}
 		w.retire(t)
 	case rt.Overflowed:
 		t.state = blocked
-		w.failOverflow(t)
+		w.Verdict.overflowed(t)
 	case rt.Abandoned:
 		t.state = blocked
-		w.ungrant(t)
-		w.failStuck(t, w.watch.stack(), w.watch.computing)
+		if strings.Contains(t.WaitsFor(), "Mutex") {
+			t.locks.NeverTook()
+		}
+		w.Verdict.abandoned(t)
 	default:
 		if t.state == parked {
 			w.suspended(t)
@@ -78,208 +69,65 @@ func (w *World) resume(t *Task) *Task {
 		t.Node.finishCrash()
 	}
 	if rt.Intruded() {
-		w.failIntruded()
+		w.Verdict.wokenOutside()
 	}
 	return t
 }
 
-// onBlocked spares the trip through the root when it has nothing to do.
-func onBlocked() *rt.Task {
-	w := &world
-	t := w.running
-	if rt.AnyWoken() {
-		w.admit(t, nowhere)
-	}
-	if w.head == nil || w.chores || w.over || w.rec != nil || w.work >= w.limit {
-		return &w.root.Task
-	}
-	t.state, t.Op = blocked, trace.OpResume
-	next := w.pick(t, false)
-	w.dispatch(next)
-	return &next.Task
-}
-
 // suspended notes that t has had to wait.
 func (w *World) suspended(t *Task) {
-	if w.rec != nil {
-		w.rec.blocked(w, t)
+	for _, o := range w.observers {
+		o.Blocked(t)
 	}
 	t.Op = trace.OpResume
-	if w.over {
-		return
-	}
-	if w.work >= w.limit {
-		w.chores = true
+	if w.meter.AtLimit() && !w.over {
+		w.rootWanted = true
 	}
 }
 
-// dispatch hands the token to a runnable task.
-func (w *World) dispatch(t *Task) {
-	if w.live > Crowd {
-		w.switchInCrowd(t)
-	}
-	w.remove(t)
-	t.state, w.running, w.slice = running, t, 0
-	w.refillCountdowns()
-	if t.Op == trace.OpStart || t.Op == trace.OpResume {
-		w.work++
-		w.busy++
-		if w.count(t); w.rec != nil { // step, inlined by hand
-			w.rec.step(w, t)
-		}
-	}
-}
-
-func (w *World) switchTo(t *Task) {
-	w.dispatch(t)
-	rt.Switch(&t.Task)
-}
-
-// step counts the operation that t is about to perform.
-func (w *World) step(t *Task) {
-	if w.count(t); w.rec != nil {
-		w.rec.step(w, t)
-	}
-}
-
-func (w *World) count(t *Task) {
-	w.steps++
-	t.lastStep = w.work
-	w.Mix(t.Site.Hash + uint64(t.Key)<<8 + uint64(t.Op))
-}
-
-// pick chooses among the runnable tasks, once last cannot or should not go on.
-func (w *World) pick(last *Task, yielded bool) *Task {
-	next := w.head
-	if (!w.unpreempted || len(w.runnable) > 1) && !w.fair() {
-		if chosen := w.cfg.Strategy.Pick(last, yielded); chosen != nil && chosen != next {
-			next = chosen
-			if w.rec != nil {
-				w.rec.switched(w, last, choice.Pick, next)
-			}
-		}
-	}
-	last.asked[choice.Pick]++
-	return next
-}
-
-// unblock finds something to do when no task can run. It reports false when the run is over.
-func (w *World) unblock() bool {
+// rootWork does, between two steps, what cannot be done on a task's own stack.
+func (w *World) rootWork(last *Task) {
+	w.rootWanted = false
 	switch {
-	case w.live == 0 && w.phase == draining:
-		w.judgeCoroutines()
-		return false
-	case w.work >= w.limit:
-		w.failLimit()
-		return false
-	case w.retryFiles():
-		return true
-	case len(w.settlers) > 0:
-		return w.advance(rt.Time()) || w.wakeSettler()
-	}
-	limit := int64(forever)
-	if w.phase == draining {
-		limit = w.depart.at + int64(drainTime)
-		if w.depart.advances--; w.depart.advances < 0 {
-			limit = 0
-		}
-	}
-	w.rested()
-	if w.advance(limit) {
-		w.lookForLockCycle()
-		return true
-	}
-	w.failBlocked()
-	return false
-}
-
-func (w *World) beginDraining() {
-	w.phase, w.depart.at, w.depart.advances = draining, rt.Time(), drainAdvances
-	if w.cfg.AllowLeaks {
-		w.depart.advances = drainAllowedLeaks
-		w.limit, w.limitGrows = min(w.limit, w.work+1000*drainAllowedLeaks), false
-	}
-	for _, n := range w.nodes {
-		n.stop()
-	}
-	w.checker.kill()
-	w.checker.reset()
-	w.admit(&w.root, nowhere)
-}
-
-// doChores does, between two steps, what cannot be done on a task's own stack.
-func (w *World) doChores(last *Task) {
-	w.chores = false
-	switch {
-	case w.work >= w.limit:
-		w.failLimit()
+	case w.meter.AtLimit():
+		w.Verdict.atStepLimit()
 		return
-	case w.stallWanted != 0:
-		w.stall()
+	case w.Clock.stallWanted != noStall:
+		w.Clock.stall()
 	case w.spinning:
-		w.passTimeForSpinners()
+		w.spinning = false
+		w.Clock.moveForSpinners()
 	}
-	if len(w.checker.invariants) > 0 {
-		w.checkInvariants()
-		w.chores = true
+	if len(w.Invariants.all) > 0 {
+		w.rootWanted = true // after every step, and whenever an invariant parks
+		w.Invariants.check()
 	}
 	if last.state == visiting && last.Node != nil && last.Node.paused {
 		last.state = held
 	}
 }
 
-// Settle blocks the caller until every other goroutine is blocked, or only spinning.
-func (w *World) Settle() {
-	w.Point(trace.OpSettle, nil)
-	w.settle(&w.settlers)
-}
-
-// SettleLater is Settle after the clock has next moved, which it does within d.
-func (w *World) SettleLater(d time.Duration) {
-	rt.Enter()
-	alarm := &Event{Fire: func() {}}
-	w.After(d, alarm)
-	w.settle(&w.watchers)
-	w.Cancel(alarm)
-	rt.Leave()
-}
-
-func (w *World) settle(list *[]*Task) {
-	rt.Enter()
-	*list = append(*list, w.running)
-	w.Park("the others to settle")
-	if rt.RaceEnabled {
-		for _, t := range w.tasks {
-			if t.state != done {
-				rt.Release(&t.Task, nil)
-			}
-		}
-		rt.Acquire(nil)
-	}
-	rt.Leave()
-}
-
-func (w *World) wakeSettler() bool {
-	for len(w.settlers) > 0 {
-		t := w.settlers[0]
-		w.settlers = append(w.settlers[:0], w.settlers[1:]...)
-		if t.state == parked {
-			w.ready(t)
-			return true
-		}
-	}
-	return false
-}
-
-// retryFiles wakes those who wait on a real file, if anything has happened since they last tried.
-func (w *World) retryFiles() bool {
-	if len(w.fileWaiters) == 0 || w.filesTried == w.steps {
+// unblock finds something to do when no task can run. It reports false when the run is over.
+func (w *World) unblock() bool {
+	switch {
+	case w.live == 0 && w.Body.phase == draining:
+		w.Verdict.drained()
 		return false
+	case w.meter.AtLimit():
+		w.Verdict.atStepLimit()
+		return false
+	case w.Waiters.retryFiles():
+		return true
+	case len(w.Waiters.settlers) > 0:
+		return w.Clock.advance(rt.Time(), trace.OpTime) || w.Waiters.wakeSettler()
 	}
-	w.filesTried = w.steps
-	for _, t := range w.fileWaiters {
-		w.Wake(t)
+	w.meter.Rested()
+	w.shared.ReadClock = false
+	dog.Progress()
+	if w.Clock.advance(w.Body.nextHorizon(), trace.OpTime) {
+		w.Verdict.lookForLockCycle()
+		return true
 	}
-	empty(&w.fileWaiters)
-	return true
+	w.Verdict.allBlocked()
+	return false
 }

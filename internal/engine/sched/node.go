@@ -2,47 +2,60 @@ package sched
 
 import (
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/locks"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Node is a process on a named host. Its methods may be called from any task, or from an Event.
-type Node struct {
-	Name    string
-	OnCrash []func() // run as if inside Enter, also when nodes stop at the end of the run
-
-	main       func()
-	tasks      []*Task
-	clock      rt.Clock
-	life       int // counts crashes
-	up         bool
-	paused     bool
-	crashing   bool // one of its own tasks asked for the crash, which the root completes
-	restarting bool
+// Nodes holds a run's nodes.
+type Nodes struct {
+	w   *World
+	all []*Node
 }
 
-// NewNode starts main on a new node.
-func (w *World) NewNode(name string, main func()) *Node {
+// Start runs main on a new node.
+func (ns *Nodes) Start(name string, main func()) *Node {
 	rt.Enter()
-	n := &Node{Name: name, main: main, clock: rt.Clock{Since: rt.Epoch, Reading: rt.Epoch, Rate: 1}}
-	w.nodes = append(w.nodes, n)
+	n := &Node{Name: name, w: ns.w, main: main, clock: rt.Clock{Since: rt.Epoch, Reading: rt.Epoch, Rate: 1}}
+	ns.all = append(ns.all, n)
 	rt.RaceRelease(unsafe.Pointer(n))
 	n.start()
 	rt.Leave()
 	return n
 }
 
-// Nodes returns the run's nodes in order of creation.
-func (w *World) Nodes() []*Node { return w.nodes }
+// All returns the nodes in order of creation.
+func (ns *Nodes) All() []*Node { return ns.all }
+
+func (ns *Nodes) stopAll() {
+	for _, n := range ns.all {
+		n.stop()
+	}
+}
+
+// Node is a process on a named host. Its methods may be called from any task, or from an event.
+type Node struct {
+	Name string
+
+	w          *World
+	main       func()
+	tasks      []*Task // of this life, some of them done; empty unless up
+	clock      rt.Clock
+	life       int // counts crashes
+	up         bool
+	paused     bool // only while up; none of its tasks is then runnable
+	crashing   bool // one of its own tasks asked for the crash, which the root completes
+	restarting bool // and a restart is to follow that crash
+}
 
 func (n *Node) start() {
 	n.up = true
 	main, restarted := n.main, n.life > 0
-	world.spawn(world.running, n, n.Name, func() {
+	n.w.spawn(n.w.running, n, n.Name, func() {
 		rt.RaceAcquire(unsafe.Pointer(n))
 		if restarted {
 			rt.RaceAcquire(nil) // what earlier lives wrote is on disk, so to speak
@@ -51,7 +64,8 @@ func (n *Node) start() {
 	})
 }
 
-func (n *Node) adopt(t *Task) {
+func (n *Node) add(t *Task) {
+	t.Node, t.Clock, t.life = n, &n.clock, n.life
 	if len(n.tasks) == cap(n.tasks) {
 		n.tasks = slices.DeleteFunc(n.tasks, (*Task).Done)
 		n.tasks = slices.Grow(n.tasks, len(n.tasks)+1)
@@ -77,12 +91,12 @@ func (n *Node) Live() (live int) {
 
 // change brackets something that happens to the node, and puts it in the trace.
 func (n *Node) change(verb string, f func()) {
-	w := &world
+	w := n.w
 	rt.Enter()
-	w.admit(w.running, nowhere)
+	w.admit(w.running, site.Nowhere)
 	w.Mix(choice.HashString(verb) + choice.HashString(n.Name)<<1)
-	if w.rec != nil {
-		w.annotate(w.running, trace.OpFault, w.running.Site, verb+" "+n.Name)
+	if w.observed {
+		w.Note(trace.Step{Op: trace.OpFault, Text: verb + " " + n.Name})
 	}
 	f()
 	rt.Leave()
@@ -96,9 +110,10 @@ func (n *Node) Crash() {
 }
 
 func (n *Node) crash() {
-	if t := world.running; t.Node == n {
-		n.crashing, t.state = true, blocked
-		rt.Switch(&world.root.Task)
+	if t := n.w.running; t.Node == n {
+		n.crashing = true
+		t.state = blocked
+		rt.Switch(&n.w.root.Task)
 	}
 	n.stop()
 	rt.RaceAcquire(nil)
@@ -106,7 +121,8 @@ func (n *Node) crash() {
 
 func (n *Node) finishCrash() {
 	n.stop()
-	if n.crashing = false; n.restarting {
+	n.crashing = false
+	if n.restarting {
 		n.restarting = false
 		n.start()
 	}
@@ -116,7 +132,7 @@ func (n *Node) stop() {
 	if !n.up {
 		return
 	}
-	w := &world
+	w := n.w
 	n.up, n.paused = false, false
 	n.life++
 	for _, t := range n.tasks {
@@ -125,10 +141,17 @@ func (n *Node) stop() {
 		}
 	}
 	empty(&n.tasks)
-	w.releaseLocks(func(t *Task) bool { return t.Node == n })
-	for _, f := range n.OnCrash {
-		f()
+	w.locks.Release(func(c *locks.Client) bool { return w.taskOfClient(c).Node == n })
+	for _, d := range w.devices {
+		d.Crash(n)
 	}
+}
+
+// Retire ends the node and its timers from outside it. Unlike Crash, it is no fault.
+func (n *Node) Retire() {
+	rt.Enter()
+	n.stop()
+	rt.Leave()
 }
 
 // Restart runs main again, after crashing the node if it is up.
@@ -147,11 +170,11 @@ func (n *Node) Pause() {
 		return
 	}
 	n.change("pause", func() {
-		w := &world
+		w := n.w
 		n.paused = true
 		for _, t := range n.tasks {
 			if t.state == runnable {
-				w.remove(t)
+				w.queue.remove(t)
 				t.state = held
 			}
 		}
@@ -171,42 +194,8 @@ func (n *Node) Resume() {
 		n.paused = false
 		for _, t := range n.tasks {
 			if t.state == held {
-				world.ready(t)
+				n.w.ready(t)
 			}
 		}
 	})
-}
-
-// Jump steps the node's wall clock.
-func (n *Node) Jump(d time.Duration) { n.clock.Offset += int64(d) }
-
-// SetSkew puts the node's wall clock d ahead of true time.
-func (n *Node) SetSkew(d time.Duration) {
-	n.clock.Offset = rt.Time() + int64(d) - n.clock.Read(rt.Time())
-}
-
-// Rate returns how fast the node's clock runs.
-func (n *Node) Rate() float64 { return n.clock.Rate }
-
-// SetRate changes that from now on. Timers that are already set keep their true time.
-func (n *Node) SetRate(rate float64) {
-	now := rt.Time()
-	n.clock.Since, n.clock.Reading, n.clock.Rate = now, n.clock.Read(now), rate
-}
-
-// Until returns the true time until the node's clock reads t. A nil node has true time.
-func (n *Node) Until(t time.Time) time.Duration {
-	rt.Enter()
-	task := world.shared.Task
-	own := task.Clock
-	if task.Clock = nil; n != nil {
-		task.Clock = &n.clock
-	}
-	d := time.Until(t)
-	task.Clock = own
-	if n != nil {
-		d = time.Duration(n.clock.Span(int64(d)))
-	}
-	rt.Leave()
-	return d
 }

@@ -4,39 +4,43 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/locks"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Crowd is how many tasks make a switch likely to miss the processor's caches.
 const Crowd = 512
 
-// queue holds the runnable tasks twice: as a list, oldest first, and as an array.
+// queue holds the runnable tasks twice: as a list, oldest first, and as an array
+// in no order. A task is in both just when its state is runnable.
 type queue struct {
-	head     *Task
-	tail     int32 // an ID, if there is a head
-	runnable []*Task
-	ids      []int32 // of runnable
-	places   []place // by ID
-	expected [3]int  // the last IDs to be prefetched
+	head       *Task
+	tail       int32 // an ID, if there is a head
+	runnable   []*Task
+	ids        []int32 // of runnable
+	places     []place // by ID
+	prefetched [3]int  // the latest IDs
 }
 
 // place is kept apart from its Task, so that in a crowd the queue stays in the
 // cache, and says where a task's memory is without reading any of it.
 type place struct {
-	prev, next, slot     int32
-	task, g, stack, lock uintptr
+	prev, next, slot int32
+	task             *Task
+	g, stack, lock   uintptr
 }
 
-// Runnable returns the tasks that could run, apart from the one that does.
-func (q *queue) Runnable() []*Task { return q.runnable }
-
-// Default returns the runnable task that has waited longest.
-func (q *queue) Default() *Task { return q.head }
+func (q *queue) makePlace(t *Task) {
+	q.places = append(q.places[:t.ID], place{task: t, g: uintptr(t.G), stack: rt.Stack(t.G)})
+}
 
 func (q *queue) push(t *Task) {
 	id := int32(t.ID)
 	p := &q.places[id]
-	t.state, p.slot, p.prev = runnable, int32(len(q.runnable)), q.tail
-	q.runnable, q.ids = append(q.runnable, t), append(q.ids, id)
+	t.state = runnable
+	p.slot, p.prev = int32(len(q.runnable)), q.tail
+	q.runnable = append(q.runnable, t)
+	q.ids = append(q.ids, id)
 	if q.head == nil {
 		q.head = t
 	} else {
@@ -45,50 +49,52 @@ func (q *queue) push(t *Task) {
 	q.tail = id
 }
 
-func (w *World) remove(t *Task) {
-	p, last := &w.places[t.ID], len(w.runnable)-1
+// remove leaves it to the caller to give t its next state.
+func (q *queue) remove(t *Task) {
+	assert(t.state == runnable, "the chosen task is not runnable")
+	p, last := &q.places[t.ID], len(q.runnable)-1
 	if int(p.slot) != last {
-		moved := w.ids[last]
-		w.runnable[p.slot], w.ids[p.slot], w.places[moved].slot = w.runnable[last], moved, p.slot
+		moved := q.ids[last]
+		q.runnable[p.slot], q.ids[p.slot] = q.runnable[last], moved
+		q.places[moved].slot = p.slot
 	}
-	w.runnable, w.ids = w.runnable[:last], w.ids[:last]
+	q.runnable, q.ids = q.runnable[:last], q.ids[:last]
 	switch {
 	case last == 0:
-		w.head = nil
-	case t == w.head:
-		w.head = w.tasks[p.next]
-	case int32(t.ID) == w.tail:
-		w.tail = p.prev
+		q.head = nil
+	case t == q.head:
+		q.head = q.places[p.next].task
+	case int32(t.ID) == q.tail:
+		q.tail = p.prev
 	default:
-		w.places[p.prev].next, w.places[p.next].prev = p.next, p.prev
+		q.places[p.prev].next = p.next
+		q.places[p.next].prev = p.prev
 	}
 }
 
-// Expect says that a task is likely to run soon. It only warms the cache.
-func (w *World) Expect(id int) {
-	if id == w.expected[0] || id == w.expected[1] || id == w.expected[2] {
+// prefetch warms the cache for a task that is likely to run soon.
+func (q *queue) prefetch(id int) {
+	if id == q.prefetched[0] || id == q.prefetched[1] || id == q.prefetched[2] {
 		return
 	}
-	w.expected = [3]int{id, w.expected[0], w.expected[1]}
-	p := &w.places[id]
-	rt.Prefetch(p.task, unsafe.Offsetof(Task{}.Chans))
+	q.prefetched = [3]int{id, q.prefetched[0], q.prefetched[1]}
+	p := &q.places[id]
+	rt.Prefetch(uintptr(unsafe.Pointer(p.task)), unsafe.Offsetof(Task{}.Chans))
 	rt.PrefetchGoroutine(p.g, p.stack)
 	if p.lock != 0 {
-		rt.Prefetch(p.lock, unsafe.Sizeof(lock{}))
+		rt.Prefetch(p.lock, locks.Size)
 	}
 }
 
-// switchInCrowd asks at once for all that next will read, instead of one miss after another.
-func (w *World) switchInCrowd(next *Task) {
-	w.Expect(next.ID)
-	if next == w.head && len(w.runnable) > 2 {
-		w.Expect(int(w.places[w.places[next.ID].next].next))
+// prefetchSwitch asks at once for all that next will read, instead of one miss
+// after another, and notes what from will read when it goes on.
+func (q *queue) prefetchSwitch(from, next *Task) {
+	q.prefetch(next.ID)
+	if next == q.head && len(q.runnable) > 2 {
+		q.prefetch(int(q.places[q.places[next.ID].next].next))
 	}
-	if from := w.running; from.ID >= 0 {
-		p := &w.places[from.ID]
-		p.stack, p.lock = uintptr(unsafe.Pointer(&next)), 0
-		if l := from.lastLock; l != nil && l.writer.task == from {
-			p.lock = uintptr(unsafe.Pointer(l))
-		}
+	if from.ID != trace.World {
+		p := &q.places[from.ID]
+		p.stack, p.lock = uintptr(unsafe.Pointer(&next)), from.locks.Held()
 	}
 }

@@ -16,10 +16,10 @@ type Strategy interface {
 	Ready(t *Task)
 
 	// Point is called when t is about to perform t.Op. It returns t to go on, or
-	// one of World.Runnable, which excludes t and may be empty, to preempt it.
+	// one of View.Runnable, which excludes t and may be empty, to preempt it.
 	Point(t *Task) *Task
 
-	// Pick returns one of World.Runnable, which is not empty, or nil for the
+	// Pick returns one of View.Runnable, which is not empty, or nil for the
 	// default. The task that ran last has blocked or exited, or, if yielded is
 	// set, is spinning; it is then not in the list, but stays runnable.
 	Pick(last *Task, yielded bool) *Task

@@ -2,230 +2,244 @@ package sched
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// fail gives the run its verdict, unless it has one.
-func (w *World) fail(f *trace.Failure) {
-	if !w.over {
-		if f.Cause == "" {
-			f.Cause = strings.TrimSpace(string(f.Kind) + " " + f.Site.String())
-		}
-		w.result.Failure = f
-		w.conclude()
+// Verdict ends a run, and says how. The first verdict stands. This file has those
+// that one goroutine causes, and hangs.go those of a run that cannot end.
+type Verdict struct {
+	w      *World
+	result Result
+
+	failing   *Task // made the assertion that failed, and may add to it
+	failText  int   // bytes that it has reported
+	cycleSeen int   // the run's work when it last looked for a cycle of locks
+}
+
+// mostFailText bounds what a loop of failing assertions adds to one failure.
+const mostFailText = 4096
+
+// conclude closes the trace. Whatever runs after it only tidies up.
+func (v *Verdict) conclude() {
+	w := v.w
+	if w.over {
+		return
+	}
+	if rt.RaceEnabled {
+		v.claimRace()
+	}
+	if f := v.result.Failure; f != nil && (f.Culprit != nil || f.Waits != nil) {
+		f.SetNames(Names(w.tasks, func(*Task) string { return "goroutine" }))
+	}
+	for _, o := range w.observers {
+		o.End(&v.result)
+	}
+	v.result.Hash = choice.Mix(w.hash)
+	v.result.Steps = w.steps
+	v.result.Elapsed = w.Now()
+	w.over, w.grace = true, stepsAfterFailure
+	w.observers, w.observed = nil, false
+	w.accesses.hookAll = false
+	w.effects.objects = nil
+}
+
+// stop ends the run. It returns only in the root.
+func (v *Verdict) stop() {
+	v.conclude()
+	if t := v.w.running; t != &v.w.root {
+		t.state = blocked
+		rt.Switch(&v.w.root.Task)
 	}
 }
 
-var (
-	helperCalls = newPCTable[bool]()
-	helpers     = map[string]bool{}
-)
+// fail gives the run its verdict, unless it has one.
+func (v *Verdict) fail(f *trace.Failure) {
+	if v.w.over {
+		return
+	}
+	if f.Cause == "" {
+		f.Cause = strings.TrimSpace(string(f.Kind) + " " + f.Site.String())
+	}
+	v.result.Failure = f
+	v.conclude()
+}
+
+// claimRace reports whether the detector has seen a new race. That outranks any
+// other verdict, which it may have caused.
+func (v *Verdict) claimRace() bool {
+	if rt.ClaimRaces() == 0 {
+		return false
+	}
+	v.result.Failure = &trace.Failure{Kind: trace.Race, Reason: trace.DataRace, Cause: "race"}
+	v.result.Discarded = false
+	return true
+}
+
+// Fail fails the run with an assertion. The caller goes on, alone, until it
+// ends or blocks; what else it reports is added to the failure.
+func (v *Verdict) Fail(message string) { v.assertionFailed(trace.Asserted, message) }
+
+func (v *Verdict) assertionFailed(reason trace.Reason, detail string) {
+	rt.Enter()
+	defer rt.Leave()
+	f := &trace.Failure{Kind: trace.Assertion, Reason: reason, Detail: detail, Site: site.CallSite().Site}
+	switch first := v.result.Failure; {
+	case !v.w.over:
+		v.fail(f)
+		v.failing, v.failText = v.w.running, len(detail)
+	case v.failing == v.w.running && first.Kind == trace.Assertion && v.failText < mostFailText:
+		first.Later = append(first.Later, *f)
+		v.failText += len(f.Site.String()) + len(detail)
+	}
+}
+
+// Failed reports whether the run has failed.
+func (v *Verdict) Failed() bool { return v.result.Failure != nil }
+
+// Discard ends the run without a verdict. The caller goes on, as after Fail.
+func (v *Verdict) Discard() {
+	rt.Enter()
+	v.result.Discarded = v.result.Discarded || !v.w.over
+	v.conclude()
+	rt.Leave()
+}
+
+// Pass ends the run as a process's exit would: what is left neither runs nor leaks.
+func (v *Verdict) Pass() {
+	rt.Enter()
+	v.stop()
+	rt.Leave()
+}
+
+// Refuse ends the run because it needs something that a world lacks.
+func (v *Verdict) Refuse(why string) {
+	rt.Enter()
+	v.refuse(trace.Refused, why)
+	rt.Leave()
+}
+
+func (v *Verdict) refuse(reason trace.Reason, detail string) {
+	v.result.Unavailable = v.result.Unavailable || !v.w.over
+	v.failHere(trace.Nondeterminism, reason, detail)
+}
 
 // MarkHelper keeps the function that called the caller out of the sites of assertions and logs.
 //
 //go:noinline
-func (w *World) MarkHelper() {
+func (*Verdict) MarkHelper() {
 	rt.Enter()
-	frame := rt.Frame()
-	site := siteOf(frame, anyLibrary)
-	if key := uintptr(unsafe.Pointer(site)); site != nil && helperCalls.slot(key).key == 0 {
-		helpers[site.Func] = helperCalls.put(key, true)
-	}
+	site.MarkHelper(rt.Frame())
 	rt.Leave()
 }
 
-func callSite() *Site {
-	stack := callers()
-	if site := userSite(stack, func(s *Site) bool { return helpers[s.Func] }); site != nowhere {
-		return site
-	}
-	return userSite(stack, nil)
+func failureAt(stack site.Stack, kind trace.Kind, reason trace.Reason) *trace.Failure {
+	return &trace.Failure{Kind: kind, Reason: reason, Site: stack.UserSite().Site, Stack: stack.Visible()}
 }
 
-// Fail fails the run with an assertion. The caller goes on, alone, until it
-// ends or blocks; what else it reports is added to the message.
-func (w *World) Fail(message string) {
-	rt.Enter()
-	site := callSite()
-	switch f := w.result.Failure; {
-	case !w.over:
-		w.fail(&trace.Failure{Kind: trace.Assertion, Message: message, Site: site.Site})
-		w.failing = w.running
-	case w.failing == w.running && f.Kind == trace.Assertion && len(f.Message) < 4096:
-		f.Message += "\n" + site.String() + ": " + message
-	}
-	rt.Leave()
+func (v *Verdict) failHere(kind trace.Kind, reason trace.Reason, detail string) {
+	f := failureAt(site.Here(), kind, reason)
+	f.Detail = detail
+	v.fail(f)
+	v.stop()
 }
 
-// Failed reports whether the run has failed.
-func (w *World) Failed() bool { return w.result.Failure != nil }
-
-// Discard ends the run without a verdict. The caller goes on, as after Fail.
-func (w *World) Discard() {
-	rt.Enter()
-	w.result.Discarded = w.result.Discarded || !w.over
-	w.conclude()
-	rt.Leave()
-}
-
-// Log puts a line of the test's in the trace. The op is OpLog or OpDraw.
-func (w *World) Log(op trace.Op, text string) {
-	if t := w.running; w.rec != nil && t != w.checker.task {
-		rt.Enter()
-		w.annotate(t, op, callSite(), text)
-		rt.Leave()
+// panicked handles a panic that nothing recovered.
+func (v *Verdict) panicked(value any) {
+	if v.w.over {
+		v.stop()
 	}
-}
-
-func (w *World) failPanic(t *Task, value any) {
-	if w.over {
-		w.stop()
-	}
-	stack := callers()
-	for i, pc := range slices.Backward(stack) { // a deferred call may have passed the panic on
-		if frameAt(pc).site.Func == "runtime.gopanic" {
-			stack = stack[i:]
-			break
-		}
-	}
-	f := &trace.Failure{Kind: trace.Panic, Site: userSite(stack, nil).Site, Stack: visible(stack)}
 	var discard, assertion bool
-	if w.cfg.Classify != nil {
-		discard, assertion, f.Message = w.cfg.Classify(value)
+	var message string
+	if classify := v.w.cfg.Classify; classify != nil {
+		discard, assertion, message = classify(value)
 	}
-	fatal, isFatal := value.(rt.Fatal)
-	switch {
+	f := failureAt(site.Here().FromFirstPanic(), trace.Panic, trace.Panicked)
+	switch fatal, isFatal := value.(rt.Fatal); {
 	case discard:
-		w.Discard()
+		v.Discard()
 	case assertion:
-		f.Kind, f.Site, f.Stack = trace.Assertion, callSite().Site, nil
+		v.fail(&trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: message, Site: site.CallSite().Site})
 	case isFatal:
-		f.Message = "panic: fatal error: " + string(fatal)
+		f.Reason, f.Detail = trace.FatalError, string(fatal)
+		v.fail(f)
 	default:
-		f.Message = fmt.Sprintf("panic: a value of type %T", value)
-	}
-	w.fail(f)
-	if f.Kind == trace.Panic && !discard && !isFatal {
+		f.Detail = fmt.Sprintf("a value of type %T", value)
+		v.fail(f)
 		rt.Leave() // an Error method is the user's code, and may block or panic
-		message := fmt.Sprint("panic: ", value)
+		text := fmt.Sprint(value)
 		rt.Enter()
-		f.Message = message
+		f.Detail = text
 	}
-	w.stop()
+	v.stop()
 }
 
-func (w *World) failHere(kind trace.Kind, message string, stack []uintptr) {
-	w.fail(&trace.Failure{Kind: kind, Message: message, Site: userSite(stack, nil).Site, Stack: visible(stack)})
-	w.stop()
+// overflowFrames is enough to show a cycle of calls.
+const overflowFrames = 10
+
+func (v *Verdict) overflowed(t *Task) {
+	v.result.Costly = true
+	f := failureAt(t.Stack(), trace.Panic, trace.StackOverflow)
+	f.Stack = f.Stack[:min(len(f.Stack), overflowFrames)]
+	f.Culprit = &trace.Culprit{Goroutine: t.ID}
+	f.Cause = "stack overflow"
+	v.fail(f)
 }
 
-func (w *World) failExit(code int) {
-	w.failHere(trace.Panic, fmt.Sprintf("os.Exit(%d) would have ended the process", code), callers())
+// abandoned handles a task that the watchdog took the token from.
+func (v *Verdict) abandoned(t *Task) {
+	stack, computing := dog.Abandoned()
+	v.stuck(t, stack, computing)
 }
 
-func (w *World) failOverflow(t *Task) {
-	w.result.Costly = true
-	if !w.over {
-		stack := callersOf(t)
-		site := userSite(stack, nil)
-		frames := visible(stack)
-		w.fail(&trace.Failure{
-			Kind: trace.Panic, Site: site.Site, Stack: frames[:min(len(frames), 10)], Cause: "stack overflow",
-			Message: "fatal error: stack overflow in " + w.names()[t.ID] + ", which is probably endless recursion",
-		})
+func (v *Verdict) stuck(t *Task, stack site.Stack, computing bool) {
+	if !v.w.over {
+		f := failureAt(stack, trace.Livelock, trace.Computing)
+		if !computing {
+			f.Kind, f.Reason = trace.Deadlock, trace.WaitingOutside
+			v.result.Unavailable = true
+		}
+		f.Culprit = &trace.Culprit{Goroutine: t.ID}
+		f.Limit.Real = dog.Limit()
+		f.Cause = "stuck"
+		v.result.Costly = true
+		v.fail(f)
 	}
+	v.stop()
 }
 
-func (w *World) failStuck(t *Task, stack []uintptr, computing bool) {
-	if w.over {
-		w.stop()
-		return
-	}
-	name := "an invariant"
-	if t != w.checker.task {
-		name = w.names()[t.ID]
-	}
-	f := &trace.Failure{Kind: trace.Livelock, Site: userSite(stack, nil).Site, Stack: visible(stack), Cause: "stuck"}
-	f.Message = fmt.Sprintf("%s has run for %v of real time without reaching a scheduling point: it loops for ever, or needs a longer -sim.stuck", name, w.watch.limit)
-	if !computing {
-		f.Kind, w.result.Unavailable = trace.Deadlock, true
-		f.Message = fmt.Sprintf("%s has waited for %v on the real world: a system call, or a lock that was copied or is held outside the simulation", name, w.watch.limit)
-	}
-	w.result.Costly = true
-	w.fail(f)
-	w.stop()
-}
-
-func (w *World) raceFailure() *trace.Failure {
-	return &trace.Failure{Kind: trace.Race, Message: "the race detector reported a data race", Cause: "race"}
-}
-
-func (w *World) failIntruded() {
-	if w.over {
+func (v *Verdict) wokenOutside() {
+	if v.w.over {
 		return
 	}
 	victim, waker := rt.Intruder()
-	f := &trace.Failure{Kind: trace.Nondeterminism, Cause: "woken from outside"}
-	name := "a goroutine"
-	if t := taskOf(victim); t != nil && t != w.checker.task && !t.Done() {
-		stack := callersOf(t)
-		name, f.Site, f.Stack = w.names()[t.ID], userSite(stack, nil).Site, visible(stack)
+	f := &trace.Failure{Kind: trace.Nondeterminism, Reason: trace.WokenOutside}
+	if t := taskOf(victim); t != nil && t != v.w.Invariants.task && !t.Done() {
+		f = failureAt(t.Stack(), f.Kind, f.Reason)
+		f.Culprit = &trace.Culprit{Goroutine: t.ID}
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s was woken from outside the simulation; start the goroutine or timer that did it inside the body", name)
-	if frames := visible(waker); len(frames) > 0 {
-		text.WriteString("\nwoken by:")
-		for _, s := range frames {
-			fmt.Fprintf(&text, "\n    %s  %s", s, s.Func)
-		}
-	}
-	f.Message, w.result.Unavailable, w.result.Costly = text.String(), true, true
-	w.fail(f)
+	f.Waker = site.Stack(waker).Visible()
+	f.Cause = "woken from outside"
+	v.result.Unavailable, v.result.Costly = true, true
+	v.fail(f)
 }
 
-// Features is a set of things that a world replaced.
-type Features uint16
-
-func (s *Features) add(f rt.Feature) { *s |= 1 << f }
-
-// Notes explains each of them to the user.
-func (s Features) Notes() (notes []string) {
-	for f, note := range [rt.NumFeatures]string{
-		rt.LockOSThread: "runtime.LockOSThread does nothing in a simulation",
-		rt.CPUCount:     "runtime.GOMAXPROCS and runtime.NumCPU are always 4 in a simulation",
-		rt.Finalizers:   "finalizers and cleanups that are set in a simulation never run",
-		rt.WeakPointers: "weak pointers that are made in a simulation keep their targets until the run ends",
-		rt.Signals:      "signal.Notify does nothing in a simulation",
-		rt.RealFiles:    "a goroutine waited on a real file, pipe or socket, which repeats only if its other end is in the simulation",
-	} {
-		if s&(1<<f) != 0 {
-			notes = append(notes, note)
-		}
-	}
-	return notes
-}
-
-// notice handles the use of a feature, and returns 1 if the user's code used it.
-func (w *World) notice(f rt.Feature, frame unsafe.Pointer) uintptr {
-	refusal := ""
+// notice handles the use of a feature, and reports whether the program itself used it.
+func (v *Verdict) notice(f trace.Feature, frame unsafe.Pointer) bool {
 	switch f {
-	case rt.Subprocess:
-		refusal = "starting a process is not available in a simulation: replace it with a fake, or start it before the simulation"
-	case rt.SharedTimer:
-		refusal = "this timer was made outside the simulation, and a goroutine out there waits on it: make it inside the body"
+	case trace.Subprocess:
+		v.refuse(trace.StartedProcess, "")
+	case trace.OutsideTimer:
+		v.refuse(trace.SharedTimer, "")
 	}
-	if refusal != "" {
-		w.result.Unavailable = w.result.Unavailable || !w.over
-		w.failHere(trace.Nondeterminism, refusal, callers())
+	if f != trace.Signals && site.Of(frame, site.Direct) == nil {
+		return false
 	}
-	if f != rt.Signals && siteOf(frame, plain) == nil {
-		return 0
-	}
-	w.result.Features.add(f)
-	return 1
+	v.result.Features.Add(f)
+	return true
 }

@@ -3,16 +3,74 @@ package sched
 import (
 	"time"
 	"unsafe"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// View is all that a Strategy sees of the world.
+// View is all that a Strategy or an Observer sees of the world.
 type View struct{ w *World }
 
-func (v View) Runnable() []*Task                   { return v.w.Runnable() }
-func (v View) Default() *Task                      { return v.w.Default() }
-func (v View) Running() *Task                      { return v.w.Running() }
-func (v View) Now() time.Duration                  { return v.w.Now() }
-func (v View) Expect(id int)                       { v.w.Expect(id) }
-func (v View) ForgoPreemption() bool               { return v.w.ForgoPreemption() }
-func (v View) TrackLibrary(list *[]unsafe.Pointer) { v.w.TrackLibrary(list) }
-func (v View) Unseen() uint64                      { return v.w.Unseen() }
+// Runnable returns the tasks that could run, apart from the one that does.
+func (v View) Runnable() []*Task { return v.w.queue.runnable }
+
+// Default returns the runnable task that has waited longest.
+func (v View) Default() *Task { return v.w.queue.head }
+
+// Running returns the task that holds the token.
+func (v View) Running() *Task { return v.w.running }
+
+// Tasks returns every goroutine of the run, by ID.
+func (v View) Tasks() []*Task { return v.w.tasks }
+
+// Steps returns how many steps the run has taken.
+func (v View) Steps() int { return v.w.steps }
+
+// Now returns the virtual time since the run began.
+func (v View) Now() time.Duration { return v.w.Now() }
+
+// Expect says that a task is likely to run soon. It only warms the cache.
+func (v View) Expect(id int) { v.w.queue.prefetch(id) }
+
+// ForgoPreemption asks, from Strategy.Begin, for a run without calls of Point or
+// Ready, and of Pick only where there is a choice. A run with stalls refuses.
+func (v View) ForgoPreemption() bool {
+	w := v.w
+	w.noPreempt = w.cfg.Stalls == 0
+	w.straight = w.noPreempt && !w.extras && w.cfg.Break == 0
+	return w.noPreempt
+}
+
+// TrackLibrary has the world append to list, for the rest of the run, each
+// lock, channel or atomic that library code uses between points.
+func (v View) TrackLibrary(list *[]unsafe.Pointer) { v.w.effects.objects = list }
+
+// Unseen changes whenever a step touches shared state that neither its Op nor
+// TrackLibrary names.
+func (v View) Unseen() uint64 {
+	w := v.w
+	// Without access points any step may have. Invariants and stalls can tell any two orders apart.
+	if w.shared.Copied || w.accesses.left == 0 || len(w.Invariants.all) > 0 || w.Clock.stallBudget > 0 || w.meter.Forcing() {
+		w.shared.Copied = false
+		w.effects.unnamed++
+	}
+	return w.effects.unnamed
+}
+
+// effects tells exhaustive search what steps did besides their Op. That search
+// is sound only if each change to state that two tasks share shows here.
+type effects struct {
+	objects *[]unsafe.Pointer // nil unless the strategy wants to know
+	unnamed uint64            // counts the changes that have no object
+}
+
+// add notes an operation that is not a point.
+func (e *effects) add(op trace.Op, object unsafe.Pointer) {
+	switch {
+	case e.objects == nil:
+	case !op.Is(trace.HasObject):
+		e.unnamed++
+	case rt.Address(object) != 0:
+		*e.objects = append(*e.objects, object)
+	}
+}

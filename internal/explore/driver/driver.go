@@ -47,7 +47,7 @@ func (d *Driver) Adopt(t *testing.T, test func(*testing.T), standIn func(*testin
 	body := func() {
 		d.lastLog = ""
 		if !leaks {
-			sched.Current().Cleanup(exit)
+			sched.Current().Body.Cleanup(exit)
 		}
 		run(standIn(t), test)
 	}
@@ -58,9 +58,9 @@ func (d *Driver) Adopt(t *testing.T, test func(*testing.T), standIn func(*testin
 // exit lets goroutines finish what they are doing, but fires no more timers:
 // under go test, a watchdog that a test leaves behind dies with the process.
 func exit() {
-	if w := sched.Current(); !w.Ending() {
-		w.Settle()
-		w.Finish()
+	if w := sched.Current(); !w.Body.Finished() {
+		w.Waiters.Settle()
+		w.Verdict.Pass()
 	}
 }
 
@@ -85,7 +85,7 @@ func (*Driver) Inside() bool { return rt.Inside() }
 // Begin names the goroutine of a subtest after it.
 func (d *Driver) Begin(test string) {
 	if test != d.test {
-		sched.Current().NameRunning(test[strings.LastIndexByte(test, '/')+1:])
+		sched.Current().Running().SetName(test[strings.LastIndexByte(test, '/')+1:])
 	}
 }
 
@@ -98,51 +98,51 @@ func (d *Driver) Log(text string) {
 // Fail fails the run. With no text, it adds nothing to an earlier failure.
 func (d *Driver) Fail(test, text string) {
 	w := sched.Current()
-	if text == "" && w.Failed() {
+	if text == "" && w.Verdict.Failed() {
 		return
 	}
 	text = cmp.Or(report.Condense(strings.TrimSuffix(text, "\n")), "the test called Fail or FailNow")
 	if test != d.test {
 		text = test + ": " + text
 	}
-	w.Fail(text)
+	w.Verdict.Fail(text)
 }
 
 // Skip discards the run, unless only a subtest is skipped.
 func (d *Driver) Skip(test string) {
 	if test == d.test {
 		d.skipped = d.lastLog
-		sched.Current().Discard()
+		sched.Current().Verdict.Discard()
 	}
 }
 
 // Helper keeps the calling function out of the sites of failures and logs.
-func (*Driver) Helper() { sched.Current().MarkHelper() }
+func (*Driver) Helper() { sched.Current().Verdict.MarkHelper() }
 
 // Cleanup runs f at the end of the run, even one that was cut short.
-func (*Driver) Cleanup(f func()) { sched.Current().Cleanup(f) }
+func (*Driver) Cleanup(f func()) { sched.Current().Body.Cleanup(f) }
 
 // Refuse ends the run because the test needs the real world.
-func (*Driver) Refuse(why string) { sched.Current().Refuse(why) }
+func (*Driver) Refuse(why string) { sched.Current().Verdict.Refuse(why) }
 
 // Settle is synctest.Wait.
-func (*Driver) Settle() { sched.Current().Settle() }
+func (*Driver) Settle() { sched.Current().Waiters.Settle() }
 
 // Bubble is a synctest bubble: a node whose clock starts at the epoch, and
 // whose goroutines must all have ended once f has and they can do no more.
 func (*Driver) Bubble(f func()) {
 	w := sched.Current()
-	w.StopStalls() // a bubble promises that time waits for its goroutines
+	w.Clock.StopStalls() // a bubble promises that time waits for its goroutines
 	returned := make(chan struct{})
-	bubble := w.NewNode("synctest", func() {
+	bubble := w.Nodes.Start("synctest", func() {
 		defer close(returned)
 		f()
 	})
 	bubble.SetSkew(-w.Now())
 	<-returned
-	w.Settle()
+	w.Waiters.Settle()
 	if bubble.Live() > 0 {
-		w.Fail("synctest: the bubble's main goroutine has exited, and " + report.Count(bubble.Live(), "blocked goroutine") + " will never end")
+		w.Verdict.Fail("synctest: the bubble's main goroutine has exited, and " + report.Count(bubble.Live(), "blocked goroutine") + " will never end")
 	}
 	bubble.Retire()
 }

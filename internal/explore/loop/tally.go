@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -35,7 +34,7 @@ type Tally struct {
 	Distinct        sketch
 	Findings        []Finding // in the order of their runs
 	Hashes          []protocol.SeedHash
-	Features        sched.Features
+	Features        trace.Features
 	Matched         []string // patterns of PanicIn
 	Took            time.Duration
 }

@@ -8,6 +8,11 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/racelab/racelab/internal/engine/faults"
+	"github.com/racelab/racelab/internal/engine/record"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/racelog"
@@ -42,7 +47,7 @@ type Runner struct {
 	crashNote  string
 
 	seeded   *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
-	features sched.Features   // of all runs so far
+	features trace.Features   // of all runs so far
 	races    *racelog.Log     // nil unless the detector's reports are being captured
 	outer    testing.TB       // nil, or a test that had not failed when the runs began
 }
@@ -57,7 +62,7 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 		},
 	}
 	for _, pattern := range s.PanicIn {
-		r.config.Throws = append(r.config.Throws, sched.NewThrow(pattern))
+		r.config.Throws = append(r.config.Throws, faults.NewThrow(pattern))
 	}
 	return r
 }
@@ -69,7 +74,7 @@ func (r *Runner) Identity() protocol.Identity { return r.id }
 func (r *Runner) Rules() choice.Rules { return r.rules }
 
 // Run performs a candidate. A recorded run keeps its trace and its choices.
-func (r *Runner) Run(c *searcher.Candidate, record bool) (sched.Result, error) {
+func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error) {
 	if c.HasSeed {
 		shared := rt.Shared()
 		shared.Seed, shared.CrashNote = c.Seed, r.crashNote
@@ -77,9 +82,9 @@ func (r *Runner) Run(c *searcher.Candidate, record bool) (sched.Result, error) {
 	switch {
 	case r.inputs == nil:
 	case c.HasWords:
-		r.inputs.FromWords(c.Script.Words, record)
+		r.inputs.FromWords(c.Script.Words, recorded)
 	default: // where no seed gives the run again, only the words give its inputs
-		r.inputs.FromSeed(c.InputSeed, record || !c.HasSeed)
+		r.inputs.FromSeed(c.InputSeed, recorded || !c.HasSeed)
 	}
 	r.config.Strategy = c.Strategy
 	r.config.Rules = cmp.Or(c.Script.Rules, r.rules)
@@ -88,11 +93,17 @@ func (r *Runner) Run(c *searcher.Candidate, record bool) (sched.Result, error) {
 	if r.noAccesses {
 		r.config.Points &^= choice.AccessPoints
 	}
-	r.config.Record = record
+	r.config.Observers = nil
+	if recorded {
+		r.config.Observers = []sched.Observer{record.New()}
+	}
 
 	result := sched.Run(&r.config)
 
 	r.features |= result.Features
+	if result.Failure != nil {
+		report.Word(result.Failure)
+	}
 	if result.Misuse != "" {
 		return result, errors.New(result.Misuse)
 	}
@@ -151,10 +162,10 @@ func (r *Runner) MatchedPatterns() (patterns []string) {
 }
 
 // Features returns what the worlds so far have replaced.
-func (r *Runner) Features() sched.Features { return r.features }
+func (r *Runner) Features() trace.Features { return r.features }
 
 // AddFeatures counts in the features of runs in other processes.
-func (r *Runner) AddFeatures(f sched.Features) { r.features |= f }
+func (r *Runner) AddFeatures(f trace.Features) { r.features |= f }
 
 // FeatureNotes tells the user of Features.
-func (r *Runner) FeatureNotes() []string { return r.features.Notes() }
+func (r *Runner) FeatureNotes() []string { return report.FeatureNotes(r.features) }

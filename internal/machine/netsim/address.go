@@ -169,7 +169,7 @@ func (s *socket) route(to address) (dest *host, source, target address) {
 	case target.ip.IsLoopback():
 		dest, outgoing = s.host, loopback4
 	default:
-		s.net.adoptNodes()
+		s.net.hosts.AddNodes()
 		dest = s.net.hostAt(target.ip)
 	}
 	if source.wildcard() {

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/engine/events"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
@@ -29,7 +31,7 @@ type conn struct {
 
 	flight     []segment // flight[next:] is on its way to peer
 	next       int
-	delivery   sched.Event
+	delivery   events.Event
 	unacked    int // bytes that still take up room in the send buffer
 	unanswered int // those among them that arrived while the way back was closed
 	writer     *sched.Task
@@ -262,7 +264,7 @@ func (c *conn) fail(errno syscall.Errno) {
 	c.broken, c.pending = true, errno
 	c.buffer = c.buffer[:c.head+c.ready]
 	c.flight, c.next = nil, 0
-	c.net.w.Cancel(&c.delivery)
+	c.net.w.Clock.Cancel(&c.delivery)
 	c.liveness.stop(c.net.w)
 	c.wakeAll()
 	c.leavePeer()

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/events"
 )
 
 const (
@@ -20,7 +20,7 @@ type handshake struct {
 	client *conn
 	back   time.Duration // how long the answer will travel
 	label  label
-	timer  sched.Event
+	timer  events.Event
 }
 
 func (n *Network) newDialer(h *host, at address) (Socket, error) {
@@ -50,21 +50,21 @@ func (c *conn) Connect(remote net.Addr) error {
 	c.out, c.in = n.link(c.host, dest), n.link(dest, c.host)
 
 	h := &handshake{client: c}
-	if n.w.Recording() {
+	if n.w.Observed() {
 		h.label = c.out.announce("connect to " + c.remote.service())
 	}
 	h.timer.Fire = h.arrive
 	if c.out.local() {
 		h.arrive()
 	} else {
-		n.w.After(c.out.latency(), &h.timer)
+		n.w.Clock.After(c.out.latency(), &h.timer)
 		h.back = c.in.latency()
 	}
 
 	c.reads.deadline = n.w.Now() + connectTimeout
 	defer func() {
 		c.reads.deadline = never
-		n.w.Cancel(&h.timer)
+		n.w.Clock.Cancel(&h.timer)
 	}()
 	for !c.established {
 		switch err := c.usable(&c.reads); {
@@ -75,7 +75,7 @@ func (c *conn) Connect(remote net.Addr) error {
 		case err != nil:
 			return os.NewSyscallError("connect", syscall.ETIMEDOUT)
 		}
-		c.wait(&c.reads, "an answer from "+dest.name)
+		c.wait(&c.reads, "an answer from "+dest.Name)
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (h *handshake) arrive() {
 		n.hold(&h.timer)
 		return
 	case way == cut, b != nil && len(b.listener.queue) >= n.config.Backlog:
-		n.w.After(connectRetry, &h.timer)
+		n.w.Clock.After(connectRetry, &h.timer)
 		return
 	}
 	c.out.delivered(h.label)
@@ -129,6 +129,6 @@ func (h *handshake) refuse() {
 	if c.in.local() {
 		h.timer.Fire()
 	} else {
-		c.net.w.After(h.back, &h.timer)
+		c.net.w.Clock.After(h.back, &h.timer)
 	}
 }

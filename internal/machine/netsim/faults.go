@@ -4,58 +4,68 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/machine/hosts"
 )
 
-// barrier stands between two groups of hosts. A nil group is every host outside
+// Barrier stands between two groups of hosts. A nil group is every host outside
 // the other, including those that do not exist yet.
-type barrier struct {
-	from, to []*host
-	oneWay   bool
-	effect   passage
+type Barrier struct {
+	From, To []*hosts.Host
+	OneWay   bool
+	Clogs    bool // it holds traffic back, rather than cutting it
 }
 
-func (b *barrier) blocks(from, to *host) bool {
-	return b.spans(from, to) || !b.oneWay && b.spans(to, from)
+func (b *Barrier) effect() passage {
+	if b.Clogs {
+		return clogged
+	}
+	return cut
 }
 
-func (b *barrier) spans(from, to *host) bool {
-	return inGroup(from, b.from, b.to) && inGroup(to, b.to, b.from)
+func (b *Barrier) blocks(from, to *hosts.Host) bool {
+	return b.spans(from, to) || !b.OneWay && b.spans(to, from)
 }
 
-func inGroup(h *host, group, other []*host) bool {
+func (b *Barrier) spans(from, to *hosts.Host) bool {
+	return inGroup(from, b.From, b.To) && inGroup(to, b.To, b.From)
+}
+
+func inGroup(h *hosts.Host, group, other []*hosts.Host) bool {
 	if group == nil {
 		return !slices.Contains(other, h)
 	}
 	return slices.Contains(group, h)
 }
 
-func (b *barrier) String() string {
-	side := func(group []*host) string {
+func (b *Barrier) String() string {
+	side := func(group []*hosts.Host) string {
 		if group == nil {
 			return "the rest"
 		}
-		return listNames(group)
+		return hosts.List(group)
 	}
-	if b.oneWay {
-		return side(b.from) + " -> " + side(b.to)
+	if b.OneWay {
+		return side(b.From) + " -> " + side(b.To)
 	}
-	return side(b.from) + " <-> " + side(b.to)
+	return side(b.From) + " <-> " + side(b.To)
 }
 
-func (n *Network) raise(b *barrier) {
-	if b.effect == clogged {
-		n.noteFault("clog %v", b)
+// Raise puts up a barrier. The caller is inside Enter.
+func (n *Network) Raise(b *Barrier) {
+	if b.Clogs {
+		n.w.NoteFault("clog %v", b)
 	} else {
-		n.noteFault("partition %v", b)
+		n.w.NoteFault("partition %v", b)
 	}
 	n.barriers = append(n.barriers, b)
 	n.barriersChanged()
 }
 
-func (n *Network) lower(b *barrier) {
+// Lower takes down a barrier, if it still stands. The caller is inside Enter.
+func (n *Network) Lower(b *Barrier) {
 	if i := slices.Index(n.barriers, b); i >= 0 {
-		n.noteFault("heal %v", b)
+		n.w.NoteFault("heal %v", b)
 		n.barriers = slices.Delete(n.barriers, i, i+1)
 		n.barriersChanged()
 	}
@@ -64,7 +74,7 @@ func (n *Network) lower(b *barrier) {
 func (n *Network) barriersChanged() {
 	n.version++
 	for _, delivery := range n.held {
-		n.w.After(0, delivery)
+		n.w.Clock.After(0, delivery)
 	}
 	n.held = n.held[:0]
 	for _, c := range n.conns {
@@ -75,30 +85,41 @@ func (n *Network) barriersChanged() {
 	}
 }
 
-// reset breaks the connections that cross b, and returns their number.
-func (n *Network) reset(b *barrier) int {
+// ResetAcross breaks the connections that cross b, and returns their number. The caller is inside Enter.
+func (n *Network) ResetAcross(b *Barrier) int {
 	count := 0
 	for _, c := range n.conns {
-		if c.peer != nil && !c.broken && !c.out.local() && b.blocks(c.host, c.peer.host) {
+		if c.peer != nil && !c.broken && !c.out.local() && b.blocks(c.host.Host, c.peer.host.Host) {
 			c.fail(errReset)
 			c.peer.fail(errReset)
 			count++
 		}
 	}
 	if count > 0 {
-		n.noteFault("reset %v (connections: %d)", b, count)
+		n.w.NoteFault("reset %v (connections: %d)", b, count)
 	}
 	return count
 }
 
-// between returns a barrier between two hosts that the test names.
-func (n *Network) between(from, to string, effect passage) *barrier {
-	a, b := n.pair(from, to)
-	return &barrier{from: []*host{a}, to: []*host{b}, effect: effect}
+// LosePackets makes a host's links lossy until stop is called. Both run inside Enter.
+func (n *Network) LosePackets(of *hosts.Host) (stop func()) {
+	h := n.stack(of)
+	n.w.NoteFault("%s starts losing packets", h.Name)
+	h.lossy++
+	return func() {
+		n.w.NoteFault("%s stops losing packets", h.Name)
+		h.lossy--
+	}
 }
 
-func (n *Network) pair(from, to string) (a, b *host) {
-	a, b = n.named(from), n.named(to)
+// between returns a barrier between two hosts that the test names.
+func (n *Network) between(from, to string) *Barrier {
+	a, b := n.pair(from, to)
+	return &Barrier{From: []*hosts.Host{a}, To: []*hosts.Host{b}}
+}
+
+func (n *Network) pair(from, to string) (a, b *hosts.Host) {
+	a, b = n.hosts.Named(from), n.hosts.Named(to)
 	if a == b {
 		n.w.Misuse("simnet: both ends of the link are %q; a host always reaches itself, so name two hosts", from)
 	}
@@ -107,47 +128,48 @@ func (n *Network) pair(from, to string) (a, b *host) {
 
 // Partition cuts the named hosts off from the rest.
 func (n *Network) Partition(names []string) {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	if len(names) > 0 {
-		n.raise(&barrier{from: n.allNamed(names), effect: cut})
+		n.Raise(&Barrier{From: n.hosts.AllNamed(names)})
 	}
 }
 
 // Cut stops traffic in one direction.
 func (n *Network) Cut(from, to string) {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
-	b := n.between(from, to, cut)
-	b.oneWay = true
-	n.raise(b)
+	b := n.between(from, to)
+	b.OneWay = true
+	n.Raise(b)
 }
 
 // Clog holds back the traffic between two hosts for d.
 func (n *Network) Clog(from, to string, d time.Duration) {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	if d < 0 {
 		n.w.Misuse("simnet: Clog(%q, %q, %v): the duration must not be negative", from, to, d)
 	}
-	b := n.between(from, to, clogged)
-	n.raise(b)
-	n.w.After(d, &sched.Event{Fire: func() { n.lower(b) }})
+	b := n.between(from, to)
+	b.Clogs = true
+	n.Raise(b)
+	n.w.Clock.After(d, &events.Event{Fire: func() { n.Lower(b) }})
 }
 
 // Reset breaks the connections between two hosts, and returns their number.
 func (n *Network) Reset(from, to string) int {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
-	return n.reset(n.between(from, to, cut))
+	return n.ResetAcross(n.between(from, to))
 }
 
 // Heal removes every partition, cut and clog.
 func (n *Network) Heal() {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	if len(n.barriers) > 0 {
-		n.noteFault("heal the network")
+		n.w.NoteFault("heal the network")
 		n.barriers = nil
 		n.barriersChanged()
 	}
@@ -155,9 +177,10 @@ func (n *Network) Heal() {
 
 // Tune changes the behaviour of the link from one host to another.
 func (n *Network) Tune(from, to string, change func(*Config)) {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
-	l := n.link(n.pair(from, to))
+	a, b := n.pair(from, to)
+	l := n.link(n.stack(a), n.stack(b))
 	config := *l.config
 	change(&config)
 	if config.Buffer != l.config.Buffer || config.Backlog != l.config.Backlog {

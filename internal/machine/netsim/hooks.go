@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"sync"
 
+	"github.com/racelab/racelab/internal/machine/hosts"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
@@ -14,7 +16,7 @@ import (
 type hooks struct{}
 
 func (hooks) Inside() bool                                   { return sched.Current() != nil }
-func (hooks) Locals() *sync.Map                              { return processLocals() }
+func (hooks) Locals() *sync.Map                              { return hosts.ProcessLocals() }
 func (hooks) Host() (string, netip.Addr)                     { return localHost() }
 func (hooks) LookupHost(name string, ipv6 bool) []netip.Addr { return lookupHost(name, ipv6) }
 func (hooks) LookupAddr(addr netip.Addr) string              { return lookupAddr(addr) }
@@ -26,7 +28,4 @@ func (hooks) Open(ctx context.Context, network string, local net.Addr, ipv6, lis
 
 func (hooks) Accept(s Socket) (Socket, error) { return s.(*listener).accept() }
 
-func init() {
-	install(hooks{})
-	sched.AfterEachRun(reclaimDescriptors)
-}
+func init() { install(hooks{}) }

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/events"
+
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// spellLoss is the share of packets lost during one of Chaos's spells of loss.
+// spellLoss is the share of packets lost under LosePackets.
 const spellLoss = 0.3
 
 // passage is what a link does with traffic. A higher value wins.
@@ -33,13 +34,13 @@ type link struct {
 }
 
 func (n *Network) link(from, to *host) *link {
-	if to.index >= len(from.links) {
-		from.links = append(from.links, make([]*link, len(n.hosts)-len(from.links))...)
+	if to.Index >= len(from.links) {
+		from.links = append(from.links, make([]*link, len(n.stacks)-len(from.links))...)
 	}
-	if from.links[to.index] == nil {
-		from.links[to.index] = &link{net: n, from: from, to: to, config: &n.config}
+	if from.links[to.Index] == nil {
+		from.links[to.Index] = &link{net: n, from: from, to: to, config: &n.config}
 	}
-	return from.links[to.index]
+	return from.links[to.Index]
 }
 
 // local reports whether l is a host's loopback, which is instant and never fails.
@@ -49,8 +50,8 @@ func (l *link) passage() passage {
 	if l.version != l.net.version {
 		l.version, l.cached = l.net.version, open
 		for _, b := range l.net.barriers {
-			if !l.local() && b.blocks(l.from, l.to) {
-				l.cached = max(l.cached, b.effect)
+			if !l.local() && b.blocks(l.from.Host, l.to.Host) {
+				l.cached = max(l.cached, b.effect())
 			}
 		}
 	}
@@ -104,8 +105,8 @@ func (l *link) happens(fault string, odds float64) bool {
 }
 
 func (l *link) noteFault(fault string) {
-	if l.net.w.Recording() {
-		l.net.noteFault("%s -> %s: %s", l.from.name, l.to.name, fault)
+	if l.net.w.Observed() {
+		l.net.w.NoteFault("%s -> %s: %s", l.from.Name, l.to.Name, fault)
 	}
 }
 
@@ -118,19 +119,19 @@ type label struct {
 // announce notes that a message sets out.
 func (l *link) announce(what string) label {
 	n := l.net
-	if !n.w.Recording() {
+	if !n.w.Observed() {
 		return label{}
 	}
 	n.messages++
-	m := label{n.messages, l.from.name + " -> " + l.to.name + ": " + what}
-	n.w.Note(trace.Step{Op: trace.OpMessage, Text: m.text, Link: m.id, Node: l.from.name})
+	m := label{n.messages, l.from.Name + " -> " + l.to.Name + ": " + what}
+	n.w.Note(trace.Step{Op: trace.OpMessage, Text: m.text, Link: m.id, Node: l.from.Name})
 	return m
 }
 
 // delivered notes that a message has arrived.
 func (l *link) delivered(m label) {
 	if m.id != 0 {
-		l.net.w.Note(trace.Step{Op: trace.OpDelivery, Text: m.text, Link: m.id, Node: l.to.name})
+		l.net.w.Note(trace.Step{Op: trace.OpDelivery, Text: m.text, Link: m.id, Node: l.to.Name})
 	}
 }
 
@@ -156,10 +157,4 @@ func (l *link) describe(data []byte) (text string) {
 }
 
 // hold puts off a delivery until a barrier comes or goes.
-func (n *Network) hold(delivery *sched.Event) { n.held = append(n.held, delivery) }
-
-func (n *Network) noteFault(format string, args ...any) {
-	if n.w.Recording() {
-		n.w.Note(trace.Step{Op: trace.OpFault, Text: fmt.Sprintf(format, args...)})
-	}
-}
+func (n *Network) hold(delivery *events.Event) { n.held = append(n.held, delivery) }

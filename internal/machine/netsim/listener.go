@@ -16,7 +16,7 @@ func (n *Network) listen(h *host, at address) (Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &listener{waitFor: "a connection to " + h.name}
+	l := &listener{waitFor: "a connection to " + h.Name}
 	l.init(n, h, n.w.Running().Node, at)
 	l.binding = binding{socket: &l.socket, listener: l}
 	h.bindings = append(h.bindings, &l.binding)

@@ -4,6 +4,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/events"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
@@ -26,7 +28,7 @@ type liveness struct {
 	silentSince time.Duration // when a partition came between the two, or never
 	stuckSince  time.Duration // since when, in that partition, bytes have waited
 	verdict     syscall.Errno
-	timer       sched.Event
+	timer       events.Event
 }
 
 func newLiveness(now time.Duration) liveness {
@@ -55,7 +57,7 @@ func (l *liveness) firstProbe(t time.Duration) time.Duration {
 
 func (l *liveness) stop(w *sched.World) {
 	if l.timer.Fire != nil {
-		w.Cancel(&l.timer)
+		w.Clock.Cancel(&l.timer)
 	}
 }
 
@@ -90,5 +92,5 @@ func (c *conn) watch() {
 		l.timer.Fire = func() { c.fail(l.verdict) }
 	}
 	l.verdict = verdict
-	w.After(max(due-now, 0), &l.timer)
+	w.Clock.After(max(due-now, 0), &l.timer)
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/machine/hosts"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
@@ -16,14 +19,14 @@ var services = map[string]int{
 }
 
 // Alias makes name resolve to the named hosts, in order. With none, it removes the alias.
-func (n *Network) Alias(name string, hosts []string) {
-	n.enter()
+func (n *Network) Alias(name string, targets []string) {
+	n.Enter()
 	defer n.w.Leave()
 	n.checkName(name)
 	if n.aliases == nil {
-		n.aliases = map[string][]*host{}
+		n.aliases = map[string][]*hosts.Host{}
 	}
-	n.aliases[canonical(name)] = n.allNamed(hosts)
+	n.aliases[hosts.Canonical(name)] = n.hosts.AllNamed(targets)
 }
 
 // missDelay is how long a look-up takes to find nothing. A test starts its nodes
@@ -35,7 +38,7 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 	n := Of(sched.Current())
 	n.w.Enter()
 	defer n.w.Leave()
-	name = canonical(name)
+	name = hosts.Canonical(name)
 	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
 		if ipv6 {
 			return []netip.Addr{netip.IPv6Loopback()}
@@ -49,7 +52,7 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 		return addrs
 	}
 	self, until := n.w.Running(), n.w.Now()+missDelay
-	n.w.After(missDelay, &sched.Event{Fire: func() { n.w.Wake(self) }})
+	n.w.Clock.After(missDelay, &events.Event{Fire: func() { n.w.Wake(self) }})
 	for n.w.Now() < until {
 		n.w.Park("the address of " + name)
 	}
@@ -57,12 +60,12 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 }
 
 func (n *Network) resolve(name string) (addrs []netip.Addr) {
-	n.adoptNodes()
+	n.hosts.AddNodes()
 	for _, h := range n.aliases[name] {
-		addrs = append(addrs, h.addr)
+		addrs = append(addrs, n.stack(h).addr)
 	}
-	if h := n.byName[name]; h != nil && !h.awaited && addrs == nil {
-		addrs = append(addrs, h.addr)
+	if h := n.hosts.Find(name); h != nil && !h.Awaited && addrs == nil {
+		addrs = append(addrs, n.stack(h).addr)
 	}
 	return addrs
 }
@@ -72,9 +75,9 @@ func lookupAddr(addr netip.Addr) string {
 	n := Of(sched.Current())
 	n.w.Enter()
 	defer n.w.Leave()
-	n.adoptNodes()
+	n.hosts.AddNodes()
 	if h := n.hostAt(addr.Unmap()); h != nil {
-		return h.name
+		return h.Name
 	}
 	if addr.IsLoopback() {
 		return "localhost"
@@ -96,5 +99,5 @@ func localHost() (name string, addr netip.Addr) {
 	n.w.Enter()
 	defer n.w.Leave()
 	h := n.here()
-	return h.name, h.addr
+	return h.Name, h.addr
 }

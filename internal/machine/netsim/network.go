@@ -13,47 +13,40 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"unsafe"
 
-	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/machine/hosts"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// TestHost is the host of the goroutines that belong to no node.
-const TestHost = "test"
-
-// Network is the network of one run.
+// Network is the sched.Device that is the network of one run.
 type Network struct {
 	w          *sched.World
 	config     Config
 	configured bool
 
-	hosts   []*host
-	byName  map[string]*host
-	byNode  map[*sched.Node]*host
-	aliases map[string][]*host
+	hosts   *hosts.Hosts
+	stacks  []*host // by Index; made on first use
+	aliases map[string][]*hosts.Host
 	conns   []*conn // open stream sockets
 
-	barriers []*barrier
-	version  int            // counts changes to barriers, so that links can cache their state
-	held     []*sched.Event // deliveries that wait for such a change
-	messages int            // numbers messages in the trace
+	barriers []*Barrier
+	version  int             // counts changes to barriers, so that links can cache their state
+	held     []*events.Event // deliveries that wait for such a change
+	messages int             // numbers messages in the trace
 }
 
-// host is a machine.
+// host is a machine's network stack.
 type host struct {
-	index    int
-	name     string
+	*hosts.Host
 	addr     netip.Addr
-	node     *sched.Node // nil if no node runs here
-	awaited  bool        // the test has named it, but not made it yet
-	links    []*link     // outgoing, by the other host's index; made on first use
+	links    []*link // outgoing, by the other host's Index; made on first use
 	bindings []*binding
 	nextPort uint16
-	lossy    int       // spells of packet loss under way
-	locals   *sync.Map // see processLocals
+	lossy    int // spells of packet loss under way
 
 	// What a goroutine blocked on this host is said to wait for.
 	readWait, writeWait string
@@ -61,25 +54,23 @@ type host struct {
 
 // Of returns the network of the run that w is in.
 func Of(w *sched.World) *Network {
-	w.Enter()
-	defer w.Leave()
-	n, ok := w.Net.(*Network)
-	if !ok {
-		n = &Network{w: w, config: Defaults(), byName: map[string]*host{}, byNode: map[*sched.Node]*host{}}
-		n.addHost(TestHost)
-		w.Net = n
-	}
-	return n
+	return sched.Attach(w, func(w *sched.World) *Network {
+		return &Network{w: w, config: Defaults(), hosts: hosts.Of(w)}
+	})
 }
 
 // current reports whether the caller is part of the run that n belongs to.
 func (n *Network) current() bool {
 	w := sched.Current()
-	return w != nil && w.Net == any(n)
+	if w == nil {
+		return false
+	}
+	attached, _ := sched.Attached[*Network](w)
+	return attached == n
 }
 
-// enter begins a call of the public API, at a scheduling point.
-func (n *Network) enter() {
+// Enter begins a call of the public API, at a scheduling point. World.Leave ends it.
+func (n *Network) Enter() *sched.World {
 	if !n.current() {
 		const message = "simnet: a Network was used outside the run that made it; call simnet.New inside the body"
 		if w := sched.Current(); w != nil {
@@ -89,12 +80,13 @@ func (n *Network) enter() {
 	}
 	n.w.Point(trace.OpNetwork, unsafe.Pointer(n))
 	n.w.Enter()
-	n.adoptNodes()
+	n.hosts.AddNodes()
+	return n.w
 }
 
 // Configure sets what links do by default. A run may call it once.
 func (n *Network) Configure(c Config) {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	if n.configured {
 		n.w.Misuse("simnet.New was called twice in one run; a run has one network, so share the first")
@@ -104,139 +96,71 @@ func (n *Network) Configure(c Config) {
 
 // AddHost makes sure that the named host exists, and returns its address.
 func (n *Network) AddHost(name string) netip.Addr {
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	n.checkName(name)
-	return n.addHost(name).addr
+	return n.stack(n.hosts.Add(name)).addr
 }
 
 func (n *Network) checkName(name string) {
 	_, err := netip.ParseAddr(name)
-	key := canonical(name)
+	key := hosts.Canonical(name)
 	if key == "" || key == "localhost" || err == nil || strings.ContainsAny(key, ":/[] \t\r\n") {
 		n.w.Misuse("simnet: %q cannot name a host; use a name such as \"db-1\", with no port", name)
 	}
 }
 
-// canonical returns the form in which names are compared.
-func canonical(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+// hostsPerSubnet keeps the last byte of an address from 1 to 250.
+const hostsPerSubnet = 250
 
-func (n *Network) addHost(name string) *host {
-	key := canonical(name)
-	if h := n.byName[key]; h != nil {
-		h.awaited = false
-		return h
+// stack returns the network's side of a host.
+func (n *Network) stack(of *hosts.Host) *host {
+	for i := len(n.stacks); i <= of.Index; i++ {
+		h, subnet := n.hosts.All()[i], i/hostsPerSubnet
+		n.stacks = append(n.stacks, &host{
+			Host:      h,
+			addr:      netip.AddrFrom4([4]byte{10, byte(subnet / 256), byte(subnet), byte(i%hostsPerSubnet + 1)}),
+			nextPort:  firstEphemeralPort,
+			readWait:  "network data from " + h.Name,
+			writeWait: "room to send to " + h.Name,
+		})
 	}
-	i := len(n.hosts)
-	h := &host{
-		index:     i,
-		name:      name,
-		addr:      netip.AddrFrom4([4]byte{10, byte(i / 250 / 256), byte(i / 250), byte(i%250 + 1)}),
-		nextPort:  firstEphemeralPort,
-		readWait:  "network data from " + name,
-		writeWait: "room to send to " + name,
-	}
-	n.hosts = append(n.hosts, h)
-	n.byName[key] = h
-	return h
+	return n.stacks[of.Index]
 }
 
 func (n *Network) hostAt(addr netip.Addr) *host {
 	if !addr.Is4() {
 		return nil
 	}
-	b := addr.As4()
-	i := (int(b[1])*256+int(b[2]))*250 + int(b[3]) - 1
-	if i < 0 || i >= len(n.hosts) || n.hosts[i].addr != addr {
+	b, all := addr.As4(), n.hosts.All()
+	i := (int(b[1])*256+int(b[2]))*hostsPerSubnet + int(b[3]) - 1
+	if i < 0 || i >= len(all) || n.stack(all[i]).addr != addr {
 		return nil
 	}
-	return n.hosts[i]
-}
-
-// adoptNodes gives each new node its host. It goes in order of creation, so
-// that addresses do not depend on who uses the network first.
-func (n *Network) adoptNodes() {
-	for _, node := range n.w.Nodes()[len(n.byNode):] {
-		h := n.addHost(node.Name)
-		if h.index == 0 {
-			n.w.Misuse("simnet: a node is named %q, which is the host of the test's body; rename it", node.Name)
-		} else if h.node != nil {
-			n.w.Misuse("simnet: nodes %q and %q have the same host name, since case does not count; rename one", h.node.Name, node.Name)
-		}
-		h.node = node
-		n.byNode[node] = h
-		node.OnCrash = append(node.OnCrash, func() { n.crash(h, node) })
-	}
+	return n.stacks[i]
 }
 
 // here returns the host of the running goroutine.
-func (n *Network) here() *host {
-	n.adoptNodes()
-	if node := n.w.Running().Node; node != nil {
-		return n.byNode[node]
-	}
-	return n.hosts[0]
-}
+func (n *Network) here() *host { return n.stack(n.hosts.Here()) }
 
-// named returns a host that the test names, perhaps before its node starts.
-func (n *Network) named(name string) *host {
-	h := n.byName[canonical(name)]
-	if h == nil {
-		h = n.addHost(name)
-		h.awaited = true
-		n.w.Cleanup(func() { n.checkCame(h) })
-	}
-	return h
-}
-
-// checkCame keeps a misspelt name from passing for a fault that did no harm.
-func (n *Network) checkCame(h *host) {
-	n.w.Enter()
-	defer n.w.Leave()
-	if n.w.Ending() {
+// Crash drops the sockets of a node's host, and those that the node opened elsewhere.
+func (n *Network) Crash(node *sched.Node) {
+	if n.hosts.OfNode(node) == nil {
 		return
 	}
-	if n.adoptNodes(); h.awaited {
-		known := slices.DeleteFunc(slices.Clone(n.hosts), func(h *host) bool { return h.awaited })
-		n.w.Misuse("simnet: no host is named %q; the run's hosts are %s. Correct the name, or add the host with t.Node or Network.Host",
-			h.name, listNames(known))
-	}
-}
-
-func (n *Network) allNamed(names []string) []*host {
-	hosts := make([]*host, 0, len(names))
-	for _, name := range names {
-		if h := n.named(name); !slices.Contains(hosts, h) {
-			hosts = append(hosts, h)
-		}
-	}
-	return hosts
-}
-
-func listNames(hosts []*host) string {
-	names := make([]string, len(hosts))
-	for i, h := range hosts {
-		names[i] = h.name
-	}
-	return strings.Join(names, ", ")
-}
-
-// crash drops the sockets of a node's host, and those that the node opened elsewhere.
-func (n *Network) crash(h *host, node *sched.Node) {
-	h.locals = nil
 	for _, c := range slices.Clone(n.conns) {
-		if c.host == h || c.owner == node {
+		if c.host.Node == node || c.owner == node {
 			c.vanish()
 		}
 	}
-	for _, other := range n.hosts {
-		for i := len(other.bindings) - 1; i >= 0; i-- {
-			if b := other.bindings[i]; other == h || b.socket.owner == node {
+	for _, h := range n.stacks {
+		for i := len(h.bindings) - 1; i >= 0; i-- {
+			if b := h.bindings[i]; h.Node == node || b.socket.owner == node {
 				b.close()
 			}
 		}
 	}
-	if n.w.Ending() {
+	if n.w.Body.Finished() {
 		// A reader left on a half-open connection would be reported as a leak.
 		for _, c := range n.conns {
 			if c.peer != nil && c.peer.dead() {
@@ -246,26 +170,5 @@ func (n *Network) crash(h *host, node *sched.Node) {
 	}
 }
 
-// processLocals returns storage that lasts as long as the caller's process:
-// until its node crashes, or the run ends. It is nil outside a world.
-func processLocals() *sync.Map {
-	w := sched.Current()
-	if w == nil {
-		return nil
-	}
-	n := Of(w)
-	w.Enter()
-	h := n.here()
-	first := h.locals == nil
-	if first {
-		h.locals = new(sync.Map)
-	}
-	locals := h.locals
-	w.Leave()
-	// To the race detector, making the map is a write.
-	if first {
-		rt.RaceRelease(unsafe.Pointer(h))
-	}
-	rt.RaceAcquire(unsafe.Pointer(h))
-	return locals
-}
+// EndRun implements sched.Device.
+func (*Network) EndRun() { reclaimDescriptors() }

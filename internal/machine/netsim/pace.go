@@ -3,7 +3,7 @@ package netsim
 import (
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/events"
 )
 
 // Time passes only when all goroutines are blocked, and a writer whose bytes
@@ -19,7 +19,7 @@ const (
 type pace struct {
 	instant time.Duration
 	debt    time.Duration
-	timer   *sched.Event
+	timer   *events.Event
 }
 
 // charge books a write.
@@ -38,8 +38,8 @@ func (s *socket) resting() bool {
 		return false
 	}
 	if p.timer == nil {
-		p.timer = &sched.Event{Fire: func() { s.wake(&s.writes) }}
+		p.timer = &events.Event{Fire: func() { s.wake(&s.writes) }}
 	}
-	w.After(p.instant+p.debt-w.Now(), p.timer)
+	w.Clock.After(p.instant+p.debt-w.Now(), p.timer)
 	return true
 }

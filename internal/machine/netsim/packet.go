@@ -7,7 +7,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/events"
 )
 
 const (
@@ -33,7 +33,7 @@ type datagram struct {
 	source, target address
 	payload        []byte
 	label          label
-	delivery       sched.Event
+	delivery       events.Event
 }
 
 func (n *Network) listenPacket(h *host, at address) (Socket, error) {
@@ -144,7 +144,7 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 	w, l := c.net.w, c.net.link(c.host, dest)
 	w.Mix(uint64(len(p)))
 	var name string
-	if w.Recording() {
+	if w.Observed() {
 		name = "datagram, " + l.describe(p)
 	}
 	payload := slices.Clone(p)
@@ -166,7 +166,7 @@ func (d *datagram) launch() {
 		d.arrive()
 	case l.passage() != cut && !l.loses():
 		d.delivery.Fire = d.arrive
-		w.After(l.transmit(len(d.payload))-w.Now()+l.latency(), &d.delivery)
+		w.Clock.After(l.transmit(len(d.payload))-w.Now()+l.latency(), &d.delivery)
 	}
 }
 
@@ -206,7 +206,7 @@ func (d *datagram) refuse() {
 		c.wake(&c.reads)
 	}
 	if delay := back.fastest(); delay > 0 {
-		n.w.After(delay, &sched.Event{Fire: report})
+		n.w.Clock.After(delay, &events.Event{Fire: report})
 	} else {
 		report()
 	}

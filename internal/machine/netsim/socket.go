@@ -13,6 +13,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/engine/events"
+
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -56,7 +58,7 @@ type gate struct {
 	waiters  []*sched.Task
 	first    [1]*sched.Task // backs waiters in the usual case
 	deadline time.Duration
-	timer    sched.Event // pending only while somebody waits
+	timer    events.Event // pending only while somebody waits
 }
 
 type hostKey struct{}
@@ -70,11 +72,11 @@ func OnHost(ctx context.Context, name string) context.Context {
 func openSocket(ctx context.Context, network string, local net.Addr, ipv6, listen bool) (Socket, error) {
 	hostName, elsewhere := ctx.Value(hostKey{}).(string)
 	n := Of(sched.Current())
-	n.enter()
+	n.Enter()
 	defer n.w.Leave()
 	h := n.here()
 	if elsewhere {
-		h = n.named(hostName)
+		h = n.stack(n.hosts.Named(hostName))
 	}
 	at := localAddress(network, local, ipv6)
 	switch strings.TrimRight(network, "46") {
@@ -145,7 +147,7 @@ func (s *socket) wait(g *gate, what string) {
 		if g.timer.Fire == nil {
 			g.timer.Fire = func() { s.wake(g) }
 		}
-		w.After(g.deadline-w.Now(), &g.timer)
+		w.Clock.After(g.deadline-w.Now(), &g.timer)
 	}
 	w.Park(what)
 }
@@ -159,7 +161,7 @@ func (s *socket) wake(g *gate) {
 	}
 	g.waiters = g.waiters[:0]
 	if g.timer.Fire != nil {
-		s.net.w.Cancel(&g.timer)
+		s.net.w.Clock.Cancel(&g.timer)
 	}
 }
 

@@ -43,7 +43,7 @@ func (c *conn) send(p []byte) {
 	}
 	w.Mix(uint64(len(p)))
 	var name string
-	if w.Recording() {
+	if w.Observed() {
 		name = l.describe(p)
 	}
 	if l.local() {
@@ -68,7 +68,7 @@ func (c *conn) send(p []byte) {
 			travel += max(l.fastest(), time.Microsecond)
 		}
 		part := name
-		if size < len(p) && w.Recording() {
+		if size < len(p) && w.Observed() {
 			part = fmt.Sprintf("bytes %d to %d of %s", sent+1, sent+size, name)
 		}
 		c.push(segment{size: size, due: l.transmit(size) + travel, label: l.announce(part)})
@@ -128,7 +128,7 @@ func (c *conn) push(s segment) {
 	}
 	c.flight = append(c.flight, s)
 	if len(c.flight)-c.next == 1 {
-		c.net.w.After(s.due-c.net.w.Now(), &c.delivery)
+		c.net.w.Clock.After(s.due-c.net.w.Now(), &c.delivery)
 	}
 	if c.liveness.silentSince != never {
 		c.watch()
@@ -141,7 +141,7 @@ func (c *conn) deliver() {
 	for c.next < len(c.flight) {
 		s := c.flight[c.next]
 		if s.due > w.Now() {
-			w.After(s.due-w.Now(), &c.delivery)
+			w.Clock.After(s.due-w.Now(), &c.delivery)
 			break
 		}
 		if way := c.out.passage(); way != open {

@@ -85,6 +85,9 @@ func (s Script) Preemptions() int { return s.Count(func(k Kind) bool { return k 
 // Faults counts the injected faults.
 func (s Script) Faults() int { return s.Count(Kind.IsFault) }
 
+// Golden is 2^64 over the golden ratio. Multiplying by it spreads a number over the top bits.
+const Golden = 0x9e3779b97f4a7c15
+
 // Mix scrambles x. It is a bijection (the SplitMix64 finaliser).
 func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/racelab/racelab/internal/engine/record"
+
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -39,7 +41,7 @@ func TestCalmRunsTryEveryOrderWithoutPreempting(t *testing.T) {
 		s.Reset(seed)
 		fast := sched.Run(&sched.Config{Body: body, Strategy: s})
 		orders[order] = true
-		recorded := sched.Run(&sched.Config{Body: body, Strategy: s, Record: true})
+		recorded := sched.Run(&sched.Config{Body: body, Strategy: s, Observers: []sched.Observer{record.New()}})
 		if recorded.Hash != fast.Hash || fast.Steps > 300 {
 			t.Fatalf("seed %x: %d steps with hash %x, and %d with %x when recorded", seed, fast.Steps, fast.Hash, recorded.Steps, recorded.Hash)
 		}

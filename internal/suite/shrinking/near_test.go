@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/record"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/build/twin"
@@ -23,12 +25,16 @@ type program struct {
 	runs int
 }
 
-func (p *program) run(s choice.Script, st sched.Strategy, record bool) shrink.Attempt {
+func (p *program) run(s choice.Script, st sched.Strategy, recorded bool) shrink.Attempt {
 	if st == nil {
 		st = sched.NewReplay(s.Choices)
 	}
 	p.runs++
-	r := sched.Run(&sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Points: s.Points, Record: record})
+	cfg := sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Points: s.Points}
+	if recorded {
+		cfg.Observers = []sched.Observer{record.New()}
+	}
+	r := sched.Run(&cfg)
 	s.Choices = r.Choices
 	return shrink.Attempt{Script: s, Failure: r.Failure, Discarded: r.Discarded, Steps: r.Steps, Trace: r.Trace}
 }

@@ -1,0 +1,72 @@
+package fairness
+
+import (
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/racelab/racelab/internal/engine/site"
+)
+
+// stepsToYield runs a loop over so many objects, and returns 0 if it is never made to yield.
+func stepsToYield(p *Poll, objects int) int {
+	memory := make([]int, objects)
+	for step := range 100_000 {
+		if p.Repeats(site.Nowhere, unsafe.Pointer(&memory[step%objects]), OperationPatience) {
+			return step + 1
+		}
+	}
+	return 0
+}
+
+func TestPollFindsLoopsAndSparesScans(t *testing.T) {
+	assert.Equal(t, 1+OperationPatience, stepsToYield(new(Poll), 1))
+	assert.NotZero(t, stepsToYield(new(Poll), longestCycle))
+	assert.Zero(t, stepsToYield(new(Poll), 1000))
+}
+
+func TestAKnownSpinnerYieldsSooner(t *testing.T) {
+	var p Poll
+	first := stepsToYield(&p, 1)
+	p.Changed()
+	assert.Less(t, stepsToYield(&p, 1), first/4)
+}
+
+func TestTheClockMovesLateOnceAndThenSoon(t *testing.T) {
+	m := NewMeter(0)
+	pollsUntilDue := func() (polls int) {
+		for due := false; !due; polls++ {
+			m.Point()
+			due = m.Idled(0)
+		}
+		assert.True(t, m.Forcing())
+		m.YieldToClock()
+		return polls
+	}
+	assert.Equal(t, firstIdleLimit+1, pollsUntilDue())
+	assert.Equal(t, laterIdleLimit+1, pollsUntilDue())
+	m.Rested()
+	assert.False(t, m.Forcing())
+}
+
+func TestOnlyTheDefaultLimitGrows(t *testing.T) {
+	own, standard := NewMeter(100), NewMeter(0)
+	own.AddTask()
+	standard.AddTask()
+	assert.Equal(t, 100, own.Limit())
+	assert.Equal(t, defaultMaxSteps+stepsPerTask, standard.Limit())
+}
+
+// The scheduler skips every other test when NothingDue holds.
+func TestNothingDueMeansNoThresholdIsCrossed(t *testing.T) {
+	m := NewMeter(200)
+	for step := range 300 {
+		if step%20 == 0 {
+			m.BeginTurn()
+		}
+		quiet := m.NothingDue()
+		m.Point()
+		assert.Equal(t, quiet, !m.AtLimit() && !m.TooBusy() && !m.TurnMayBeUp(), "step %d", step)
+	}
+}

@@ -1,0 +1,216 @@
+// Package fairness tells spinning from working, so that no strategy can starve
+// the goroutine or the timer that a loop waits for. docs/determinism.md
+// describes the effects.
+//
+// What it decides is not recorded as a choice, so each of its thresholds is part
+// of what a seed file means. Changing one needs a new choice.Rules.
+package fairness
+
+// The step limit.
+const (
+	defaultMaxSteps = 2_000_000
+	stepsPerTask    = 50 // added to the default for each goroutine, up to mostSteps
+	mostSteps       = 20_000_000
+)
+
+// Turns: how many points in a row a goroutine may take while others could run.
+const (
+	firstQuantum = 1 << 15 // halves each time that it is used up
+	lastQuantum  = 1 << 6
+	forcedTurn   = 16 // while the world takes turns by itself, plus up to 15
+)
+
+// When the world takes turns by itself.
+const (
+	idleBeforeForcing = 1 << 12 // steps of nothing but polling
+
+	// A busy stretch is cut into periods of 1<<busyPeriodBits steps, and every
+	// fourth is forced: enough to end any starvation, and leave most to the strategy.
+	busyPeriodBits = 14
+)
+
+// When the clock moves although goroutines could run. The first time is late,
+// since a wrong guess fires a timeout early. After it the program is known to
+// spin, and each further wait is short.
+const (
+	firstIdleLimit = 100_000
+	laterIdleLimit = 256
+	laterBusyLimit = 16 * laterIdleLimit
+
+	// Under a low step limit, the clock must get to move well before the run ends.
+	idleShareOfLimit = 16
+	busyShareOfLimit = 4
+
+	// A loop with no points of its own reaches the idle limit in this many spins.
+	spinsPerIdleLimit = 32
+
+	// For a loop that watches the clock, it creeps forward in strides that begin
+	// at a microsecond and grow by a quarter, so that any deadline is soon passed.
+	firstStride   = 1000
+	longestStride = 1 << 55
+)
+
+// Meter measures one run. It counts work: steps other than plain accesses, and
+// timers that fire.
+type Meter struct {
+	work       int
+	limit      int  // the run ends when work reaches it
+	limitGrows bool // the test set no limit of its own
+
+	turn    int // points since the running task got the token
+	quantum int // the turn at which it must give way
+
+	busy      int // work since all were last blocked, or the clock moved for spinners
+	idle      int // steps since anything but polling happened
+	busyLimit int
+	idleLimit int
+	spun      bool  // the clock has moved for spinners since all were last blocked
+	stride    int64 // of the creeping clock; 0 while spun is false
+
+	history History
+}
+
+// History is what tells a deadlock beside timers from a livelock. Its times are counts of work.
+type History struct {
+	Rests     int // how often all were blocked
+	LastRest  int
+	LastSleep int // when something other than a ticker last fired
+}
+
+// NewMeter returns the Meter of a run with a step limit, or 0 for the default.
+func NewMeter(maxSteps int) Meter {
+	m := Meter{limit: maxSteps, quantum: firstQuantum}
+	if maxSteps == 0 {
+		m.limit, m.limitGrows = defaultMaxSteps, true
+	}
+	m.idleLimit = min(firstIdleLimit, m.limit/idleShareOfLimit+1)
+	m.busyLimit = m.limit/busyShareOfLimit + 1
+	return m
+}
+
+// Work returns the work done so far.
+func (m *Meter) Work() int { return m.work }
+
+// Limit returns the work at which the run must end.
+func (m *Meter) Limit() int { return m.limit }
+
+// AtLimit reports whether the run must end.
+func (m *Meter) AtLimit() bool { return m.work >= m.limit }
+
+// History returns when the run rested and slept.
+func (m *Meter) History() History { return m.history }
+
+// AllowOnly lowers the limit to so much more work.
+func (m *Meter) AllowOnly(work int) {
+	m.limit = min(m.limit, m.work+work)
+	m.limitGrows = false
+}
+
+// AddTask notes a new goroutine.
+func (m *Meter) AddTask() {
+	if m.limitGrows && m.limit < mostSteps {
+		m.limit += stepsPerTask
+		m.busyLimit += stepsPerTask / 2
+	}
+	m.idle = 0
+}
+
+// Forcing reports whether the world takes turns by itself, in place of the
+// strategy: once the clock has had to move for spinners, in the second half of
+// the step limit, for a quarter of a long busy stretch, and while everyone polls.
+func (m *Meter) Forcing() bool {
+	return m.spun || 2*m.work > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing
+}
+
+// BeginTurn notes that a task has got the token.
+func (m *Meter) BeginTurn() { m.turn = 0 }
+
+// Resumed counts the step in which a task starts or goes on.
+func (m *Meter) Resumed() {
+	m.work++
+	m.busy++
+}
+
+// Point counts a scheduling point. Progressed or Idled follows.
+func (m *Meter) Point() {
+	m.work++
+	m.busy++
+	m.turn++
+}
+
+// Progressed notes that something other than polling happened.
+func (m *Meter) Progressed() { m.idle = 0 }
+
+// Idled notes a poll, and reports whether the clock should now move. Each
+// runnable task gets two turns first, as it may have real work to do.
+func (m *Meter) Idled(runnable int) bool {
+	m.idle++
+	return m.idle > m.idleLimit+2*forcedTurn*runnable
+}
+
+// TooBusy reports whether the clock should move because nobody has blocked for long.
+func (m *Meter) TooBusy() bool { return m.busy > m.busyLimit }
+
+// NothingDue reports whether one more point of real work would cross no threshold.
+func (m *Meter) NothingDue() bool {
+	return m.turn+1 < forcedTurn && m.work+1 < m.limit && m.busy < m.busyLimit
+}
+
+// TurnMayBeUp is a cheap test to make before TurnIsUp.
+func (m *Meter) TurnMayBeUp() bool { return m.turn >= forcedTurn }
+
+// TurnIsUp reports whether the running task must give way to a runnable one.
+// A forced turn's length varies with the trace's hash, since a fixed one could
+// always end inside the same lock.
+func (m *Meter) TurnIsUp(hash uint64) bool {
+	if m.Forcing() {
+		return m.turn >= forcedTurn+int(hash>>60)
+	}
+	if m.turn < m.quantum {
+		return false
+	}
+	m.quantum = max(m.quantum/2, lastQuantum)
+	return true
+}
+
+// SpinWeight returns how many idle steps a long stretch of plain accesses counts for.
+func (m *Meter) SpinWeight() int { return m.idleLimit/spinsPerIdleLimit + 1 }
+
+// Spun counts a stretch without points as so many idle steps.
+func (m *Meter) Spun(weight int) {
+	m.idle += weight
+	m.busy += weight
+}
+
+// Fired counts a timer or an event.
+func (m *Meter) Fired(ticker bool) {
+	m.work++
+	if !ticker {
+		m.history.LastSleep = m.work
+	}
+}
+
+// Rested notes that every task is blocked.
+func (m *Meter) Rested() {
+	m.busy, m.idle = 0, 0
+	m.spun, m.stride = false, 0
+	m.history.Rests++
+	m.history.LastRest = m.work
+}
+
+// YieldToClock notes that the clock is about to move for spinners.
+func (m *Meter) YieldToClock() {
+	if m.TooBusy() {
+		m.busyLimit = min(m.busyLimit, laterBusyLimit)
+	} else {
+		m.idleLimit = min(m.idleLimit, laterIdleLimit)
+	}
+	m.busy, m.idle = 0, 0
+	m.spun = true
+}
+
+// Stride returns how many nanoseconds the creeping clock moves next.
+func (m *Meter) Stride() int64 {
+	m.stride += m.stride/4 + firstStride
+	return min(m.stride, longestStride)
+}

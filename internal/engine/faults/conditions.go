@@ -1,0 +1,76 @@
+// Package faults keeps track of what a run may inject and should reach:
+// probe.Fault points, probe.Sometimes conditions and sim.PanicIn patterns.
+package faults
+
+import (
+	"slices"
+
+	"github.com/racelab/racelab/internal/model/choice"
+)
+
+// Condition is one of those, by name.
+type Condition struct {
+	Hash uint64
+	Hits int // in this run
+
+	name    string
+	run     uint64 // the last in which it was seen
+	stopped bool
+}
+
+// mostNames keeps names that are made from data from piling up over the runs.
+const mostNames = 10_000
+
+// Conditions holds those of a process. It keeps them between runs, so that a run allocates nothing.
+type Conditions struct {
+	byName     map[string]*Condition
+	seen       []*Condition // in this run
+	run        uint64
+	off        []string // from the start of this run
+	allStopped bool
+}
+
+// BeginRun forgets the last run's hits. The named faults stay off in the next.
+func (cs *Conditions) BeginRun(off []string) {
+	if len(cs.byName) > mostNames {
+		cs.byName = nil
+	}
+	*cs = Conditions{byName: cs.byName, seen: cs.seen[:0], run: cs.run + 1, off: off}
+}
+
+// Named returns a condition, and notes that this run has come to it.
+func (cs *Conditions) Named(name string) *Condition {
+	c := cs.byName[name]
+	if c == nil {
+		if cs.byName == nil {
+			cs.byName = map[string]*Condition{}
+		}
+		c = &Condition{name: name, Hash: choice.HashString(name)}
+		cs.byName[name] = c
+	}
+	if c.run != cs.run {
+		c.run = cs.run
+		c.Hits = 0
+		c.stopped = slices.Contains(cs.off, name)
+		cs.seen = append(cs.seen, c)
+	}
+	return c
+}
+
+// MayFire reports whether a fault is still on.
+func (cs *Conditions) MayFire(c *Condition) bool { return !c.stopped && !cs.allStopped }
+
+// Stop turns off the named faults, or all of them, for the rest of the run.
+func (cs *Conditions) Stop(names []string) {
+	cs.allStopped = cs.allStopped || len(names) == 0
+	for _, name := range names {
+		cs.Named(name).stopped = true
+	}
+}
+
+// Count adds the last run to counts: 1 for each condition that it reached, 0 for each that it missed.
+func (cs *Conditions) Count(counts map[string]int) {
+	for _, c := range cs.seen {
+		counts[c.name] += min(c.Hits, 1)
+	}
+}

@@ -1,0 +1,35 @@
+package faults
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAPatternIsARegularExpressionOrText(t *testing.T) {
+	const function = "example.com/group.(*Member).revoke"
+	for pattern, want := range map[string]bool{
+		"(*Member).revoke": true, `Member\)\.rev(oke|ive)$`: true, "group.*revoke": true, "(*Member).assign": false,
+	} {
+		assert.Equal(t, want, NewThrow(pattern).matches(function), pattern)
+	}
+}
+
+func TestNothingOutlivesARun(t *testing.T) {
+	var cs Conditions
+	counts := map[string]int{}
+
+	cs.BeginRun([]string{"off"})
+	cs.Named("hit").Hits = 3
+	assert.False(t, cs.MayFire(cs.Named("off")))
+	assert.True(t, cs.MayFire(cs.Named("hit")))
+	cs.Stop(nil)
+	assert.False(t, cs.MayFire(cs.Named("hit")))
+	cs.Count(counts)
+
+	cs.BeginRun(nil)
+	assert.True(t, cs.MayFire(cs.Named("off")))
+	assert.Zero(t, cs.Named("hit").Hits)
+	cs.Count(counts)
+	assert.Equal(t, map[string]int{"hit": 1, "off": 0}, counts)
+}

@@ -1,0 +1,200 @@
+// Package record is the observer that keeps a run's trace and its choices.
+package record
+
+import (
+	"unsafe"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// keptSteps is how much of each end of a very long trace is kept, at least.
+const keptSteps = 100_000
+
+// Recorder is a sched.Observer that gives the run's Result its Trace and its
+// Choices. It serves one run.
+type Recorder struct {
+	world   sched.View
+	trace   trace.Trace
+	choices []recordedChoice
+	sites   map[*site.Site]int // indexes into trace.Sites
+	objects map[unsafe.Pointer]int
+	tasks   []recordedTask // by ID
+}
+
+type recordedChoice struct {
+	choice.Choice
+	asker, next *sched.Task // their names are not known until the end
+}
+
+type recordedTask struct {
+	function string
+	named    bool // from its stack, rather than from its entry point
+	lastStep int  // index in the trace, or -1
+}
+
+// New returns a Recorder for one run.
+func New() *Recorder {
+	return &Recorder{
+		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
+		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
+		objects: map[unsafe.Pointer]int{nil: 0},
+	}
+}
+
+// Begin implements sched.Observer.
+func (r *Recorder) Begin(w sched.View) { r.world = w }
+
+// Started implements sched.Observer.
+func (r *Recorder) Started(t *sched.Task) {
+	r.tasks = append(r.tasks, recordedTask{function: t.EntryName(), lastStep: -1})
+}
+
+// Arrived implements sched.Observer.
+func (r *Recorder) Arrived(t *sched.Task) { r.learnName(t) }
+
+// Step implements sched.Observer.
+func (r *Recorder) Step(t *sched.Task) {
+	s := trace.Step{Op: t.Op}
+	if last := r.last(t); t.Op == trace.OpResume && last.Blocked {
+		s.Site = last.Site
+	} else {
+		s.Site = r.siteIndex(t.Site)
+	}
+	if !t.Op.Is(trace.Resumes) {
+		s.Object = r.objectNumber(t.Object())
+	}
+	r.add(t, s)
+}
+
+// Blocked marks the step at which t has had to wait. Library code waits without taking a step.
+func (r *Recorder) Blocked(t *sched.Task) {
+	if !t.AtPoint() {
+		r.learnName(t)
+		if at := r.siteIndex(t.Stack().UserSite()); r.last(t).Site != at {
+			r.add(t, trace.Step{Op: trace.OpLibrary, Site: at, Text: t.WaitsFor()})
+		}
+	}
+	r.last(t).Blocked = true
+}
+
+// Chose implements sched.Observer.
+func (r *Recorder) Chose(asker *sched.Task, c choice.Choice, next *sched.Task) {
+	c.Step, c.Site = r.world.Steps(), asker.Site.Text
+	r.choices = append(r.choices, recordedChoice{c, asker, next})
+	if c.Kind == choice.Preempt {
+		last := r.last(asker)
+		last.Preempted, last.Before = true, r.siteIndex(asker.Site)
+	}
+}
+
+// Noted implements sched.Observer.
+func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
+	s.Site = r.siteIndex(at)
+	r.add(t, s)
+}
+
+// End implements sched.Observer.
+func (r *Recorder) End(result *sched.Result) {
+	tasks, f := r.world.Tasks(), result.Failure
+	if f != nil {
+		for _, wait := range f.Waits {
+			r.learnName(tasks[wait.Goroutine])
+		}
+		t := r.world.Running()
+		if t.ID != trace.World {
+			r.learnName(t)
+		}
+		r.Noted(t, site.Intern(f.Site), trace.Step{Op: trace.OpFail, Text: string(f.Kind)})
+	}
+	names := sched.Names(tasks, func(t *sched.Task) string { return r.tasks[t.ID].function })
+	if f != nil {
+		f.SetNames(names)
+	}
+	for _, t := range tasks {
+		r.trace.Goroutines = append(r.trace.Goroutines, describe(t, names[t.ID]))
+	}
+	for _, c := range r.choices {
+		if c.asker.ID != trace.World {
+			c.Who = names[c.asker.ID]
+		}
+		if c.next != nil {
+			c.Label = names[c.next.ID]
+		}
+		result.Choices = append(result.Choices, c.Choice)
+	}
+	finished := r.trace // a copy, so that the result keeps none of the run's objects alive
+	result.Trace = &finished
+}
+
+func describe(t *sched.Task, name string) trace.Goroutine {
+	g := trace.Goroutine{Name: name, Parent: trace.World, Created: t.Entry.Site}
+	if t.Parent != nil {
+		g.Parent = t.Parent.ID
+	}
+	if t.Node != nil {
+		g.Node = t.Node.Name
+	}
+	return g
+}
+
+func (r *Recorder) learnName(t *sched.Task) {
+	known := &r.tasks[t.ID]
+	if known.named {
+		return
+	}
+	known.named = true
+	if name := t.Stack().GoroutineName(); name != "" {
+		known.function = name
+	}
+}
+
+func (r *Recorder) siteIndex(s *site.Site) int {
+	i, ok := r.sites[s]
+	if !ok {
+		i = len(r.trace.Sites)
+		r.sites[s] = i
+		r.trace.Sites = append(r.trace.Sites, s.Site)
+	}
+	return i
+}
+
+func (r *Recorder) objectNumber(object unsafe.Pointer) int {
+	if _, ok := r.objects[object]; !ok && len(r.objects) < keptSteps {
+		r.objects[object] = len(r.objects)
+	}
+	return r.objects[object]
+}
+
+func (r *Recorder) add(t *sched.Task, s trace.Step) {
+	if len(r.trace.Steps) == 3*keptSteps {
+		r.dropMiddle()
+	}
+	s.N, s.Goroutine, s.Time = r.world.Steps(), t.ID, r.world.Now()
+	if t.ID != trace.World && (!s.Op.Is(trace.Annotates) || s.Op == trace.OpLibrary) {
+		r.tasks[t.ID].lastStep = len(r.trace.Steps)
+	}
+	r.trace.Steps = append(r.trace.Steps, s)
+}
+
+func (r *Recorder) dropMiddle() {
+	r.trace.Steps = append(r.trace.Steps[:keptSteps], r.trace.Steps[2*keptSteps:]...)
+	r.trace.Omitted += keptSteps
+	for i := range r.tasks {
+		if last := &r.tasks[i].lastStep; *last >= 2*keptSteps {
+			*last -= keptSteps
+		} else if *last >= keptSteps {
+			*last = -1
+		}
+	}
+}
+
+// last returns t's latest step, or a dummy if the trace has none.
+func (r *Recorder) last(t *sched.Task) *trace.Step {
+	if i := r.tasks[t.ID].lastStep; i >= 0 {
+		return &r.trace.Steps[i]
+	}
+	return new(trace.Step)
+}

@@ -1,0 +1,146 @@
+package sched
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/locks"
+	"github.com/racelab/racelab/internal/engine/verdict"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// This file decides when a run cannot end. Package verdict says what kind of failure that is.
+
+const (
+	// restsPerCycleCheck is how long a cycle of locks may last, since another goroutine may yet unlock for its holder.
+	restsPerCycleCheck = 2048
+
+	// outsiderTime is how long a patient run waits for a goroutine outside the world.
+	outsiderTime = 250 * time.Millisecond
+)
+
+// allBlocked is called when nothing can happen any more, or the time to drain has passed.
+func (v *Verdict) allBlocked() {
+	if v.w.Body.phase == draining {
+		v.leaked()
+		return
+	}
+	v.awaitOutsider()
+	if !v.w.over {
+		v.hang(verdict.Deadlock(v.unfinished()))
+	}
+}
+
+// awaitOutsider gives a goroutine outside the world the time to answer, since
+// that would explain what looks like a deadlock.
+func (v *Verdict) awaitOutsider() {
+	w := v.w
+	onOutsideChannel := func(t *Task) bool {
+		if t.state != blocked {
+			return false
+		}
+		_, _, foreign := rt.Waiting(&t.Task)
+		return foreign
+	}
+	if w.cfg.Patient && (w.shared.WokeOther || slices.ContainsFunc(w.tasks, onOutsideChannel)) {
+		dog.Await(outsiderTime, rt.Intruded)
+	}
+	if rt.Intruded() {
+		v.wokenOutside()
+	}
+}
+
+// lookForLockCycle spares a deadlock beside a ticker the wait for the step limit.
+func (v *Verdict) lookForLockCycle() {
+	w := v.w
+	if w.meter.History().Rests%restsPerCycleCheck != 0 || w.Body.phase == draining || w.over {
+		return
+	}
+	since := v.cycleSeen
+	v.cycleSeen = w.meter.Work()
+	if v.lockCycle() == nil {
+		return
+	}
+	if f := verdict.StuckCycle(v.unfinished(), since); f != nil {
+		v.hang(f)
+	}
+}
+
+func (v *Verdict) atStepLimit() {
+	if v.w.Body.phase == draining {
+		v.leaked()
+		v.conclude()
+		return
+	}
+	v.atLimit(trace.Limit{Steps: v.w.meter.Limit()})
+}
+
+func (v *Verdict) atLimit(limit trace.Limit) {
+	v.hang(verdict.AtLimit(v.unfinished(), limit, v.w.meter.Work(), v.w.meter.History()))
+}
+
+func (v *Verdict) leaked() {
+	if !v.w.cfg.AllowLeaks {
+		v.hang(verdict.Leak(v.unfinished()))
+	}
+}
+
+// drained is called when every goroutine has ended.
+func (v *Verdict) drained() {
+	for _, c := range v.w.coroutines {
+		if c.maker.Node == nil && !v.w.cfg.AllowLeaks && rt.CoroutineLive(c.handle) {
+			v.fail(&trace.Failure{Kind: trace.Leak, Reason: trace.LeakedIterator, Site: c.site.Site})
+		}
+	}
+}
+
+func (v *Verdict) hang(f *trace.Failure) {
+	if f.Kind == trace.Deadlock && slices.ContainsFunc(f.Waits, func(w trace.Wait) bool { return w.For == trace.RealWorld }) {
+		v.result.Unavailable = true
+	}
+	v.fail(f)
+}
+
+func (v *Verdict) lockCycle() []*locks.Client {
+	return v.w.locks.Cycle(func(c *locks.Client) bool { return v.w.taskOfClient(c).state == parked })
+}
+
+// unfinished describes the tasks that are left. Only the root calls it.
+func (v *Verdict) unfinished() (all []verdict.Goroutine) {
+	cycle := v.lockCycle()
+	for _, t := range v.w.tasks {
+		if !t.Done() {
+			g := v.describe(t)
+			g.InCycle = slices.Contains(cycle, &t.locks)
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+func (v *Verdict) describe(t *Task) verdict.Goroutine {
+	g := verdict.Goroutine{
+		ID: t.ID, Body: t == v.w.Body.task, OnNode: t.Node != nil, Started: t.Entry.Site,
+		Paused: t.state == held, Runnable: t.state == runnable || t.state == visiting,
+		LastStep: t.lastWork, For: t.WaitsFor(), AwaitsTime: true,
+		Locate: func() (trace.Site, []trace.Site) {
+			stack := t.Stack()
+			return stack.UserSite().Site, stack.Visible()
+		},
+	}
+	switch t.state {
+	case blocked:
+		_, g.AwaitsTime, _ = rt.Waiting(&t.Task)
+		g.AwaitsGroup = t.group != nil && strings.Contains(g.For, "WaitGroup")
+	case parked:
+		g.AwaitsTime = v.w.Waiters.isSettling(t)
+		holds, writer := t.locks.Blockers()
+		for _, h := range holds {
+			holder := v.w.taskOfClient(h.Client)
+			g.Holders = append(g.Holders, trace.Holder{Goroutine: holder.ID, Since: h.Site.Site, Queued: writer && !h.Taken, Ended: holder.Done()})
+		}
+	}
+	return g
+}

@@ -1,0 +1,182 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/fairness"
+	"github.com/racelab/racelab/internal/engine/faults"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/watchdog"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Config describes one run.
+type Config struct {
+	Body      func()
+	Strategy  Strategy
+	Observers []Observer
+	Rules     choice.Rules // 0 for choice.CurrentRules
+	Points    choice.Points
+	Noise     uint64 // seeds map order, timer ties and random numbers
+
+	MaxSteps   int           // 0 for the default
+	MaxTime    time.Duration // 0 for no limit
+	Stalls     time.Duration // in total, over the run
+	AllowLeaks bool
+	Throws     []*faults.Throw
+	NoFaults   []string // probe.Fault points that stay off
+	Break      int      // stop in the debugger before this step
+	Patient    bool     // before calling it a deadlock, wait a moment for a wake-up from outside
+
+	// Classify recognises panics that discard the run or are failed assertions. It may be nil.
+	Classify func(value any) (discard, assertion bool, message string)
+}
+
+// Result is what one run did.
+type Result struct {
+	Hash    uint64
+	Steps   int
+	Elapsed time.Duration // virtual
+	Failure *trace.Failure
+
+	Discarded   bool
+	Misuse      string         // the test used the simulator wrongly
+	Unavailable bool           // the Failure is that the run needed the real world
+	Costly      bool           // the Failure takes seconds to show, so it is not worth shrinking
+	Features    trace.Features // what the world replaced
+
+	// An Observer may fill these in.
+	Choices []choice.Choice
+	Trace   *trace.Trace
+}
+
+var (
+	// world is the process's only one. The runtime's hooks have no argument to pass it in.
+	world World
+
+	dog watchdog.Watchdog
+)
+
+// Current returns the world that the caller belongs to, or nil.
+func Current() *World {
+	if rt.Inside() {
+		return &world
+	}
+	return nil
+}
+
+// Watch gives up on any task that goes for limit of real time without a
+// scheduling point, until stop is called. A limit of 0 is none.
+func Watch(limit time.Duration) (stop func()) { return dog.Start(limit) }
+
+// CountConditions adds the last run to counts: 1 for each probe that it reached, 0 for each that it missed.
+func CountConditions(counts map[string]int) { world.Faults.conditions.Count(counts) }
+
+// Run performs one run. Calls must not overlap, and the caller must not be
+// locked to its thread.
+func Run(cfg *Config) Result {
+	w := &world
+	w.reset(cfg)
+	dog.BeginRun()
+	rt.NewRaces()
+	rt.Begin(&w.root.Task)
+	for _, o := range w.observers {
+		o.Begin(View{w})
+	}
+	cfg.Strategy.Begin(View{w})
+
+	w.Body.start()
+	w.loop()
+	w.Verdict.conclude()
+	w.tearDown()
+
+	rt.End()
+	dog.EndRun()
+	for _, d := range w.devices {
+		d.EndRun()
+	}
+	empty(&w.devices)
+	w.cfg = nil
+	return w.Verdict.result
+}
+
+// reset zeroes the world. What it names is all that passes from one run to the
+// next: empty tables and lists, kept so that a run need not allocate.
+func (w *World) reset(cfg *Config) {
+	*w = World{
+		cfg:       cfg,
+		shared:    rt.Shared(),
+		observers: cfg.Observers,
+		observed:  len(cfg.Observers) > 0,
+		extras:    rt.RaceEnabled || len(cfg.Observers) > 0 || len(cfg.Throws) > 0 || cfg.Stalls > 0,
+		meter:     fairness.NewMeter(cfg.MaxSteps),
+		accesses:  newAccessBudget(cfg),
+		root:      Task{ID: trace.World, Site: site.Nowhere, state: running},
+		running:   &w.root,
+
+		tasks:   w.tasks[:0],
+		queue:   queue{runnable: w.queue.runnable, ids: w.queue.ids, places: w.queue.places},
+		locks:   w.locks,
+		devices: w.devices,
+
+		Body:       Body{w: w, cleanups: w.Body.cleanups, firstCleanups: w.Body.firstCleanups},
+		Clock:      Clock{w: w, events: w.Clock.events, stallBudget: int64(cfg.Stalls)},
+		Faults:     Faults{w: w, conditions: w.Faults.conditions},
+		Invariants: Invariants{w: w},
+		Nodes:      Nodes{w: w},
+		Verdict:    Verdict{w: w},
+		Waiters:    Waiters{w: w, filesTried: -1},
+	}
+	w.root.Noise = choice.Mix(cfg.Noise)
+	w.locks.Scheduler = lockWaits{w}
+	w.Faults.conditions.BeginRun(cfg.NoFaults)
+	*w.shared = rt.State{Hook: hook, Blocked: onBlocked, Seed: w.shared.Seed, CrashNote: w.shared.CrashNote}
+}
+
+// stepsAfterFailure bounds what a failed run's defers, and then each cleanup, may do.
+const stepsAfterFailure = 20_000
+
+// tearDown kills what is left, and runs the cleanups that a failure kept from running.
+func (w *World) tearDown() {
+	w.killAll()
+	for w.Body.hasCleanups() {
+		w.Body.resumeCleanups()
+		w.runUntraced()
+		w.killAll()
+	}
+	if rt.RaceEnabled {
+		rt.ClaimRaces() // a failed run's cleanups may race with what was killed
+	}
+	w.Clock.events.Clear()
+	w.pinned, w.Nodes.all, w.Invariants.all = nil, nil, nil // for the collector
+	assert(w.live == 0 && w.queue.head == nil, "a task outlived its run")
+	assert(w.locks.Empty(), "a lock outlived its run")
+}
+
+// runUntraced schedules a failed run's cleanups, without asking the strategy.
+func (w *World) runUntraced() {
+	for w.grace = stepsAfterFailure; w.grace > 0 && w.live > 0; w.grace-- {
+		switch {
+		case w.queue.head != nil:
+			w.resume(w.queue.head)
+		case w.Body.phase == cleanedUp:
+			return
+		case !w.Waiters.wakeSettler() && !w.Clock.advance(forever, trace.OpTime):
+			return
+		}
+	}
+}
+
+// assert ends the process, which prints the seed, if the engine has broken one of its own rules.
+func assert(holds bool, broken string) {
+	if !holds {
+		panic("racelab: engine fault: " + broken)
+	}
+}
+
+func empty[T any](list *[]T) {
+	clear(*list)
+	*list = (*list)[:0]
+}

@@ -1,0 +1,102 @@
+package sched
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Waiters holds the tasks that wait for the world as a whole, rather than for an
+// object. Each is parked, unless it has been killed since.
+type Waiters struct {
+	w        *World
+	settlers []*Task // wait until no other task can run
+	watchers []*Task // become settlers when the clock next moves
+
+	files      []*Task // wait on a real file, which the world cannot see become ready
+	filesTried int     // the step count at which trying again would be no use
+}
+
+// Settle blocks the caller until every other goroutine is blocked, or only spinning.
+func (ws *Waiters) Settle() {
+	ws.w.Point(trace.OpSettle, nil)
+	ws.join(&ws.settlers)
+}
+
+// SettleLater is Settle after the clock has next moved, which it does within d.
+func (ws *Waiters) SettleLater(d time.Duration) {
+	rt.Enter()
+	alarm := &events.Event{Fire: func() {}}
+	ws.w.Clock.After(d, alarm)
+	ws.join(&ws.watchers)
+	ws.w.Clock.Cancel(alarm)
+	rt.Leave()
+}
+
+func (ws *Waiters) join(list *[]*Task) {
+	w := ws.w
+	rt.Enter()
+	*list = append(*list, w.running)
+	w.Park("the others to settle")
+	if rt.RaceEnabled {
+		for _, t := range w.tasks {
+			if !t.Done() {
+				rt.Release(&t.Task, nil)
+			}
+		}
+		rt.Acquire(nil)
+	}
+	rt.Leave()
+}
+
+func (ws *Waiters) isSettling(t *Task) bool {
+	return slices.Contains(ws.watchers, t) || slices.Contains(ws.settlers, t)
+}
+
+func (ws *Waiters) wakeSettler() bool {
+	for len(ws.settlers) > 0 {
+		t := ws.settlers[0]
+		ws.settlers = slices.Delete(ws.settlers, 0, 1)
+		if t.state == parked {
+			ws.w.ready(t)
+			return true
+		}
+	}
+	return false
+}
+
+func (ws *Waiters) clockMoved() {
+	ws.settlers = append(ws.settlers, ws.watchers...)
+	ws.watchers = ws.watchers[:0]
+}
+
+func (ws *Waiters) awaitFile(t *Task) {
+	ws.w.Verdict.result.Features.Add(trace.RealFiles)
+	ws.files = append(ws.files, t)
+	ws.filesTried++ // a retry that only blocks again is no news
+	ws.w.Park(trace.RealWorld)
+}
+
+func (ws *Waiters) fileUsed() {
+	ws.filesTried = math.MinInt
+	ws.w.effects.unnamed++
+}
+
+// retryFiles wakes those who wait on a real file, if anything has happened since they last tried.
+func (ws *Waiters) retryFiles() bool {
+	if len(ws.files) == 0 || ws.filesTried == ws.w.steps {
+		return false
+	}
+	ws.filesTried = ws.w.steps
+	for _, t := range ws.files {
+		ws.w.Wake(t)
+	}
+	ws.files = ws.files[:0]
+	return true
+}
+
+func (ws *Waiters) forgetAll() { ws.settlers, ws.watchers, ws.files = nil, nil, nil }

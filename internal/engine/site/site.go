@@ -1,0 +1,198 @@
+// Package site finds the line of the program that asked for an operation, and
+// describes stacks. Its caches belong to the process, and only the goroutine
+// that holds the world's token may use them.
+package site
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/racelab/racelab/internal/build/layout"
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Site is a line of code. There is one Site for each line, so pointers can be compared.
+type Site struct {
+	trace.Site
+	Hash uint64 // of Text, so the same in every build
+	Text string // the file's base name and the line, as a choice names it
+	Own  bool   // in the user's module rather than a dependency
+
+	starts string // a name for the goroutines that library code starts from here
+}
+
+var (
+	// Nowhere is the site of steps that no line of the program takes.
+	Nowhere = new(Site)
+
+	// Hidden is what Of gives for a sync operation in the folder given to Hide.
+	Hidden = new(Site)
+
+	// Unknown is what Cached gives for a frame that does not settle the matter.
+	Unknown = new(Site)
+)
+
+// OrNowhere returns s, or Nowhere for nil.
+func OrNowhere(s *Site) *Site {
+	if s == nil {
+		return Nowhere
+	}
+	return s
+}
+
+var interned = map[trace.Site]*Site{}
+
+// Intern returns the Site of a line.
+func Intern(at trace.Site) *Site {
+	s := interned[at]
+	if s == nil {
+		role, _ := layout.OfFile(at.File)
+		name, _ := shortName(at.Func)
+		s = &Site{Site: at, Text: at.String(), Own: role == layout.User}
+		s.Hash = choice.HashString(s.Text)
+		s.starts = strings.TrimSuffix(name, ".func") + ".func"
+		interned[at] = s
+	}
+	return s
+}
+
+// A Route says which packages may stand between an operation and the program.
+// An operation that other library code performs has no site, and is not a point:
+// the library's lazily filled caches would make a first run differ from later ones.
+type Route uint8
+
+// Each trace.Family is a Route too.
+const (
+	Direct     = Route(trace.Direct)
+	Channels   = Route(trace.Channels)
+	AnyLibrary = Route(trace.AnyLibrary)
+
+	MapWalks     = Route(trace.NumFamilies)
+	WeakPointers = MapWalks + 1
+	forbidden    = MapWalks + 2 // finds only the function given to Hide
+
+	routeBits = 4
+)
+
+var transparent = [1 << routeBits][]string{
+	trace.Channels: {"reflect"},
+	trace.Syncs:    {"sync"},
+	trace.Atomics:  {"sync/atomic"},
+	trace.Timers:   {"time"},
+	trace.Contexts: {"context"},
+	MapWalks:       {"maps", "slices", "iter", "sync", "internal/sync"},
+	WeakPointers:   {"weak"},
+}
+
+var hidden struct{ dir, forbidden, misuse string }
+
+// Hide makes the code in a folder count as the engine's: no points, and no frames in reports.
+// If its function forbidden is seen to run in a world, that is the given misuse.
+func Hide(dir, forbidden, misuse string) {
+	hidden.dir, hidden.forbidden, hidden.misuse = dir, forbidden, misuse
+}
+
+// Misuse returns the text given to Hide if the forbidden function is on the stack, and else "".
+func Misuse(frame unsafe.Pointer) string {
+	if Of(frame, forbidden) == nil {
+		return ""
+	}
+	return hidden.misuse
+}
+
+// RoleOf is layout.OfFile, with the folder given to Hide as part of the engine.
+func RoleOf(file string) (layout.Role, string) {
+	if path.Dir(file) == hidden.dir {
+		return layout.Engine, ""
+	}
+	return layout.OfFile(file)
+}
+
+// resolve says what a return address means on a route: a site, nil for library
+// code, or Unknown if the caller decides.
+func resolve(pc uintptr, route Route) *Site {
+	found := Unknown
+	rt.Frames(pc, func(function, file string, line int) {
+		if found != Unknown {
+			return
+		}
+		switch role, pkg := RoleOf(file); {
+		case route == forbidden:
+			if function == hidden.forbidden {
+				found = Nowhere
+			}
+		case role.IsProgram():
+			found = Intern(trace.Site{File: file, Line: line, Func: function})
+		case role == layout.Generated && route == Direct && strings.HasPrefix(function, "type:."):
+			found = nil // how often a map hashes and compares its keys depends on its random seed
+		case role == layout.Generated, route == AnyLibrary:
+		case route == Route(trace.Syncs) && path.Dir(file) == hidden.dir:
+			found = Hidden
+		case role == layout.Standard && (layout.IsRuntime(pkg) || slices.Contains(transparent[route], pkg)):
+		default:
+			found = nil
+		}
+	})
+	return found
+}
+
+// ReturnAddress returns where the function with a frame pointer returns to.
+func ReturnAddress(frame unsafe.Pointer) uintptr {
+	return *(*uintptr)(unsafe.Add(frame, unsafe.Sizeof(frame)))
+}
+
+// Caller returns the frame pointer of a frame's caller, or nil.
+func Caller(frame unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(frame) }
+
+// Of follows frame pointers to the code that asked for an operation. It returns
+// nil if that is library code.
+func Of(frame unsafe.Pointer, route Route) *Site {
+	for ; frame != nil; frame = Caller(frame) {
+		key := frameKey(frame, route)
+		slot := recentSlot(key)
+		if slot.key != key {
+			*slot = cacheSlot[*Site]{key, lookUp(key, ReturnAddress(frame), route)}
+		}
+		if slot.value != Unknown {
+			return slot.value
+		}
+	}
+	return nil
+}
+
+// Cached is what Of last learnt of one frame, or else Unknown. It is small enough to inline.
+func Cached(frame unsafe.Pointer, route Route) *Site {
+	key := frameKey(frame, route)
+	if slot := recentSlot(key); slot.key == key {
+		return slot.value
+	}
+	return Unknown
+}
+
+func frameKey(frame unsafe.Pointer, route Route) uintptr {
+	return ReturnAddress(frame)<<routeBits | uintptr(route)
+}
+
+const recentBits = 11 // 32 KB, which stays in the processor's cache
+
+var (
+	resolved Cache[*Site]
+
+	// recent stands before resolved, and takes no probing.
+	recent [1 << recentBits]cacheSlot[*Site]
+)
+
+func recentSlot(key uintptr) *cacheSlot[*Site] {
+	return &recent[uint64(key)*choice.Golden>>(64-recentBits)]
+}
+
+func lookUp(key, pc uintptr, route Route) *Site {
+	if s, ok := resolved.Get(key); ok {
+		return s
+	}
+	return resolved.Put(key, resolve(pc, route))
+}

@@ -1,0 +1,176 @@
+// Package chaos strikes the links, nodes and clocks of a run with faults that the seed chooses.
+package chaos
+
+import (
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/machine/hosts"
+	"github.com/racelab/racelab/internal/machine/netsim"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+)
+
+// Fault is a kind of trouble that Chaos causes.
+type Fault uint8
+
+const (
+	Partitions Fault = iota
+	Clogs
+	Resets
+	Losses
+	Crashes
+	Pauses
+	ClockFaults
+	NumFaults
+)
+
+var faultNames = [NumFaults]string{"partition", "clog", "reset", "packet loss", "crash", "pause", "clock fault"}
+
+func (f Fault) String() string { return faultNames[f] }
+
+// Plan says what Chaos may do.
+type Plan struct {
+	Faults  [NumFaults]bool
+	Hosts   []string      // nil is every node
+	Every   time.Duration // the length of a round; 0 is a twentieth of the whole
+	MaxDown int           // nodes crashed or paused at once; 0 is a minority, but at least one
+}
+
+const (
+	defaultRounds = 20
+	maxRounds     = 100_000
+	shapes        = 5   // the ways in which one kind of fault varies
+	spans         = 4   // how long it may last
+	moments       = 997 // when in its round it may strike; prime, so as not to keep step with tickers
+)
+
+// strike is one fault. A single choice holds all of it, so that shrinking can
+// drop any fault and leave the others as they were.
+type strike struct {
+	fault  Fault
+	a, b   *hosts.Host
+	shape  uint64
+	span   uint64
+	moment uint64
+}
+
+type chaos struct {
+	w       *sched.World
+	net     *netsim.Network
+	plan    Plan
+	targets []*hosts.Host
+	caller  *sched.Node
+	end     time.Duration
+	down    int
+	drifted []*hosts.Host
+	counts  [NumFaults]int
+	repairs []*repair
+}
+
+type repair struct {
+	undo  func() // nil once done
+	timer events.Event
+}
+
+// Run causes faults for d, undoes them, and returns how many of each there were.
+func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
+	w := n.Enter()
+	c := newChaos(w, n, d, plan)
+	self := w.Running()
+	alarm := &events.Event{Fire: func() { w.Wake(self) }}
+	for w.Now() < c.end {
+		next := min(w.Now()+c.plan.Every, c.end)
+		c.round(next - w.Now())
+		for w.Now() < next {
+			w.Clock.After(next-w.Now(), alarm)
+			w.Park("the end of Chaos")
+		}
+		w.Leave()
+		n.Enter() // each round's choices get a position of their own
+	}
+	defer w.Leave()
+	for _, r := range c.repairs {
+		c.carryOut(r)
+	}
+	return c.counts
+}
+
+func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *chaos {
+	if plan.Every == 0 {
+		plan.Every = max(d/defaultRounds, 1)
+	}
+	if d < 0 || d/plan.Every > maxRounds {
+		w.Misuse("simnet: Chaos cannot last %v in rounds of %v; it needs from 0 to %d rounds", d, plan.Every, maxRounds)
+	}
+	c := &chaos{w: w, net: n, plan: plan, caller: w.Running().Node, end: w.Now() + d}
+	all := hosts.Of(w)
+	c.targets = all.AllNamed(plan.Hosts)
+	if plan.Hosts == nil {
+		for _, node := range w.Nodes.All() {
+			c.targets = append(c.targets, all.OfNode(node))
+		}
+	}
+	if len(c.targets) == 0 {
+		w.Misuse("simnet: Chaos has nothing to act on; start the nodes first, or name hosts with simnet.Among")
+	}
+	if plan.MaxDown == 0 {
+		c.plan.MaxDown = max((len(c.targets)-1)/2, 1)
+	}
+	return c
+}
+
+// round chooses the faults of the next stretch of time.
+func (c *chaos) round(length time.Duration) {
+	w := c.w
+	targets := uint64(len(c.targets))
+	for fault := range NumFaults {
+		if !c.plan.Faults[fault] {
+			continue
+		}
+		answer := w.Choose(choice.Fault, fault.String(), 1+targets*targets*shapes*spans*moments, 0)
+		if answer == 0 {
+			continue
+		}
+		answer--
+		digit := func(base uint64) uint64 {
+			d := answer % base
+			answer /= base
+			return d
+		}
+		s := strike{fault: fault}
+		s.a, s.b = c.targets[digit(targets)], c.targets[digit(targets)]
+		s.shape, s.moment, s.span = digit(shapes), digit(moments), digit(spans)
+		w.Clock.After(length/moments*time.Duration(s.moment), &events.Event{Fire: func() { c.strike(s) }})
+	}
+}
+
+func (c *chaos) strike(s strike) {
+	w := c.w
+	left := c.end - w.Now()
+	if left <= 0 {
+		return
+	}
+	every := c.plan.Every
+	span := min([spans]time.Duration{every / 4, every, 4 * every, left}[s.span], left)
+	undo, struck := c.apply(s, span)
+	if !struck {
+		return
+	}
+	c.counts[s.fault]++
+	if undo != nil {
+		r := &repair{undo: undo}
+		r.timer.Fire = func() { c.carryOut(r) }
+		c.repairs = append(c.repairs, r)
+		w.Clock.After(span, &r.timer)
+	}
+}
+
+func (c *chaos) carryOut(r *repair) {
+	if undo := r.undo; undo != nil {
+		r.undo = nil
+		c.w.Clock.Cancel(&r.timer)
+		undo()
+	}
+}
