@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-e2e test-next-go test-arm64 test-full std-test cross api api-store lint soak seeds golden measure bench simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet cross api api-store lint soak seeds golden measure bench simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -19,6 +19,13 @@ test: ## all tests, the examples' too
 
 test-race: ## the engine and the network under the race detector
 	$(GO) test -race ./internal/suite/races ./internal/suite/network
+
+test-shortcuts: ## the golden hashes, with the patch's short cuts on and off, on one thread and on several
+	@for shortcuts in on off; do for threads in 4 1; do \
+		echo "short cuts $$shortcuts, GOMAXPROCS=$$threads"; \
+		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -count=1 -exec "env GOMAXPROCS=$$threads" \
+			./bench ./internal/suite/determinism -run Hashes || exit; \
+	done; done
 
 test-e2e: ## go test as users run it: vendoring, workspaces, cgo, coverage, fuzzing, other toolchains
 	RACELAB_FULL=1 $(GO) test -count=1 -timeout 20m ./internal/suite/e2e
@@ -40,6 +47,10 @@ test-full: ## the tests at full size, with their cold builds
 
 std-test: ## the standard library's own tests, on the patched build
 	$(GO) run ./internal/tools/stdtest
+
+std-vet: ## go vet on the patch, in place in the standard library
+	$(GO) run ./internal/tools/stdvet
+	$(GO) run ./internal/tools/stdvet -race
 
 cross: simrun ## link instrumented test binaries for every platform, with -race where there is a C compiler
 	@GO=$(GO) sh internal/tools/cross/link.sh bin/simrun $(PLATFORMS)

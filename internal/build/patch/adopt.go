@@ -1,15 +1,9 @@
 package patch
 
-import "slices"
-
-// GenerateAdopted is Generate, with hooks in package testing that turn ordinary tests into simulations.
-func GenerateAdopted(goroot, goVersion string) (map[string][]byte, error) {
-	return generate(goroot, goVersion, append(slices.Clone(topics), patchTesting))
-}
-
+// patchTesting hands each test to the engine.
 func patchTesting(t *tree) {
 	const file = "testing/testing.go"
-	t.add("testing/sim.go", "testing.go.txt")
+	t.add("testing/sim.go")
 	t.replace(file, "common", "isSynctest bool", "$0; simRoot bool")
 	t.enter(file, "MainStart", "tests = simAdopt(tests)")
 

@@ -9,8 +9,6 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-func init() { register(patchAtomics); register(patchAccesses) }
-
 var (
 	atomicOps = map[string]trace.Op{
 		"Load": trace.OpLoad, "Store": trace.OpStore, "Add": trace.OpAdd, "Swap": trace.OpSwap,
@@ -91,8 +89,7 @@ func (t *tree) callRaw(path string, fn *ast.FuncDecl) {
 // each access to memory that may be shared. In a real -race build the detector
 // sees the access as well, unless the engine makes it.
 func patchAccesses(t *tree) {
-	t.add("runtime/sim_norace.go", "runtime_norace.go.txt")
-	t.add("runtime/sim_race.go", "runtime_race.go.txt")
+	t.add("runtime/sim_norace.go", "runtime/sim_race.go")
 	t.replace("runtime/race.go", "RaceErrors", "return int(n)", "$0 - simRacesClaimed()")
 	// The detector would otherwise fail the process for races that a test expected.
 	t.enter("runtime/race.go", "racefini", "if simRacesClaimed() > 0 && RaceErrors() == 0 { return }")
@@ -101,8 +98,8 @@ func patchAccesses(t *tree) {
 	const entry = `(?m)^TEXT\s+runtime·race(read|write)<ABIInternal>\(SB\).*$`
 	t.substitute(amd64, entry, "$0; CMPB runtime·simRunning(SB), $$0; JEQ 2(PC); JMP runtime·sim_race${1}<ABIInternal>(SB)")
 	t.substitute(arm64, entry, "$0; MOVBU runtime·simRunning(SB), R10; CBZ R10, 2(PC); JMP runtime·sim_race${1}<ABIInternal>(SB)")
-	t.substitute(amd64, `(?m)^TEXT\s+racecalladdr<>.*$`, "$0; CMPB g_simBlind(R14), $$0; JNE ret")
-	t.substitute(arm64, `(?m)^TEXT\s+racecalladdr<>.*\n\s*load_g`, "$0; MOVBU g_simBlind(g), R10; CBNZ R10, ret")
-	t.substitute(amd64, `(?m)^racecallatomic_ok:`, "$0 CMPB g_simBlind(R14), $$0; JNE racecallatomic_ignore")
-	t.substitute(arm64, `(?m)^racecallatomic_ok:`, "$0 load_g; MOVBU g_simBlind(g), R10; CBNZ R10, racecallatomic_ignore")
+	t.substitute(amd64, `(?m)^TEXT\s+racecalladdr<>.*$`, "$0; CMPB (g_simG+simG_simBlind)(R14), $$0; JNE ret")
+	t.substitute(arm64, `(?m)^TEXT\s+racecalladdr<>.*\n\s*load_g`, "$0; MOVBU (g_simG+simG_simBlind)(g), R10; CBNZ R10, ret")
+	t.substitute(amd64, `(?m)^racecallatomic_ok:`, "$0 CMPB (g_simG+simG_simBlind)(R14), $$0; JNE racecallatomic_ignore")
+	t.substitute(arm64, `(?m)^racecallatomic_ok:`, "$0 load_g; MOVBU (g_simG+simG_simBlind)(g), R10; CBNZ R10, racecallatomic_ignore")
 }

@@ -2,14 +2,12 @@ package patch
 
 import "strings"
 
-func init() { register(patchMaps); register(patchSyncMap) }
-
-// patchMaps stamps each entry with its place in insertion order; see payload/maps.go.txt.
+// patchMaps stamps each entry with its place in insertion order; see _payload/internal/runtime/maps/sim.go.
 func patchMaps(t *tree) {
 	const dir = "internal/runtime/maps/"
 	const maps, table = dir + "map.go", dir + "table.go"
 	t.link("internal/runtime/maps")
-	t.add(dir+"sim.go", "maps.go.txt")
+	t.add(dir + "sim.go")
 
 	// The compiler knows the size of Map, so the clock has to fit in its padding.
 	t.replace(maps, "Map", "tombstonePossible bool", "$0; simClock uint32")
@@ -46,7 +44,7 @@ func patchMaps(t *tree) {
 func patchSyncMap(t *tree) {
 	const trie = "internal/sync/hashtriemap.go"
 	t.link("internal/sync")
-	t.add("internal/sync/sim.go", "syncmap.go.txt")
+	t.add("internal/sync/sim.go")
 	t.replace(trie, "entry", "value V", "$0; simStamp uint64")
 	t.replace(trie, "newEntryNode", "value: value,", "$0 simStamp: simClock.Add(1),")
 	t.enter(trie, "HashTrieMap.iter", "if simActive() { return ht.simRange(i, yield) }")

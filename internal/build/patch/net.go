@@ -2,14 +2,10 @@ package patch
 
 import "fmt"
 
-func init() { register(patchSockets); register(patchNames); register(patchHTTP) }
-
 // patchSockets puts a simulated socket behind each netFD that a world opens, so
 // that users still hold a real *net.TCPConn. Package netsim is the other side.
 func patchSockets(t *tree) {
-	t.add("net/sim.go", "net.go.txt")
-	t.create("net/sim_unix.go", "//go:build unix\n\npackage net\n\nimport \"syscall\"\n\nconst racelabTruncated = syscall.MSG_TRUNC\n")
-	t.create("net/sim_windows.go", "package net\n\nconst racelabTruncated = 0x100 // MSG_TRUNC\n")
+	t.add("net/sim.go", "net/sim_unix.go", "net/sim_windows.go")
 	t.replace("net/fd_posix.go", "netFD", "pfd poll.FD", "$0; racelab racelabSocket")
 	t.instead("net/sock_posix.go", "socket", "racelabOpen(ctx, net, family, sotype, laddr, raddr, ctrlCtxFn)")
 
@@ -114,10 +110,10 @@ func patchNames(t *tree) {
 	t.enter("os/sys.go", "Hostname", `if RacelabHostname != nil { if name = RacelabHostname(); name != "" { return name, nil } }`)
 }
 
-// patchHTTP gives each simulated process its own connection pools; see payload/net_http.go.txt.
+// patchHTTP gives each simulated process its own connection pools; see _payload/net/http/sim.go.
 func patchHTTP(t *tree) {
 	const transport = "net/http/transport.go"
-	t.add("net/http/sim.go", "net_http.go.txt")
+	t.add("net/http/sim.go")
 	t.replace(transport, "Transport", "idleMu sync.Mutex", "$0; racelab racelabPools")
 	for _, method := range []string{"roundTrip", "CloseIdleConnections", "CancelRequest"} {
 		t.enter(transport, "Transport."+method, "t = t.racelabOwn()")

@@ -1,15 +1,17 @@
 // Package patch derives the instrumented standard library from the user's own GOROOT.
 //
-// The patch is mechanism only: it lets package sched run goroutines one at a
+// The patch is mechanism only: it lets the engine run goroutines one at a
 // time, and tells it what they are about to do. Edits are anchored on
 // declarations and token sequences, and stay on their line so that stack traces
-// remain true. New files come from the payload folder.
+// remain true. New files come from the folder _payload, which is laid out like
+// GOROOT/src. Its underscore hides it from the go command, but not from gofmt.
 package patch
 
 import (
 	"errors"
 	"fmt"
 	"go/version"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,22 +35,74 @@ func language(goVersion string) string {
 	return version.Lang(name)
 }
 
-var topics []func(*tree)
+// A topic is one subject's edits and payload files.
+type topic func(*tree)
 
-func register(topic func(*tree)) { topics = append(topics, topic) }
-
-// Generate returns the changed and the new files, by slash path below GOROOT/src.
-func Generate(goroot, goVersion string) (map[string][]byte, error) {
-	return generate(goroot, goVersion, topics)
+// mechanism lists the topics that every build needs. One that edits another's
+// payload must follow it, and insertions at one place keep this order.
+var mechanism = []topic{
+	patchConstants,
+	patchScheduler,
+	patchChannels,
+	patchCrashes,
+	patchLocks,
+	patchSync,
+	patchSyncMap,
+	patchAtomics,
+	patchIntrinsics,
+	patchAccesses,
+	patchMaps,
+	patchTime,
+	patchRandomness,
+	patchOutside,
+	patchSockets,
+	patchNames,
+	patchHTTP,
 }
 
-func generate(goroot, goVersion string, topics []func(*tree)) (map[string][]byte, error) {
+// Generate returns the changed and the new files, by slash path below GOROOT/src.
+// It applies the short cuts unless [Shortcuts] says not to.
+func Generate(goroot, goVersion string) (map[string][]byte, error) {
+	return generate(goroot, goVersion)
+}
+
+// GenerateAdopted is Generate, with hooks in package testing that turn ordinary tests into simulations.
+func GenerateAdopted(goroot, goVersion string) (map[string][]byte, error) {
+	return generate(goroot, goVersion, patchTesting)
+}
+
+// Packages returns the import paths of the packages that files belong to, sorted.
+func Packages(files map[string][]byte) []string {
+	var packages []string
+	for file := range files {
+		packages = append(packages, path.Dir(file))
+	}
+	slices.Sort(packages)
+	return slices.Compact(packages)
+}
+
+func generate(goroot, goVersion string, extra ...topic) (map[string][]byte, error) {
+	fast, err := Shortcuts()
+	if err != nil {
+		return nil, err
+	}
+	topics := slices.Concat(mechanism, extra)
+	if fast {
+		topics = append(topics, shortcuts...)
+	}
+	topics = append(topics, func(t *tree) {
+		t.appendTo(constantsFile, fmt.Sprintf("const SimShortcuts = %t", fast))
+	})
+	return apply(goroot, goVersion, topics)
+}
+
+func apply(goroot, goVersion string, topics []topic) (map[string][]byte, error) {
 	if err := Supported(goVersion); err != nil {
 		return nil, err
 	}
 	t := &tree{src: filepath.Join(goroot, "src"), release: language(goVersion), files: map[string]*file{}}
-	for _, topic := range topics {
-		topic(t)
+	for _, edit := range topics {
+		edit(t)
 	}
 	out := t.render()
 	if len(t.errs) > 0 {

@@ -15,10 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestEditsStayOnTheirLines(t *testing.T) {
+func findGoroot(t *testing.T) string {
 	out, err := exec.Command("go", "env", "GOROOT").Output()
 	require.NoError(t, err)
-	goroot := strings.TrimSpace(string(out))
+	return strings.TrimSpace(string(out))
+}
+
+func TestEditsStayOnTheirLines(t *testing.T) {
+	goroot := findGoroot(t)
 	files, err := Generate(goroot, runtime.Version())
 	require.NoError(t, err)
 	require.Contains(t, files, "runtime/proc.go")
@@ -57,19 +61,28 @@ func TestAnchors(t *testing.T) {
 	require.NoError(t, os.MkdirAll(filepath.Join(goroot, "src"), 0o700))
 	const source = "package p\n\nfunc (r *R[K]) f() {\n\t// g(1)\n\tg( 1 )\n\tgg(1)\n}\n\nfunc h() { g(1) }\n"
 	require.NoError(t, os.WriteFile(filepath.Join(goroot, "src", "p.go"), []byte(source), 0o600))
-	apply := func(topic func(*tree)) (string, error) {
-		files, err := generate(goroot, "go1.26.0", []func(*tree){topic})
+	edited := func(edit topic) (string, error) {
+		files, err := apply(goroot, "go1.26.0", []topic{edit})
 		return string(files["p.go"]), err
 	}
 
-	got, err := apply(func(t *tree) {
+	got, err := edited(func(t *tree) {
 		t.enter("p.go", "R.f", "first()")
 		t.replaceAll("p.go", "R.f", "g(1)", "before(); $0")
 	})
 	require.NoError(t, err)
 	assert.Equal(t, "package p\n\nfunc (r *R[K]) f() { first();\n\t// g(1)\n\tbefore(); g( 1 )\n\tgg(1)\n}\n\nfunc h() { g(1) }\n", got)
 
-	for want, topic := range map[string]func(*tree){
+	got, err = edited(func(t *tree) {
+		t.after("p.go", "h", "g(1)", "; a()")
+		t.after("p.go", "h", "g(1)", "; b()")
+	})
+	require.NoError(t, err)
+	assert.Contains(t, got, "func h() { g(1); a(); b() }")
+
+	for want, edit := range map[string]topic{
+		`no "g(3)" in h`:         func(t *tree) { t.after("p.go", "h", "g(3)", "; x()") },
+		"Go has a file":          func(t *tree) { t.create("p.go", "package p") },
 		"no declaration of gone": func(t *tree) { t.enter("p.go", "gone", "x()") },
 		`no "g(2)" in h`:         func(t *tree) { t.replace("p.go", "h", "g(2)", "x()") },
 		"would move lines":       func(t *tree) { t.enter("p.go", "h", "x()\n") },
@@ -79,7 +92,7 @@ func TestAnchors(t *testing.T) {
 			t.replace("p.go", "h", "1", "2")
 		},
 	} {
-		_, err := apply(topic)
+		_, err := edited(edit)
 		assert.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, "upgrade racelab")
 	}

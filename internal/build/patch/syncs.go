@@ -7,8 +7,6 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-func init() { register(patchLocks); register(patchSync) }
-
 // patchLocks has the engine grant each lock before the real one is taken. A
 // world's goroutines then never wait on a lock's semaphore, where a killed one
 // would leave a trace, and the real lock still keeps out the rest of the process.
@@ -35,7 +33,7 @@ func patchLocks(t *tree) {
 
 func patchSync(t *tree) {
 	t.link("sync")
-	t.add("sync/sim.go", "sync.go.txt")
+	t.add("sync/sim.go")
 	noPoint := call(rt.CallNoPoint, "nil")
 
 	t.enter("sync/cond.go", "Cond.Wait", call(trace.OpCondWait, "c"))

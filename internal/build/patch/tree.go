@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-//go:embed payload
+//go:embed _payload
 var payloads embed.FS
 
 // tree collects edits to a GOROOT. Anchors always refer to the original text.
@@ -185,6 +185,17 @@ func (t *tree) replace(path, name, old, code string) { t.rewrite(path, name, old
 // replaceAll rewrites every occurrence, of which there must be one at least.
 func (t *tree) replaceAll(path, name, old, code string) { t.rewrite(path, name, old, code, -1) }
 
+// after inserts code behind the first occurrence of anchor. Unlike replace, it
+// leaves the anchor free for other topics.
+func (t *tree) after(path, name, anchor, code string) {
+	found := t.find(path, name, anchor)
+	if len(found) == 0 {
+		t.failf("%s: no %q in %s", path, anchor, name)
+		return
+	}
+	t.splice(path, span{found[0].to, found[0].to}, code)
+}
+
 func (t *tree) rewrite(path, name, old, code string, most int) {
 	found := t.find(path, name, old)
 	if len(found) == 0 {
@@ -214,13 +225,24 @@ func (t *tree) substitute(path, pattern, template string) {
 func (t *tree) appendTo(path, code string) { t.open(path).tail += "\n" + code + "\n" }
 
 // create adds a file with the given text.
-func (t *tree) create(path, text string) { t.files[path] = &file{text: []byte(text)} }
+func (t *tree) create(path, text string) {
+	if _, err := os.Stat(filepath.Join(t.src, filepath.FromSlash(path))); err == nil {
+		t.failf("%s: Go has a file of that name", path)
+	}
+	t.files[path] = &file{text: []byte(text)}
+}
 
-// add adds a file from the payload folder.
-func (t *tree) add(path, name string) { t.create(path, t.payload(name)) }
+// add adds files from the same paths below _payload. Any number of topics may ask for the same one.
+func (t *tree) add(paths ...string) {
+	for _, path := range paths {
+		if t.files[path] == nil {
+			t.create(path, t.payload(path))
+		}
+	}
+}
 
 func (t *tree) payload(name string) string {
-	text, err := payloads.ReadFile("payload/" + name)
+	text, err := payloads.ReadFile("_payload/" + name)
 	if err != nil {
 		t.errs = append(t.errs, err)
 	}

@@ -13,6 +13,7 @@ import (
 const (
 	Instrumented = true
 	RaceEnabled  = runtime.SimRaceEnabled
+	Shortcuts    = runtime.SimShortcuts
 	StdRoots     = runtime.SimStdRoots
 )
 

@@ -10,6 +10,7 @@ import (
 const (
 	Instrumented = false // whether this binary has the patched runtime
 	RaceEnabled  = false // whether it has the race detector as well
+	Shortcuts    = false // whether the patch has its short cuts
 	StdRoots     = ""    // the top folders of the standard library, between spaces
 )
 
@@ -101,6 +102,7 @@ func Bind(t *Task, g unsafe.Pointer) { absent[bool]() }
 func Switch(t *Task) int { return absent[int]() }
 
 // Prefetch starts to load memory into the processor's cache. The address may be stale.
+// It and the next two are hints, which do nothing without Shortcuts.
 func Prefetch(addr, size uintptr) { absent[bool]() }
 
 // PrefetchGoroutine does so for a suspended goroutine, whose innermost frame is near sp.

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/racelab/racelab/internal/build/patch"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -106,11 +107,12 @@ func Err() error {
 	return nil
 }
 
-// declareInputs shows go test the engine's files. It keys a cached result on
-// the stock binary, which lacks the tagged ones, and on the files of the tested
-// module that a test looks at. So this matters where racelab is that module, or
-// is vendored in it.
+// declareInputs shows go test what else the twin was built from. It keys a cached
+// result on the stock binary, and on the variables and the files of the tested
+// module that a test looks at. The stock binary lacks the engine's tagged files,
+// which matters where racelab is that module, or is vendored in it.
 var declareInputs = sync.OnceFunc(func() {
+	_ = os.Getenv(patch.EnvShortcuts)
 	if ownEntry == "" || testArgs(os.Args[1:]).value("testlogfile") == "" {
 		return
 	}

@@ -33,7 +33,11 @@ func locateTwin(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := o.key()
+	shortcuts, err := patch.Shortcuts()
+	if err != nil {
+		return "", err
+	}
+	key := o.key(shortcuts)
 	entry := cache{root}.path(twinsDir, key)
 	path := filepath.Join(entry, binDir, filepath.Base(o.executable))
 	if _, fresh := lookUp(entry, path); fresh {

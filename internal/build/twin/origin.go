@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -149,8 +150,8 @@ func recordedSettings(info *debug.BuildInfo) (flags goFlags, env []string) {
 }
 
 // key names the twin in the cache.
-func (o *origin) key() string {
-	parts := []string{string(o.content), os.Getenv("GOFLAGS")}
+func (o *origin) key(shortcuts bool) string {
+	parts := []string{string(o.content), os.Getenv("GOFLAGS"), strconv.FormatBool(shortcuts)}
 	if !o.standalone {
 		parts = slices.Concat(parts, []string{o.opts.Dir}, o.opts.Flags)
 	}

@@ -3,8 +3,8 @@
 //	go run ./internal/tools/gooverlay test -short sync time
 //	go run ./internal/tools/gooverlay GOOS=darwin GOARCH=arm64 build std ./sim
 //
-// Leading NAME=VALUE arguments set the environment of that command alone, since
-// go run must build this one for the host. No package is instrumented.
+// Leading NAME=VALUE arguments set the environment of the patch and that command,
+// but not of go run, which must build this one for the host. No package is instrumented.
 package main
 
 import (
@@ -30,15 +30,17 @@ func main() {
 }
 
 func run(args []string) error {
-	var env []string
-	for len(args) > 0 && strings.Contains(args[0], "=") {
-		env, args = append(env, args[0]), args[1:]
+	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {
+		name, value, _ := strings.Cut(args[0], "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
 	}
 	if len(args) == 0 {
 		return errors.New("usage: gooverlay [NAME=VALUE...] build|test|vet|list [arguments]")
 	}
 	ctx := context.Background()
-	plan, err := twin.Prepare(ctx, twin.Options{Env: env})
+	plan, err := twin.Prepare(ctx, twin.Options{})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -42,11 +41,7 @@ func run(ctx context.Context, packages []string) error {
 		if err != nil {
 			return err
 		}
-		packages = dependants
-		for file := range files {
-			packages = append(packages, path.Dir(file))
-		}
-		slices.Sort(packages)
+		packages = append(patch.Packages(files), dependants...)
 	}
 	plan, err := twin.Prepare(ctx, twin.Options{Dir: "."})
 	if err != nil {
@@ -57,7 +52,7 @@ func run(ctx context.Context, packages []string) error {
 		fmt.Printf("skipping %s: %s\n", test, exceptions[test])
 	}
 	flags := []string{"-short", "-vet=off", "-timeout=30m", "-skip=^(" + strings.Join(skipped, "|") + ")$"}
-	cmd := plan.Command(ctx, "test", append(flags, slices.Compact(packages)...)...)
+	cmd := plan.Command(ctx, "test", append(flags, packages...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }

@@ -27,8 +27,8 @@ func sim_racewrite(addr uintptr) {
 
 // Races that a run reported as its verdict are kept from package testing.
 var simRaces struct {
-	claimed atomic.Int64
-	seen    int
+	claimed atomic.Int64 // never more than seen; any goroutine reads it, in RaceErrors
+	seen    int          // all races, claimed or not, at the last SimNewRaces; the engine's alone
 }
 
 func simRacesClaimed() int { return int(simRaces.claimed.Load()) }

@@ -1,5 +1,7 @@
 package runtime
 
+// How a goroutine ends without its consent: at the end of a run, in a crash, or when it hangs.
+
 import "unsafe"
 
 // SimKill frees a suspended task without running its deferred calls. It reports
@@ -144,9 +146,6 @@ func simLeaveSemaphore(addr *uint32, dead *sudog) (found bool) {
 // SimAbandon is called from outside the world, to give up on a task that does
 // not come back to the engine. The task never runs again, and the root resumes.
 func SimAbandon(pcs []uintptr) (n int, running bool) {
-	simWorld.abandoning.Store(true)
-	defer simWorld.abandoning.Store(false)
-	timeSleep(10e6) // for a switch that is under way
 	t := Sim.Task
 	if !simRunning || t == simWorld.root || t.G == nil {
 		return 0, false
@@ -168,7 +167,7 @@ func SimAbandon(pcs []uintptr) (n int, running bool) {
 		resumeG(state)
 		if n > 0 {
 			gp.preempt, gp.stackguard0 = true, stackPreempt // for when its system call returns
-			simWorld.why, Sim.Task = SimAbandoned, simWorld.root
+			simWorld.why, Sim.Task = simAbandoned, simWorld.root
 		}
 		casgstatus(me, _Gwaiting, _Grunning)
 	})

@@ -22,9 +22,10 @@ func SimReadLocked(rw *RWMutex) bool { return *(*int32)(unsafe.Pointer(&rw.reade
 func simPoolRun(user bool) uint64
 
 // simPool is a Pool as a world sees it: a stack that every run finds empty.
+// Only the world touches it, so it needs no lock.
 type simPool struct {
-	run   uint64
-	size  int
+	run   uint64 // the run that put the items; to any other the stack is empty
+	size  int    // items[:size] are in use
 	items *[8]any
 }
 

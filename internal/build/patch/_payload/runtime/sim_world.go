@@ -34,36 +34,49 @@ type SimState struct {
 	CrashNote string
 }
 
+// Sim belongs to the world's running goroutine, which is Sim.Task except during a
+// switch. Only SimAbandon and simPrintSeed look at it from outside.
 var Sim SimState
 
 type SimFatal string
 
-const (
-	SimYielded = iota
-	SimBlocked
-	SimExited
-	SimOverflowed
-	SimAbandoned
-)
-
+// simWorld is the process's one world. Unless a field says otherwise, only the
+// world's running goroutine touches it, so it needs no lock.
 var simWorld struct {
-	bubble  synctestBubble // one per process, reused by every run
-	root    *SimTask
-	woken   gQueue
-	why     int
-	run     uint64
-	spawned int
+	// bubble is reused by every run. A goroutine is in the world exactly when
+	// g.bubble points here. Only its clock and its timers are used.
+	bubble synctestBubble
 
-	abandoning atomic.Bool
+	root *SimTask // called SimBegin; resumed whenever a task cannot go on
 
+	// woken holds goroutines that became runnable, until the engine takes them.
+	// They stay _Gwaiting and on no run queue, which leaves g.schedlink free for this.
+	woken gQueue
+
+	why int    // what the root's SimSwitch is to return
+	run uint64 // counts runs from 1; never 0 in a world
+
+	// Any thread may write the rest, under intruderMu, once in a run. intruded is
+	// set last, so whoever sees it may read the others without the lock.
 	intruded    atomic.Bool // something outside woke a task
 	intruderMu  mutex
-	victim      guintptr
-	intruder    [32]uintptr
+	victim      guintptr    // the task that it woke
+	intruder    [32]uintptr // the waker's stack
 	intruderLen int
 }
 
-var simRunning bool // read by race_*.s
+// simRunning is true from SimBegin to SimEnd. Any thread reads it, race_*.s too,
+// without a lock, so outside the world it may be stale.
+var simRunning bool
+
+// simG is a world's part of a goroutine, and is embedded in g. gdestroy zeroes it.
+type simG struct {
+	simTask   *SimTask // nil until SimBind, and once a kill has had to leave the goroutine parked
+	simQuiet  uint8    // the depth of SimEnter; the hook is off unless it is 0
+	simBlind  uint8    // how much of g.raceignore is ours; 0 without the race detector
+	simParked bool     // waits for the world: a waker must call simWake, and never queue it
+	simDoomed bool     // abandoned: out of the world, and execute must never run it again
+}
 
 //go:nosplit
 func simIn(gp *g) bool { return gp.bubble == &simWorld.bubble }
@@ -78,8 +91,8 @@ func SimInside() bool { return simIn(getg()) }
 func SimBegin(root *SimTask) {
 	w, gp := &simWorld, getg()
 	root.G, w.root, Sim.Task = unsafe.Pointer(gp), root, root
-	w.run, w.spawned = w.run+1, 0
-	w.bubble.now = SimEpoch
+	w.run++
+	w.bubble.now = simEpoch
 	w.intruded.Store(false)
 	gp.bubble, simRunning = &w.bubble, true
 	SimEnter()

@@ -8,27 +8,10 @@ func simSpawn(fn *funcval, parent *g, pc uintptr) {
 	systemstack(func() {
 		if gp := newproc1(fn, parent, pc, true, waitReasonCoroutine); simIn(gp) {
 			simWorld.woken.pushBack(gp)
-			*simEntrySlot(gp) = gp.startpc
-			if simWorld.spawned++; simWorld.spawned > 64 {
-				simPrefetchFree()
-			}
 		} else {
 			ready(gp, 0, false) // the runtime's own goroutines stay outside
 		}
 	})
-}
-
-// simEntries remembers functions that are not the runtime's own. Finding that out
-// by name, twice for each goroutine, is a good part of a short run.
-var simEntries [64]uintptr
-
-func simEntrySlot(gp *g) *uintptr { return &simEntries[gp.startpc>>5%uintptr(len(simEntries))] }
-
-// simKeepsStack lets a dead goroutine pass on a stack that has grown, since the
-// next run would grow it again. The collector still frees all but a few dozen.
-func simKeepsStack(gp *g) bool {
-	size := gp.stack.hi - gp.stack.lo
-	return simRunning && size > uintptr(startingStackSize) && size <= 64<<10
 }
 
 func SimAnyWoken() bool { return !simWorld.woken.empty() }
@@ -43,7 +26,7 @@ func SimBind(t *SimTask, handle unsafe.Pointer) { t.G, (*g)(handle).simTask = ha
 
 // SimSwitch suspends the caller and runs t. In the root, it returns why the last task stopped.
 func SimSwitch(t *SimTask) int {
-	getg().waitreason, simWorld.why, Sim.Task = waitReasonCoroutine, SimYielded, t
+	getg().waitreason, simWorld.why, Sim.Task = waitReasonCoroutine, simYielded, t
 	simTransfer()
 	return simWorld.why
 }
@@ -54,32 +37,16 @@ func SimSwitch(t *SimTask) int {
 //go:nosplit
 //go:noinline
 func simTransfer() {
-	if next := (*g)(Sim.Task.G); GOARCH == "amd64" && simUnwatched() && !goroutineProfile.active && readgstatus(next) == _Gwaiting {
-		simSwap(next)
-	} else {
-		mcall(simSwitch_m)
-	}
+	mcall(simSwitch_m)
 }
-
-// simSwap exists only for amd64.
-func simSwap(next *g)
 
 func simSwitch_m(gp *g) {
 	simSuspend(gp)
 	simResume((*g)(Sim.Task.G))
 }
 
-// simUnwatched reports that no other thread can be looking at a goroutine's
-// status, so that a switch needs no atomic instruction. The collector and the
-// tracer stop the world before they start, and SimAbandon gives notice.
-//
-//go:nosplit
-func simUnwatched() bool { return gcphase == _GCoff && !traceEnabled() && !simWorld.abandoning.Load() }
-
 func simSuspend(gp *g) {
-	if simUnwatched() {
-		*(*uint32)(unsafe.Pointer(&gp.atomicstatus)) = _Gwaiting
-	} else if !gp.atomicstatus.CompareAndSwap(_Grunning, _Gwaiting) {
+	if !gp.atomicstatus.CompareAndSwap(_Grunning, _Gwaiting) {
 		casgstatus(gp, _Grunning, _Gwaiting)
 	}
 	dropg()
@@ -92,9 +59,7 @@ func simResume(gp *g) {
 	if goroutineProfile.active {
 		tryRecordGoroutineProfile(gp, nil, osyield)
 	}
-	if simUnwatched() {
-		*(*uint32)(unsafe.Pointer(&gp.atomicstatus)) = _Grunning
-	} else if !gp.atomicstatus.CompareAndSwap(_Gwaiting, _Grunning) {
+	if !gp.atomicstatus.CompareAndSwap(_Gwaiting, _Grunning) {
 		casgstatus(gp, _Gwaiting, _Grunnable)
 		casgstatus(gp, _Grunnable, _Grunning)
 	}
@@ -139,7 +104,7 @@ func simMayPark(gp *g) bool { return simIn(gp) && gp.simQuiet == 0 && gp.lockedm
 
 func simChooseNext() {
 	SimEnter()
-	Sim.Task, simWorld.why = Sim.Blocked(), SimBlocked
+	Sim.Task, simWorld.why = Sim.Blocked(), simBlocked
 	SimLeave()
 }
 
@@ -185,6 +150,6 @@ func simOverflow(gp *g) {
 	if simIn(gp) && gp.simTask != nil && gp.m.locks == 0 && gp.m.mallocing == 0 {
 		gp.waitreason = waitReasonCoroutine
 		simSuspend(gp)
-		simReturn(SimOverflowed)
+		simReturn(simOverflowed)
 	}
 }

@@ -1,8 +1,5 @@
 package runtime
 
-// SimEpoch is when every run begins: 2000-01-01 00:00 UTC.
-const SimEpoch = 946684800e9
-
 // simUptime puts monotonic readings after those that the process took outside the world.
 const simUptime = 1e15
 
@@ -57,7 +54,7 @@ func simNow() (sec int64, nsec int32, mono int64) {
 	if wall < 0 {
 		sec, wall = sec-1, wall+1e9
 	}
-	return sec, int32(wall), -(mono - SimEpoch + simUptime)
+	return sec, int32(wall), -(mono - simEpoch + simUptime)
 }
 
 // simArm converts a timer to true time. Its place among ties is drawn here,

@@ -24,9 +24,9 @@ func (t *table) simSlot(typ *abi.MapType, g groupReference, i uintptr) uintptr {
 
 // simIndex caches the entries in stamp order. Deleted ones linger in it.
 type simIndex struct {
-	entries []simEntry
-	clock   uint32 // the map's, while the index is complete
-	stale   bool
+	entries []simEntry // ascending by stamp; nil once stale
+	clock   uint32     // the map's, while the index is complete
+	stale   bool       // it can no longer be trusted, and is never used again
 }
 
 type simEntry struct {

@@ -1,3 +1,7 @@
+#include "go_asm.h"
+#include "go_tls.h"
+#include "textflag.h"
+
 // simSwap suspends the caller and resumes the goroutine in AX, which left off
 // here, in mcall, or has yet to start. It ends in RET, so the processor's stack
 // of return addresses stays in step; after mcall and gogo, every return is mispredicted.

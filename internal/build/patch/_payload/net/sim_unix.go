@@ -1,0 +1,7 @@
+//go:build unix
+
+package net
+
+import "syscall"
+
+const racelabTruncated = syscall.MSG_TRUNC

@@ -1,0 +1,3 @@
+package net
+
+const racelabTruncated = 0x100 // MSG_TRUNC

@@ -1,0 +1,20 @@
+package linked
+
+// Each package that calls the patched runtime gets a copy of this file.
+
+import "unsafe"
+
+//go:linkname simActive runtime.simActive
+func simActive() bool
+
+//go:linkname simCall runtime.simCall
+//go:noescape
+func simCall(op uint8, p unsafe.Pointer, n uintptr) uintptr
+
+//go:linkname simRand runtime.simRand
+func simRand() uint64
+
+//go:linkname simOrder runtime.simOrder
+func simOrder() uint64
+
+type simPointer = unsafe.Pointer

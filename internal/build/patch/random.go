@@ -1,0 +1,22 @@
+package patch
+
+// patchRandomness draws what would be random from the seed.
+func patchRandomness(t *tree) {
+	t.add("runtime/sim_rand.go")
+	const source = `(?m)^(//go:linkname runtime_rand) runtime\.rand\b`
+	for _, path := range []string{"math/rand/rand.go", "math/rand/v2/rand.go", "os/tempfile.go", "net/dnsclient.go"} {
+		t.substitute(path, source, "$1 runtime.simRand")
+	}
+	t.link("crypto/internal/fips140/drbg")
+	t.enter("crypto/internal/fips140/drbg/rand.go", "Read",
+		"if simActive() && testingReader == nil { var r uint64; for i := range b { if i%8 == 0 { r = simRand() }; b[i] = byte(r >> (i % 8 * 8)) }; return }")
+
+	// hash/maphash exposes the runtime's hash, so that must not vary with the
+	// process or the CPU. Each map still has a random seed of its own.
+	maphash, algs, setUp := "hash/maphash/maphash.go", "internal/runtime/maps/runtime_alg.go", "AlgInit"
+	if t.release == "go1.26" {
+		maphash, algs, setUp = "hash/maphash/maphash_runtime.go", "runtime/alg.go", "alginit"
+	}
+	t.substitute(maphash, source, "$1 runtime.simHashSeed")
+	t.enter(algs, setUp, "for i := range hashkey { hashkey[i] = uintptr(uint64(i+1)*0x9e3779b97f4a7c15 | 1) }; if len(hashkey) > 0 { return }")
+}
