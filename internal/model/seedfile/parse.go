@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
@@ -18,6 +19,7 @@ const upgrade = "upgrade racelab and simrun"
 var (
 	errEmpty     = errors.New("the seed file is empty; copy it again, or rerun the test to write a new one")
 	errForeign   = fmt.Errorf("not a seed file: it does not begin with %q; tests write theirs under testdata/seeds", magic)
+	errNotText   = errors.New("not a seed file, or not in an encoding that this program reads; save it as UTF-8")
 	errTruncated = errors.New(`the seed file is truncated: its last line is not "end"; copy it again, or rerun the test to write a new one`)
 	errTooLarge  = fmt.Errorf("too large for a seed file: the limit is %d MiB; shrink the run, or replay it by its seed", MaxSize>>20)
 )
@@ -51,6 +53,9 @@ func Parse(data []byte) (*protocol.Outcome, error) {
 
 func (p *parser) header(line string) error {
 	words := strings.Fields(line[:min(len(line), 100)])
+	if !utf8.ValidString(line) {
+		return errNotText
+	}
 	if strings.HasPrefix(magic, line) {
 		return errTruncated
 	}

@@ -162,6 +162,7 @@ func TestRefusals(t *testing.T) {
 		{" \n", "is empty"},
 		{"go test fuzz v1\n[]byte(\"x\")\n", "not a seed file"},
 		{"\x7fELF\x02\x01\x00", "not a seed file"},
+		{"\xff\x00r\x00a\x00", "save it as UTF-8"},
 		{"racelab seed 3\nanything at all", "has version 3, and this racelab reads up to version 2; upgrade"},
 		{edit("rules 1", "rules 256"), "made under rules 256, and this racelab knows up to rules"},
 		{edit("rules 1", "rules 0"), `"0" is not a number from 1`},

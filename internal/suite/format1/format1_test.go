@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -49,21 +48,18 @@ func storedFiles(t *testing.T, dir string) (files []storedFile) {
 	return files
 }
 
-// These programs' steps depend on more than racelab.
-var (
-	followGoRelease = []string{}
-	followPlatform  = []string{}
-)
-
 // exactHere reports whether this build owes the file's hash.
 func (f storedFile) exactHere() bool {
 	sameRelease := version.Lang(strings.Fields(runtime.Version())[0]) == version.Lang(f.GoVersion)
-	samePlatform := runtime.GOOS == "linux" && runtime.GOARCH == "amd64"
-	if f.Script.Points.Has(choice.AccessPoints) { // the compiler decides which there are
-		return sameRelease && samePlatform && twin.Mode() == f.BuildMode
+	switch {
+	case runtime.GOOS != "linux": // files and pipes may take other steps elsewhere
+		return false
+	case f.Script.Points.Has(choice.AccessPoints): // the compiler decides which there are
+		return sameRelease && runtime.GOARCH == "amd64" && twin.Mode() == f.BuildMode
+	case f.program == "maps": // Go 1.27 gives another order
+		return sameRelease
 	}
-	return (sameRelease || !slices.Contains(followGoRelease, f.program)) &&
-		(samePlatform || !slices.Contains(followPlatform, f.program))
+	return true
 }
 
 // requireSame holds a replay to the file, as far as this build allows.
