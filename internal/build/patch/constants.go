@@ -26,7 +26,7 @@ func patchConstants(t *tree) {
 		{"simCallClock", int64(rt.CallClock)},
 		{"simCallOrder", int64(rt.CallOrder)},
 		{"simCallNotice", int64(rt.CallNotice)},
-		{"simSharedTimer", int64(rt.SharedTimer)},
+		{"simSharedTimer", int64(trace.OutsideTimer)},
 		{"simYielded", rt.Yielded},
 		{"simBlocked", rt.Blocked},
 		{"simExited", rt.Exited},

@@ -26,6 +26,6 @@ func call[Op trace.Op | rt.Call](op Op, object string) string {
 
 // notice returns the code that reports the use of a feature which a world
 // replaces. It yields 1 if the caller is in a world and outside the standard library.
-func notice(f rt.Feature) string {
+func notice(f trace.Feature) string {
 	return fmt.Sprintf("simCall(%d, nil, %d)", rt.CallNotice, f)
 }

@@ -1,21 +1,24 @@
 package patch
 
-import "github.com/racelab/racelab/internal/build/rt"
+import (
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/trace"
+)
 
 // patchOutside covers what would let the machine show through.
 func patchOutside(t *tree) {
-	t.enter("runtime/proc.go", "LockOSThread", "if simActive() { "+notice(rt.LockOSThread)+"; return }")
+	t.enter("runtime/proc.go", "LockOSThread", "if simActive() { "+notice(trace.LockOSThread)+"; return }")
 	t.enter("runtime/proc.go", "UnlockOSThread", "if simActive() { return }")
 	for _, name := range []string{"GOMAXPROCS", "NumCPU"} {
-		t.enter("runtime/debug.go", name, "if simActive() && getg().simQuiet == 0 { "+notice(rt.CPUCount)+"; return 4 }")
+		t.enter("runtime/debug.go", name, "if simActive() && getg().simQuiet == 0 { "+notice(trace.CPUCount)+"; return 4 }")
 	}
 	t.enter("runtime/mheap.go", "internal_weak_runtime_registerWeakPointer", call(rt.CallWeak, "p"))
-	t.enter("runtime/mfinal.go", "SetFinalizer", "if finalizer != nil && "+notice(rt.Finalizers)+" != 0 { return }")
-	t.enter("runtime/mcleanup.go", "AddCleanup", "if "+notice(rt.Finalizers)+" != 0 { return Cleanup{} }")
+	t.enter("runtime/mfinal.go", "SetFinalizer", "if finalizer != nil && "+notice(trace.Finalizers)+" != 0 { return }")
+	t.enter("runtime/mcleanup.go", "AddCleanup", "if "+notice(trace.Finalizers)+" != 0 { return Cleanup{} }")
 	t.link("os/signal")
-	t.enter("os/signal/signal.go", "Notify", "if simActive() { "+notice(rt.Signals)+"; return }")
+	t.enter("os/signal/signal.go", "Notify", "if simActive() { "+notice(trace.Signals)+"; return }")
 	t.enter("os/signal/signal.go", "Stop", "if simActive() { return }")
-	t.enter("os/exec.go", "StartProcess", notice(rt.Subprocess))
+	t.enter("os/exec.go", "StartProcess", notice(trace.Subprocess))
 
 	// The other end of a pipe may be in the world too, so waiting on it must let others run.
 	t.enter("runtime/netpoll.go", "poll_runtime_pollWait",

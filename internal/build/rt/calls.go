@@ -15,7 +15,7 @@ const (
 	CallExit                            // os.Exit(n)
 	CallClock                           // State.Readings ran out
 	CallOrder                           // does user code walk this map?
-	CallNotice                          // Feature n is used; does user code use it?
+	CallNotice                          // trace.Feature n is used; does user code use it?
 	CallCoroutine                       // p is a new iter.Pull
 	CallWeak                            // p is the target of a weak pointer
 	CallAwaitFile                       // a real file is not ready; 1 means try again
@@ -29,21 +29,6 @@ const (
 const (
 	Granted = 1
 	Denied  = 2
-)
-
-// Feature is something that a world replaces or refuses.
-type Feature uint8
-
-const (
-	LockOSThread Feature = iota
-	CPUCount
-	Finalizers
-	WeakPointers
-	Signals
-	RealFiles
-	Subprocess
-	SharedTimer
-	NumFeatures
 )
 
 // Why Switch returned in the root.
