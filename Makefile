@@ -24,7 +24,9 @@ test-shortcuts: ## the golden hashes, with the patch's short cuts on and off, on
 	@for shortcuts in on off; do for threads in 4 1; do \
 		echo "short cuts $$shortcuts, GOMAXPROCS=$$threads"; \
 		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -count=1 -exec "env GOMAXPROCS=$$threads" \
-			./bench ./internal/suite/determinism -run Hashes || exit; \
+			./bench -run Hashes || exit; \
+		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -C internal/suite/determinism -count=1 -exec "env GOMAXPROCS=$$threads" \
+			. -run Hashes || exit; \
 	done; done
 
 test-e2e: ## go test as users run it: vendoring, workspaces, cgo, coverage, fuzzing, other toolchains
