@@ -30,6 +30,7 @@ type State struct {
 	Blocked func() *Task
 
 	Task      *Task // running now
+	Rules     uint8 // the run's choice.Rules
 	Countdown int   // plain accesses until the hook hears of one
 	Readings  int   // clock readings until the hook hears of one
 	Wrote     bool  // set by each plain write

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -108,6 +109,7 @@ func (w *World) reset(cfg *Config) {
 	*w = World{
 		cfg:       cfg,
 		shared:    rt.Shared(),
+		rules:     cmp.Or(cfg.Rules, choice.CurrentRules),
 		observers: cfg.Observers,
 		observed:  len(cfg.Observers) > 0,
 		extras:    rt.RaceEnabled || len(cfg.Observers) > 0 || len(cfg.Throws) > 0 || cfg.Stalls > 0,
@@ -132,7 +134,7 @@ func (w *World) reset(cfg *Config) {
 	w.root.Noise = choice.Mix(cfg.Noise)
 	w.locks.Scheduler = lockWaits{w}
 	w.Faults.conditions.BeginRun(cfg.NoFaults)
-	*w.shared = rt.State{Hook: hook, Blocked: onBlocked, Seed: w.shared.Seed, CrashNote: w.shared.CrashNote}
+	*w.shared = rt.State{Hook: hook, Blocked: onBlocked, Rules: uint8(w.rules), Seed: w.shared.Seed, CrashNote: w.shared.CrashNote}
 }
 
 // stepsAfterFailure bounds what a failed run's defers, and then each cleanup, may do.

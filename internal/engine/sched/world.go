@@ -19,6 +19,7 @@ import (
 type World struct {
 	cfg    *Config
 	shared *rt.State
+	rules  choice.Rules // never 0
 
 	// A task that is not done is in exactly one place: running, in the queue, or
 	// waiting as its state says. live counts those.
@@ -74,6 +75,9 @@ func (w *World) Enter() {
 
 // Leave undoes Enter.
 func (w *World) Leave() { rt.Leave() }
+
+// Rules returns the rules that the run is under.
+func (w *World) Rules() choice.Rules { return w.rules }
 
 // Running returns the task that holds the token.
 func (w *World) Running() *Task { return w.running }

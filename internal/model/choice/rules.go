@@ -11,8 +11,11 @@ const (
 	// FirstRules are those of every file in seed format 1.
 	FirstRules Rules = 1
 
-	// CurrentRules are those of new runs.
-	CurrentRules = FirstRules
+	// SecondRules are those of new runs. docs/seed-files.md lists what they change.
+	SecondRules Rules = 2
+
+	// CurrentRules is the highest number.
+	CurrentRules = SecondRules
 )
 
 // Points is a set of the classes of scheduling point that only some runs have.

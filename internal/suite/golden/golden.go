@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/sim"
 )
@@ -38,6 +39,7 @@ func Check(t *testing.T, name string, runs int, body func(*sim.T), opts ...sim.O
 		if os.IsNotExist(err) && !storing {
 			t.Skipf("there is no %s: the compiler decides which plain accesses a run has, so each build has its own digests", path)
 		}
+		t.Setenv(protocol.EnvRules, fmt.Sprint(choice.FirstRules))
 		got := fmt.Sprintf("%q search=%s replay=%s", name, searchDigest(t, runs, body, opts), replayDigest(t, body, opts))
 		lines := strings.FieldsFunc(string(stored), func(r rune) bool { return r == '\n' || r == '\r' })
 		named := func(line string) bool { return strings.HasPrefix(line, fmt.Sprintf("%q ", name)) }

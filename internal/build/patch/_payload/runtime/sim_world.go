@@ -21,6 +21,7 @@ type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
 	Task      *SimTask
+	Rules     uint8
 	Countdown int
 	Readings  int
 	Wrote     bool
@@ -84,6 +85,11 @@ func simIn(gp *g) bool { return gp.bubble == &simWorld.bubble }
 //go:linkname simActive
 //go:nosplit
 func simActive() bool { return simIn(getg()) }
+
+// simRules returns the number of the run's rules. Only a world's goroutine may ask.
+//
+//go:linkname simRules
+func simRules() uint8 { return Sim.Rules }
 
 func SimInside() bool { return simIn(getg()) }
 
