@@ -106,35 +106,42 @@ func Run(cfg *Config) Result {
 // reset zeroes the world. What it names is all that passes from one run to the
 // next: empty tables and lists, kept so that a run need not allocate.
 func (w *World) reset(cfg *Config) {
-	*w = World{
-		cfg:       cfg,
-		shared:    rt.Shared(),
-		rules:     cmp.Or(cfg.Rules, choice.CurrentRules),
-		observers: cfg.Observers,
-		observed:  len(cfg.Observers) > 0,
-		extras:    rt.RaceEnabled || len(cfg.Observers) > 0 || len(cfg.Throws) > 0 || cfg.Stalls > 0,
-		meter:     fairness.NewMeter(cfg.MaxSteps),
-		accesses:  newAccessBudget(cfg),
-		root:      Task{ID: trace.World, Site: site.Nowhere, state: running},
-		running:   &w.root,
+	tasks, queue, locks, devices := w.tasks, w.queue, w.locks, w.devices
+	body, events, conditions := w.Body, w.Clock.events, w.Faults.conditions
+	*w = World{} // in place: filling in a literal and copying it costs twice as much
+	w.tasks, w.locks, w.devices = tasks[:0], locks, devices
+	w.queue.runnable, w.queue.ids, w.queue.places = queue.runnable, queue.ids, queue.places
+	w.Body.cleanups, w.Body.firstCleanups = body.cleanups, body.firstCleanups
+	w.Clock.events, w.Faults.conditions = events, conditions
+	w.begin(cfg)
+}
 
-		tasks:   w.tasks[:0],
-		queue:   queue{runnable: w.queue.runnable, ids: w.queue.ids, places: w.queue.places},
-		locks:   w.locks,
-		devices: w.devices,
-
-		Body:       Body{w: w, cleanups: w.Body.cleanups, firstCleanups: w.Body.firstCleanups},
-		Clock:      Clock{w: w, events: w.Clock.events, stallBudget: int64(cfg.Stalls)},
-		Faults:     Faults{w: w, conditions: w.Faults.conditions},
-		Invariants: Invariants{w: w},
-		Nodes:      Nodes{w: w},
-		Verdict:    Verdict{w: w},
-		Waiters:    Waiters{w: w, filesTried: -1},
-	}
-	w.root.Noise = choice.Mix(cfg.Noise)
+// begin gives a zeroed world its settings.
+func (w *World) begin(cfg *Config) {
+	w.cfg = cfg
+	w.rules = cmp.Or(cfg.Rules, choice.CurrentRules)
+	w.observers = cfg.Observers
+	w.observed = len(cfg.Observers) > 0
+	w.extras = rt.RaceEnabled || w.observed || len(cfg.Throws) > 0 || cfg.Stalls > 0
+	w.meter = fairness.NewMeter(cfg.MaxSteps)
+	w.accesses = newAccessBudget(cfg)
 	w.locks.Scheduler = lockWaits{w}
+
+	w.root.ID, w.root.Site, w.root.state = trace.World, site.Nowhere, running
+	w.root.Noise = choice.Mix(cfg.Noise)
+	w.running = &w.root
+
+	w.Body.w, w.Clock.w, w.Faults.w, w.Invariants.w, w.Nodes.w, w.Verdict.w, w.Waiters.w = w, w, w, w, w, w, w
+	w.Clock.stallBudget = int64(cfg.Stalls)
 	w.Faults.conditions.BeginRun(cfg.NoFaults)
-	*w.shared = rt.State{Hook: hook, Blocked: onBlocked, Rules: uint8(w.rules), Seed: w.shared.Seed, CrashNote: w.shared.CrashNote}
+	w.Waiters.filesTried = -1
+
+	w.shared = rt.Shared()
+	seed, note := w.shared.Seed, w.shared.CrashNote
+	*w.shared = rt.State{}
+	w.shared.Seed, w.shared.CrashNote = seed, note
+	w.shared.Hook, w.shared.Blocked = hook, onBlocked
+	w.shared.Rules = uint8(w.rules)
 }
 
 // stepsAfterFailure bounds what a failed run's defers, and then each cleanup, may do.
