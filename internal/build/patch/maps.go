@@ -1,13 +1,18 @@
 package patch
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/racelab/racelab/internal/build/rt"
+)
 
 // patchMaps stamps each entry with its place in insertion order; see _payload/internal/runtime/maps/sim.go.
 func patchMaps(t *tree) {
 	const dir = "internal/runtime/maps/"
 	const maps, table = dir + "map.go", dir + "table.go"
 	t.link("internal/runtime/maps")
-	t.add(dir + "sim.go")
+	t.add(dir+"sim.go", dir+"sim_order.go")
 
 	// The compiler knows the size of Map, so the clock has to fit in its padding.
 	t.replace(maps, "Map", "tombstonePossible bool", "$0; simClock uint32")
@@ -36,8 +41,35 @@ func patchMaps(t *tree) {
 			}
 		}
 	}
-	t.replace(table, "Iter.Init", "it.clearSeq = m.clearSeq", "$0; if simActive() { it.simInit() }")
+	t.replace(table, "Iter.Init", "it.clearSeq = m.clearSeq", "$0; if dirIdx < 0 { it.dirOffset = 0 }; if simActive() { it.simInit() }")
+	t.replace(table, "Iter.Next", "uintptr(it.entryIdx+it.entryOffset) % abi.MapGroupSlots", "it.simSmallSlot()")
 	t.replace(table, "Iter.Next", "if it.dirIdx < 0 {", "if it.dirIdx == simWalking { it.simNext(); return }; $0")
+}
+
+// patchMapUses reports each operation in which Go itself checks for a concurrent write.
+func patchMapUses(t *tree) {
+	const dir = "internal/runtime/maps/"
+	kinds := map[string]int{"read and map write": rt.MapRead, "writes": rt.MapWrite, "iteration and map write": rt.MapRange, "clone and map write": rt.MapClone}
+	for clash, kind := range kinds {
+		found := false
+		for _, name := range []string{"map", "table", "runtime", "runtime_fast32", "runtime_fast64", "runtime_faststr"} {
+			path := dir + name + ".go"
+			for _, fn := range t.funcs(path) {
+				if !strings.Contains(string(t.open(path).text[offset(fn.Pos()):offset(fn.End())]), `fatal("concurrent map `+clash) {
+					continue
+				}
+				m := "m"
+				if kind == rt.MapRange {
+					m = "it.m"
+				}
+				t.enter(path, funcName(fn), fmt.Sprintf("if SimWatched { %s.simUse(%d, %d) }", m, rt.CallMap, kind))
+				found = true
+			}
+		}
+		if !found {
+			t.failf("%s: nothing checks for concurrent map %s", dir, clash)
+		}
+	}
 }
 
 // patchSyncMap makes Range follow the order of the stores, whatever the shape of the trie.

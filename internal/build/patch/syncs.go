@@ -34,6 +34,7 @@ func patchLocks(t *tree) {
 func patchSync(t *tree) {
 	t.link("sync")
 	t.add("sync/sim.go")
+	t.appendTo("sync/sim.go", fmt.Sprintf("const simCallPoolHit = %d", rt.CallPoolHit))
 	noPoint := call(rt.CallNoPoint, "nil")
 
 	t.enter("sync/cond.go", "Cond.Wait", call(trace.OpCondWait, "c"))

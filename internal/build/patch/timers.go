@@ -14,6 +14,7 @@ func patchTime(t *tree) {
 	t.enter(timers, "time_runtimeNow", "if simActive() { return simNow() }")
 	t.replace("time/time.go", "Now", "mono -= startNano", "if mono < 0 { mono = -mono } else { $0 }")
 	t.enter(timers, "timer.modify", "if t.isFake && simActive() { when, period = simArm(t, when, period) }")
+	t.after(timers, "timer.modify", "when <= bubble.now", " && !simFiresLater(t)")
 	t.replace(timers, "timer.maybeAdd", "t.rand = cheaprand()", "if t.simOwner == nil { $0 }")
 	t.enter(timers, "timer.unlockAndRun", "if bubble == &simWorld.bubble { Sim.Fired, Sim.Periodic = t.simOwner, t.period > 0 }")
 	t.enter(timers, "timeSleep", fmt.Sprintf("if ns > 0 { %s } else { %s }", call(trace.OpSleep, "nil"), call(trace.OpYield, "nil")))

@@ -23,6 +23,19 @@ const (
 	CallFileUsed                        // a real file is read, written or closed
 	CallNoPoint                         // the next operation is not a scheduling point
 	CallGranted                         // the next lock operation is granted already
+	CallIndivisible                     // the library takes no points of its own until CallDivisible; always 1
+	CallOnceBody                        // p is a sync.Once that is about to call its function; 1 means as CallIndivisible
+	CallDivisible
+	CallPoolHit // the program's Pool has an item; 1 means that it is dropped
+	CallMap     // p is a map, and n the kind of use
+)
+
+// The kinds of use of a map.
+const (
+	MapRead = iota
+	MapWrite
+	MapRange
+	MapClone
 )
 
 // Answers to a TryLock.

@@ -37,6 +37,7 @@ type State struct {
 	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading
 	Armed     bool  // set by starting a channel timer, which NextTimer sees only while someone waits on it
+	Due       bool  // a timer may be due already; never set under the first rules
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
 	WokeOther bool  // set when the world signals to something outside it
@@ -89,6 +90,12 @@ func Blind() { absent[bool]() }
 
 // IsCounter reports whether addr is a counter of go test -cover.
 func IsCounter(addr uintptr) bool { return absent[bool]() }
+
+// IsStatic reports whether addr is in a package-level variable.
+func IsStatic(addr uintptr) bool { return absent[bool]() }
+
+// WatchMaps says whether the hook is to hear of each operation on a map.
+func WatchMaps(on bool) { absent[bool]() }
 
 // AnyWoken reports whether NextWoken has something to return.
 func AnyWoken() bool { return absent[bool]() }

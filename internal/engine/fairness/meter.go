@@ -138,6 +138,9 @@ func (m *Meter) Point() {
 	m.turn++
 }
 
+// FreePoint counts a point that is no work towards the running task's turn.
+func (m *Meter) FreePoint() { m.turn++ }
+
 // Progressed notes that something other than polling happened.
 func (m *Meter) Progressed() { m.idle = 0 }
 

@@ -4,6 +4,8 @@ package record
 import (
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/build/rt"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -59,12 +61,16 @@ func (r *Recorder) Arrived(t *sched.Task) { r.learnName(t) }
 func (r *Recorder) Step(t *sched.Task) {
 	s := trace.Step{Op: t.Op}
 	if last := r.last(t); t.Op == trace.OpResume && last.Blocked {
-		s.Site = last.Site
+		s.Site, s.From = last.Site, last.From
 	} else {
 		s.Site = r.siteIndex(t.Site)
 	}
 	if !t.Op.Is(trace.Resumes) {
 		s.Object = r.objectNumber(t.Object())
+		s.From = r.callerIndex(t)
+	}
+	if t.Op.Is(trace.Calls) {
+		_, s.Text = site.Boundary(rt.Frame())
 	}
 	r.add(t, s)
 }
@@ -87,6 +93,7 @@ func (r *Recorder) Chose(asker *sched.Task, c choice.Choice, next *sched.Task) {
 	if c.Kind == choice.Preempt {
 		last := r.last(asker)
 		last.Preempted, last.Before = true, r.siteIndex(asker.Site)
+		last.BeforeFrom = r.callerIndex(asker)
 	}
 }
 
@@ -159,6 +166,15 @@ func (r *Recorder) siteIndex(s *site.Site) int {
 		r.trace.Sites = append(r.trace.Sites, s.Site)
 	}
 	return i
+}
+
+// callerIndex returns the program's line behind the running task's step in the library, or 0.
+func (r *Recorder) callerIndex(t *sched.Task) int {
+	if !t.Site.InLibrary {
+		return 0
+	}
+	caller, _ := site.Boundary(rt.Frame())
+	return r.siteIndex(caller)
 }
 
 func (r *Recorder) objectNumber(object unsafe.Pointer) int {

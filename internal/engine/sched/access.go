@@ -69,10 +69,7 @@ func (w *World) accessPoint(t *Task, op trace.Op, at *site.Site, addr uintptr, f
 	case w.live > 1 || throws || w.Clock.stallBudget > 0:
 		w.accesses.left--
 		w.accesses.hookAll = w.accesses.left > 0 || throws
-		wanted := w.rootWanted
-		w.rootWanted = false // invariants are not checked in the middle of a statement
-		w.point(t, op, at, addr, frame)
-		w.rootWanted = w.rootWanted || wanted
+		w.midStatementPoint(t, op, at, addr, frame)
 	default:
 		w.effects.unnamed++
 	}

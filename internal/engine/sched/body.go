@@ -6,6 +6,8 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Body takes the test's function through its phases.
@@ -65,6 +67,7 @@ func runCleanups() {
 }
 
 func (b *Body) nextCleanup() (f func()) {
+	b.returnPoint()
 	b.w.Enter()
 	b.phase = inCleanups
 	switch {
@@ -134,4 +137,20 @@ func (b *Body) nextHorizon() int64 {
 		return 0
 	}
 	return b.drainUntil
+}
+
+// returnPoint comes between the body, or a cleanup, and what ends with it: the
+// context, the nodes and the invariants. Other goroutines get their time afterwards anyway.
+func (b *Body) returnPoint() {
+	w := b.w
+	if w.rules < choice.SecondRules || len(w.Nodes.all)+len(w.Invariants.all) == 0 && !b.hasCleanups() {
+		return
+	}
+	rt.Enter()
+	t := w.running
+	w.admit(t, site.Nowhere)
+	if w.queue.head != nil {
+		w.point(t, trace.OpReturn, site.Nowhere, 0, nil)
+	}
+	rt.Leave()
 }

@@ -21,6 +21,7 @@ type Clock struct {
 	events      events.Heap
 	stallBudget int64  // time that may yet pass while tasks could run
 	stallWanted uint64 // the answer to a choice.Stall, until the root acts on it
+	dueWanted   bool   // the same, for a choice.Due
 }
 
 // The answers to a choice.Stall.
@@ -75,6 +76,7 @@ func (c *Clock) advance(limit int64, op trace.Op) bool {
 		}
 		// Firing the rest later lets a goroutine that one timer wakes beat a tied timeout.
 		if first && w.ask(&w.root, choice.Tie, 0, "", 2, 0) == 1 {
+			w.shared.Due = w.rules >= choice.SecondRules
 			break
 		}
 	}
@@ -128,6 +130,23 @@ func (c *Clock) moveForSpinners() {
 		dog.Progress()
 	}
 	w.shared.ReadClock = false
+}
+
+// offerDue lets the strategy fire the timers that are due already, while t could
+// run. By default they wait until all are blocked, or until the world takes turns by itself.
+func (c *Clock) offerDue(t *Task) {
+	w := c.w
+	when, _ := c.nextDue()
+	w.shared.Due = when <= rt.Time()
+	if w.shared.Due && (w.meter.Forcing() || w.ask(t, choice.Due, 0, "", 2, 0) == 1) {
+		c.dueWanted, w.rootWanted = true, true
+	}
+}
+
+func (c *Clock) fireDue() {
+	c.dueWanted = false
+	c.w.note(&c.w.root, site.Nowhere, trace.Step{Op: trace.OpTime, Text: "timers that are due fire"})
+	c.advance(rt.Time(), trace.OpTime)
 }
 
 // offerStall lets the strategy pass time while t could run, if anything could notice.

@@ -60,6 +60,22 @@ func (f *Faults) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Po
 	}
 }
 
+const poolFault = "sync.Pool drops an item"
+
+// dropsPooled asks whether the Get that t stands at finds its item gone. A
+// dependency's pools are busy and well tried, so most runs spare them the choices.
+func (f *Faults) dropsPooled(t *Task) bool {
+	w := f.w
+	if w.rules < choice.SecondRules || !t.Site.Own && !w.cfg.Points.Has(choice.LibraryPoints) {
+		return false
+	}
+	if w.Choose(choice.Fault, poolFault, 2, 0) == 0 {
+		return false
+	}
+	w.NoteFault(poolFault)
+	return true
+}
+
 func init() { probehook.Engine = probes{&world} }
 
 // probes is the engine's side of package probe.

@@ -25,7 +25,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 			at = site.Of(caller, site.Channels)
 		}
 		if at != nil && !t.noPoint {
-			if w.straight && !op.Is(trace.Polls) && !w.rootWanted && !w.over && w.meter.NothingDue() {
+			if w.straight && !op.Is(trace.Polls) && !w.rootWanted && !w.over && !w.shared.Due && w.meter.NothingDue() {
 				w.straightPoint(t, op, at, uintptr(p))
 			} else {
 				w.point(t, op, at, uintptr(p), frame)
@@ -40,16 +40,23 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		w.access(t, op, n, frame)
 		return 0
 	}
+	if op.Is(trace.Calls) {
+		w.library.beforeCall(w, t, op, p, frame)
+		return 0
+	}
 	if t.granted {
 		t.granted = false
 		return 0
 	}
 
-	var at *site.Site // nil unless the program itself asks
+	var at *site.Site // nil unless this is a point
 	if t.noPoint {
 		t.noPoint = false
 	} else {
 		at = site.Of(site.Caller(frame), site.Route(op.Family()))
+		if at == nil && w.library.inner > 0 {
+			at = w.library.innerSite(t, op, p, site.Caller(frame))
+		}
 	}
 	if at == site.Hidden {
 		at = nil
@@ -66,15 +73,11 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		return 1
 	case at == nil:
 		w.effects.add(op, p)
-	case op.Is(trace.Selects):
-		t.Chans = t.Chans[:0]
-		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
-			t.Chans = append(t.Chans, c[0])
-		}
-		w.point(t, op, at, 0, frame)
 	case (op == trace.OpAdd || op == trace.OpStore) && rt.IsCounter(uintptr(p)): // -cover must not change a run
+	case at.InLibrary:
+		w.midStatementPoint(t, op, at, t.aimAt(op, p, n), nil)
 	default:
-		w.point(t, op, at, rt.Address(p), frame)
+		w.point(t, op, at, t.aimAt(op, p, n), frame)
 	}
 
 	switch {
@@ -84,6 +87,18 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		t.group = (*sync.WaitGroup)(p)
 	case op == trace.OpPool && at != nil:
 		return 1
+	}
+	return 0
+}
+
+// aimAt returns the address of an operation's object. A select has none, and its channels go in t.Chans.
+func (t *Task) aimAt(op trace.Op, p unsafe.Pointer, n uintptr) uintptr {
+	if !op.Is(trace.Selects) {
+		return rt.Address(p)
+	}
+	t.Chans = t.Chans[:0]
+	for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
+		t.Chans = append(t.Chans, c[0])
 	}
 	return 0
 }
@@ -112,6 +127,17 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		t.noPoint = true
 	case rt.CallGranted:
 		t.granted = true
+	case rt.CallIndivisible:
+		t.indivisible++
+		return 1
+	case rt.CallOnceBody:
+		return answer(enterOnce(t, p, frame))
+	case rt.CallDivisible:
+		t.indivisible--
+	case rt.CallPoolHit:
+		return answer(w.Faults.dropsPooled(t))
+	case rt.CallMap:
+		w.maps.use(w, t, n, rt.Address(p), frame)
 	case rt.CallChoose:
 		// The default rotates, so that no case starves in a shrunk run.
 		t.selects++

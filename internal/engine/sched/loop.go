@@ -88,6 +88,9 @@ func (w *World) suspended(t *Task) {
 // rootWork does, between two steps, what cannot be done on a task's own stack.
 func (w *World) rootWork(last *Task) {
 	w.rootWanted = false
+	if w.Clock.dueWanted {
+		w.Clock.fireDue()
+	}
 	switch {
 	case w.meter.AtLimit():
 		w.Verdict.atStepLimit()

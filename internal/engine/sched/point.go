@@ -35,6 +35,9 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	if w.extras {
 		w.extraWork(t, frame)
 	}
+	if w.shared.Due {
+		w.Clock.offerDue(t)
+	}
 	if w.rootWanted {
 		t.state = visiting
 		rt.Switch(&w.root.Task)
@@ -61,6 +64,14 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 			runtime.Breakpoint()
 		}
 	}
+}
+
+// midStatementPoint is a point at which invariants are not checked, unless t is preempted there.
+func (w *World) midStatementPoint(t *Task, op trace.Op, at *site.Site, addr uintptr, frame unsafe.Pointer) {
+	wanted := w.rootWanted
+	w.rootWanted = false
+	w.point(t, op, at, addr, frame)
+	w.rootWanted = w.rootWanted || wanted
 }
 
 // straightPoint is what point comes to for a send or a receive when there is
@@ -93,13 +104,16 @@ func (w *World) untracedPoint(t *Task) {
 
 // account books the point that t has reached, and reports whether t should yield.
 func (w *World) account(t *Task, op trace.Op) (yield bool) {
+	if op.Is(trace.Free) || t.Site.InLibrary {
+		return w.accountFree(t, op)
+	}
 	wrote := w.shared.Wrote
 	w.shared.Wrote = false
 	if op.Is(trace.Accesses) {
 		if wrote {
 			w.meter.Progressed()
 		}
-		return t.repeats(wrote || op == trace.OpWrite, fairness.AccessPatience)
+		return t.repeats(wrote || !op.Is(trace.Reads), fairness.AccessPatience)
 	}
 	t.reseed()
 	w.accesses.refill(w.shared)
@@ -118,8 +132,10 @@ func (w *World) account(t *Task, op trace.Op) (yield bool) {
 	} else if w.meter.TooBusy() {
 		w.rootWanted, w.spinning = true, true
 	}
-	return yield || w.meter.TurnMayBeUp() && w.queue.head != nil && w.meter.TurnIsUp(w.hash)
+	return yield || w.meter.TurnMayBeUp() && w.turnIsUp()
 }
+
+func (w *World) turnIsUp() bool { return w.queue.head != nil && w.meter.TurnIsUp(w.hash) }
 
 // repeats reports whether t has looked at one object too often with nothing changed.
 func (t *Task) repeats(changed bool, patience uint16) bool {

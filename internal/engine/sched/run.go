@@ -93,6 +93,7 @@ func Run(cfg *Config) Result {
 	w.Verdict.conclude()
 	w.tearDown()
 
+	rt.WatchMaps(false)
 	rt.End()
 	dog.EndRun()
 	for _, d := range w.devices {
@@ -125,6 +126,8 @@ func (w *World) begin(cfg *Config) {
 	w.extras = rt.RaceEnabled || w.observed || len(cfg.Throws) > 0 || cfg.Stalls > 0
 	w.meter = fairness.NewMeter(cfg.MaxSteps)
 	w.accesses = newAccessBudget(cfg)
+	w.library = newLibraryPoints(w.rules, cfg.Points)
+	rt.WatchMaps(w.rules >= choice.SecondRules && w.accesses.left > 0)
 	w.locks.Scheduler = lockWaits{w}
 
 	w.root.ID, w.root.Site, w.root.state = trace.World, site.Nowhere, running

@@ -29,6 +29,8 @@ type Task struct {
 	granted bool // the next lock operation is granted already
 	atPoint bool // it has done nothing hooked since its last point
 
+	indivisible uint16 // calls under way inside which the library has no points
+
 	// The step that the task takes when it next runs. After OpResume, Site and
 	// Addr are still those of the step before. Addr is 0 or a live object's
 	// address; it differs between processes, so only equality means anything.
@@ -81,6 +83,17 @@ func (t *Task) AtPoint() bool { return t.atPoint }
 
 // Object returns Addr as a pointer. Call it only while the task stands at that step.
 func (t *Task) Object() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&t.Addr)) }
+
+// Class returns the optional class of the point that the task stands at, or 0.
+func (t *Task) Class() choice.Points {
+	switch {
+	case t.Op.Is(trace.Accesses):
+		return choice.AccessPoints
+	case t.Site.InLibrary:
+		return choice.LibraryPoints
+	}
+	return 0
+}
 
 // Position returns where the task's next question of a kind stands.
 func (t *Task) Position(kind choice.Kind) choice.Position {

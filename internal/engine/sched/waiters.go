@@ -42,6 +42,7 @@ func (ws *Waiters) join(list *[]*Task) {
 	rt.Enter()
 	*list = append(*list, w.running)
 	w.Park("the others to settle")
+	w.maps.forget()
 	if rt.RaceEnabled {
 		for _, t := range w.tasks {
 			if !t.Done() {

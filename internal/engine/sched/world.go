@@ -46,6 +46,8 @@ type World struct {
 	grace int
 
 	accesses accessBudget
+	library  libraryPoints
+	maps     mapWrites
 	effects  effects
 	locks    locks.Locks
 

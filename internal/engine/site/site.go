@@ -5,12 +5,10 @@ package site
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/layout"
-	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -21,6 +19,10 @@ type Site struct {
 	Hash uint64 // of Text, so the same in every build
 	Text string // the file's base name and the line, as a choice names it
 	Own  bool   // in the user's module rather than a dependency
+
+	// InLibrary says that it is in the standard library, where many files share a
+	// name. Its Text therefore begins with its package.
+	InLibrary bool
 
 	starts string // a name for the goroutines that library code starts from here
 }
@@ -50,42 +52,17 @@ var interned = map[trace.Site]*Site{}
 func Intern(at trace.Site) *Site {
 	s := interned[at]
 	if s == nil {
-		role, _ := layout.OfFile(at.File)
+		role, pkg := layout.OfFile(at.File)
 		name, _ := shortName(at.Func)
-		s = &Site{Site: at, Text: at.String(), Own: role == layout.User}
+		s = &Site{Site: at, Text: at.String(), Own: role == layout.User, InLibrary: role == layout.Standard}
+		if s.InLibrary {
+			s.Text = pkg + "/" + s.Text
+		}
 		s.Hash = choice.HashString(s.Text)
 		s.starts = strings.TrimSuffix(name, ".func") + ".func"
 		interned[at] = s
 	}
 	return s
-}
-
-// A Route says which packages may stand between an operation and the program.
-// An operation that other library code performs has no site, and is not a point:
-// the library's lazily filled caches would make a first run differ from later ones.
-type Route uint8
-
-// Each trace.Family is a Route too.
-const (
-	Direct     = Route(trace.Direct)
-	Channels   = Route(trace.Channels)
-	AnyLibrary = Route(trace.AnyLibrary)
-
-	MapWalks     = Route(trace.NumFamilies)
-	WeakPointers = MapWalks + 1
-	forbidden    = MapWalks + 2 // finds only the function given to Hide
-
-	routeBits = 4
-)
-
-var transparent = [1 << routeBits][]string{
-	trace.Channels: {"reflect"},
-	trace.Syncs:    {"sync"},
-	trace.Atomics:  {"sync/atomic"},
-	trace.Timers:   {"time"},
-	trace.Contexts: {"context"},
-	MapWalks:       {"maps", "slices", "iter", "sync", "internal/sync"},
-	WeakPointers:   {"weak"},
 }
 
 var hidden struct{ dir, forbidden, misuse string }
@@ -110,34 +87,6 @@ func RoleOf(file string) (layout.Role, string) {
 		return layout.Engine, ""
 	}
 	return layout.OfFile(file)
-}
-
-// resolve says what a return address means on a route: a site, nil for library
-// code, or Unknown if the caller decides.
-func resolve(pc uintptr, route Route) *Site {
-	found := Unknown
-	rt.Frames(pc, func(function, file string, line int) {
-		if found != Unknown {
-			return
-		}
-		switch role, pkg := RoleOf(file); {
-		case route == forbidden:
-			if function == hidden.forbidden {
-				found = Nowhere
-			}
-		case role.IsProgram():
-			found = Intern(trace.Site{File: file, Line: line, Func: function})
-		case role == layout.Generated && route == Direct && strings.HasPrefix(function, "type:."):
-			found = nil // how often a map hashes and compares its keys depends on its random seed
-		case role == layout.Generated, route == AnyLibrary:
-		case route == Route(trace.Syncs) && path.Dir(file) == hidden.dir:
-			found = Hidden
-		case role == layout.Standard && (layout.IsRuntime(pkg) || slices.Contains(transparent[route], pkg)):
-		default:
-			found = nil
-		}
-	})
-	return found
 }
 
 // ReturnAddress returns where the function with a frame pointer returns to.

@@ -89,7 +89,7 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	r.config.Strategy = c.Strategy
 	r.config.Rules = cmp.Or(c.Script.Rules, r.rules)
 	r.config.Noise = c.Script.Noise
-	r.config.Points = c.Script.Points
+	r.config.Points = c.Script.Points & r.config.Rules.Points()
 	if r.noAccesses {
 		r.config.Points &^= choice.AccessPoints
 	}

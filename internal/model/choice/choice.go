@@ -17,10 +17,11 @@ const (
 	Fault               // a fault whose rate the strategy sets
 	Chance              // a fault whose rate the test set
 	Value               // a uniform number, such as a latency
+	Due                 // 1: the timers that are due fire now, although goroutines could run
 	NumKinds
 )
 
-var kindNames = [NumKinds]string{"preempt", "pick", "select", "tie", "stall", "fault", "chance", "value"}
+var kindNames = [NumKinds]string{"preempt", "pick", "select", "tie", "stall", "fault", "chance", "value", "due"}
 
 func (k Kind) String() string { return kindNames[k] }
 

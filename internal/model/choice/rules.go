@@ -23,11 +23,20 @@ const (
 type Points uint16
 
 const (
-	AccessPoints Points = 1 << iota // plain memory accesses
+	AccessPoints  Points = 1 << iota // plain memory accesses
+	LibraryPoints                    // operations inside the concurrent packages of the standard library
 )
 
 // PointNames gives each class its name in seed files.
-var PointNames = map[Points]string{AccessPoints: "accesses"}
+var PointNames = map[Points]string{AccessPoints: "accesses", LibraryPoints: "library"}
 
 // Has reports whether any of the classes is in the set.
 func (p Points) Has(classes Points) bool { return p&classes != 0 }
+
+// Points returns the classes that exist under the rules.
+func (r Rules) Points() Points {
+	if r == FirstRules {
+		return AccessPoints
+	}
+	return ^Points(0)
+}

@@ -61,13 +61,21 @@ const (
 	OpDelivery       Op = 53
 	OpFail           Op = 54
 	OpLibrary        Op = 55 // library code waits, for what Text says
+	OpSystem         Op = 56 // a call that acts on a file, a pipe or a database; Text names the function
+	OpSystemRead     Op = 57
+	OpCall           Op = 58 // a call that acts on an object of the standard library
+	OpCallRead       Op = 59
+	OpOutput         Op = 60 // a log line, or a write to standard output
+	OpReturn         Op = 61 // the body or a cleanup has returned
+	OpMapRead        Op = 62 // of a built-in map
+	OpMapWrite       Op = 63
 
 	// NumOps is the next free number.
-	NumOps Op = 56
+	NumOps Op = 64
 )
 
 // Trait is a set of facts about an operation.
-type Trait uint16
+type Trait uint32
 
 const (
 	Annotates Trait = 1 << iota // it only annotates a trace: no scheduling point, and no step number
@@ -85,6 +93,8 @@ const (
 	Tries                       // it fails rather than waits for the lock
 	Releases                    // it only lets go of the lock
 	Outward                     // it acts on a node or a device, with effects that no address shows
+	Calls                       // it is a call of the standard library
+	Free                        // it is no work, so it does not count against the step limit
 )
 
 // Family groups the operations that reach the runtime through the same packages.
@@ -105,6 +115,7 @@ const (
 	onlyItsObject = HasObject | Confined
 	idlePoll      = Polls | Idles
 	mutex         = Locks | onlyItsObject | idlePoll
+	libraryCall   = Calls | Free
 	rwMutex       = mutex | OnRWMutex
 )
 
@@ -170,6 +181,14 @@ var ops = [1 << 8]struct {
 	OpDelivery:       {Annotates, Direct, "message delivered"},
 	OpFail:           {Annotates, Direct, "fail"},
 	OpLibrary:        {Annotates, Direct, "library call"},
+	OpSystem:         {libraryCall | Outward, Direct, "call"},
+	OpSystemRead:     {libraryCall | Outward | idlePoll, Direct, "call"},
+	OpCall:           {libraryCall, Direct, "call"},
+	OpCallRead:       {libraryCall | Reads | idlePoll, Direct, "call"},
+	OpOutput:         {libraryCall, Direct, "call"},
+	OpReturn:         {Free, Direct, "return"},
+	OpMapRead:        {Accesses | Confined | Reads | Polls, Direct, "map read"},
+	OpMapWrite:       {Accesses | Confined, Direct, "map write"},
 }
 
 func (o Op) String() string { return ops[o].name }

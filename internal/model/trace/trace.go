@@ -47,6 +47,10 @@ type Step struct {
 	Blocked   bool          `json:",omitempty"` // the goroutine had to wait here
 	Preempted bool          `json:",omitempty"` // the goroutine was preempted after this step
 	Before    int           `json:",omitempty"` // if Preempted: the site of the step it was about to take
+
+	// Where Site or Before is in the standard library, these are the program's lines that called it, if any did.
+	From       int `json:",omitempty"`
+	BeforeFrom int `json:",omitempty"`
 }
 
 // Trace is the record of a run.

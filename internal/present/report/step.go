@@ -14,6 +14,14 @@ func SiteOf(t *trace.Trace, index int) trace.Site {
 	return t.Sites[index]
 }
 
+// Where names a site, and beside a line of the standard library, the program's line that called it.
+func Where(t *trace.Trace, site, from int) string {
+	if from == 0 {
+		return SiteOf(t, site).String()
+	}
+	return SiteOf(t, from).String() + " > " + SiteOf(t, site).String()
+}
+
 // Who names a goroutine, with its node if it has one. The world has no name.
 func Who(t *trace.Trace, index int) string {
 	if index < 0 || index >= len(t.Goroutines) {
@@ -32,6 +40,8 @@ func What(s trace.Step) string {
 	switch {
 	case s.Op >= trace.NumOps:
 		what = fmt.Sprint("operation ", uint8(s.Op))
+	case s.Op.Is(trace.Calls) && s.Text != "":
+		return s.Text
 	case s.Op == trace.OpTime:
 		what = fmt.Sprint("the clock reaches ", s.Time)
 	case s.Op == trace.OpStall:

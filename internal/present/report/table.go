@@ -38,7 +38,11 @@ func (t *table) add(s trace.Step, source string) {
 		r.who = s.Node
 	}
 	r.who = clip(Line(r.who), maxCellWidth)
-	r.where = clip(Line(SiteOf(t.trace, s.Site).String()), maxCellWidth)
+	width := maxCellWidth
+	if s.From != 0 {
+		width *= 2
+	}
+	r.where = clip(Line(Where(t.trace, s.Site, s.From)), width)
 	if !isAnnotation(s) {
 		r.step = strconv.Itoa(s.N)
 	}
@@ -57,7 +61,7 @@ func (t *table) add(s trace.Step, source string) {
 		return
 	}
 	t.remark("-- preempted --")
-	if next := SiteOf(t.trace, s.Before).String(); next != "" {
+	if next := Where(t.trace, s.Before, s.BeforeFrom); next != "" {
 		t.rows[len(t.rows)-1].remark += Line(fmt.Sprintf(" %s stops before %s", r.who, next))
 	}
 }

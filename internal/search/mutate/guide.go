@@ -16,7 +16,7 @@ type Guide struct {
 	world   sched.View
 	source  rand.PCG
 	random  *rand.Rand
-	ends    map[Mark]int // the route's ends or syncEnds, whichever fits the plan's Points
+	ends    map[Mark]int // those of the route's ends that fit the plan's Points
 	answers map[Mark]uint64
 	due     []int // by Task.ID
 	now     int   // when the latest turn was due
@@ -38,10 +38,7 @@ func (g *Guide) Follow(p Plan) *Guide {
 	g.due = g.due[:0]
 	g.now = 0
 	g.source.Seed(p.seed, 0)
-	g.ends = p.route.ends
-	if !p.Inputs.Points.Has(choice.AccessPoints) {
-		g.ends = p.route.syncEnds
-	}
+	g.ends = p.route.ends[p.Inputs.Points&optionalPoints]
 	clear(g.answers)
 	for _, a := range p.answers {
 		g.answers[a.at] = a.value
@@ -109,7 +106,7 @@ func (g *Guide) Pick(last *sched.Task, yielded bool) *sched.Task {
 
 func (g *Guide) Answer(q sched.Question) uint64 {
 	value := g.answers[g.question(g.world, q)]
-	if g.plan.randomTies && (q.Kind == choice.Select || q.Kind == choice.Tie) {
+	if g.plan.randomTies && (q.Kind == choice.Select || q.Kind == choice.Tie || q.Kind == choice.Due) {
 		value = g.random.Uint64N(q.N)
 	}
 	for i, o := range g.plan.overrides {

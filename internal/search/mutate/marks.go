@@ -3,7 +3,6 @@ package mutate
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
-	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // A Mark names a step as "this goroutine's nth visit to this operation", which
@@ -17,11 +16,16 @@ type marker struct {
 }
 
 type taskMarks struct {
-	known    bool   // the task has been seen, so the rest is set
-	points   uint32 // Task.Points when at was worked out
-	at       Mark   // the latest point reached
-	lastSync Mark   // the latest that is not a plain access
+	known  bool   // the task has been seen, so the rest is set
+	points uint32 // Task.Points when at was worked out
+	at     Mark   // the latest point reached
+
+	// The latest that a run with each set of optional points would have reached.
+	within [optionalPoints + 1]Mark
 }
+
+// optionalPoints are the classes that a plan may do without.
+const optionalPoints = choice.AccessPoints | choice.LibraryPoints
 
 func newMarker() marker { return marker{counts: map[uint64]int{}} }
 
@@ -43,7 +47,8 @@ func (m *marker) of(t *sched.Task) *taskMarks {
 	}
 	p := &m.tasks[t.ID]
 	if !p.known {
-		*p = taskMarks{known: true, at: Mark(t.Key), lastSync: Mark(t.Key)}
+		*p = taskMarks{known: true, at: Mark(t.Key)}
+		p.pass(0)
 	}
 	return p
 }
@@ -55,10 +60,17 @@ func (m *marker) reach(t *sched.Task) taskMarks {
 	p.points = t.Points
 	key := combine(uint64(t.Key), spotHash(t))
 	p.at = Mark(combine(key, uint64(m.count(key))))
-	if !t.Op.Is(trace.Accesses) {
-		p.lastSync = p.at
-	}
+	p.pass(t.Class())
 	return before
+}
+
+// pass notes that at is a point of a class, or of none.
+func (p *taskMarks) pass(class choice.Points) {
+	for set := range optionalPoints + 1 {
+		if set&class == class {
+			p.within[set] = p.at
+		}
+	}
 }
 
 // wake returns where a new or woken task stands. It may have come to a point
@@ -76,7 +88,7 @@ func (m *marker) wake(t *sched.Task) Mark {
 func (m *marker) question(w sched.View, q sched.Question) Mark {
 	key := combine(uint64(q.Asker), topicHash(q.Kind, q.Label))
 	if t := w.Running(); q.Kind == choice.Stall && t != nil && t.Key == q.Asker {
-		key = combine(key, uint64(m.of(t).lastSync))
+		key = combine(key, uint64(m.of(t).within[0]))
 	}
 	return Mark(combine(key, uint64(m.count(key))))
 }

@@ -23,7 +23,7 @@ func twoGoroutines() *Route {
 		spots: []spot{
 			{hash: 100, visits: 3, site: trace.Site{File: "/src/a.go", Line: 10}},
 			{hash: 101, visits: 1, site: trace.Site{File: "/src/b.go", Line: 30}},
-			{hash: 102, visits: 9, site: trace.Site{File: "/src/a.go", Line: 32}, access: true},
+			{hash: 102, visits: 9, site: trace.Site{File: "/src/a.go", Line: 32}, class: choice.AccessPoints},
 		},
 		topics:  []topic{{kind: choice.Fault, label: 5, asked: 4}, {kind: choice.Value, asked: 1}},
 		answers: []answer{{at: 50, kind: choice.Fault, nth: 2, value: 1}, {at: 51, kind: choice.Value, topic: 1, value: 9}},

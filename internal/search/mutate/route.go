@@ -37,7 +37,7 @@ type visit struct{ spot, nth int }
 type spot struct {
 	hash   uint64
 	site   trace.Site
-	access bool
+	class  choice.Points // 0 unless the point is optional
 	visits int
 }
 
@@ -66,9 +66,10 @@ type Route struct {
 	topics  []topic       // in order of first asking; each was asked at least once
 	answers []answer      // only those other than the default
 
-	resumes  map[Mark]int // the turn in which a goroutine went on from a step, or none
-	ends     map[Mark]int // the turn that was preempted after a step
-	syncEnds map[Mark]int // the same, for a run without plain-memory points
+	resumes map[Mark]int // the turn in which a goroutine went on from a step, or none
+
+	// The turn that was preempted after a step, for a run with each set of optional points.
+	ends [optionalPoints + 1]map[Mark]int
 }
 
 // Turns returns how many turns the run had.

@@ -3,7 +3,6 @@ package mutate
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
-	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // A Surveyor is a strategy that leaves one run to another, and notes its route.
@@ -23,7 +22,7 @@ func NewSurveyor(s choice.Script, st sched.Strategy) *Surveyor {
 	return &Surveyor{
 		Strategy: st,
 		marker:   newMarker(),
-		route:    &Route{inputs: s, resumes: map[Mark]int{}, ends: map[Mark]int{}, syncEnds: map[Mark]int{}},
+		route:    &Route{inputs: s, resumes: map[Mark]int{}},
 		spotAt:   map[uint64]int{},
 		topicAt:  map[uint64]int{},
 	}
@@ -54,11 +53,23 @@ func (v *Surveyor) Point(t *sched.Task) *sched.Task {
 	}
 	r.turns[now].preempted = true
 	r.turns[now].before = here
-	r.ends[before.at] = now
-	r.syncEnds[before.lastSync] = now
+	r.endTurn(now, before)
 	r.resumes[v.of(t).at] = none
 	v.beginTurn(next)
 	return next
+}
+
+// endTurn notes a preemption for the route's own points, and for each set that leaves some of them out.
+func (r *Route) endTurn(turn int, after taskMarks) {
+	for set := range optionalPoints + 1 {
+		if set&^r.inputs.Points != 0 {
+			continue
+		}
+		if r.ends[set] == nil {
+			r.ends[set] = map[Mark]int{}
+		}
+		r.ends[set][after.within[set]] = turn
+	}
 }
 
 func (v *Surveyor) Pick(last *sched.Task, yielded bool) *sched.Task {
@@ -100,7 +111,7 @@ func (v *Surveyor) visit(t *sched.Task) visit {
 	if !ok {
 		i = len(r.spots)
 		v.spotAt[hash] = i
-		r.spots = append(r.spots, spot{hash: hash, site: t.Site.Site, access: t.Op.Is(trace.Accesses)})
+		r.spots = append(r.spots, spot{hash: hash, site: t.Site.Site, class: t.Class()})
 	}
 	r.spots[i].visits++
 	return visit{i, r.spots[i].visits - 1}

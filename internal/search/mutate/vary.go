@@ -110,7 +110,7 @@ func (p *Plan) preemptLike(turn int, random *rand.Rand) {
 func (p *Plan) PreemptAnywhere(random *rand.Rand) {
 	spots := p.route.spots
 	for range len(spots) {
-		if i := random.IntN(len(spots)); p.Inputs.Points.Has(choice.AccessPoints) || !spots[i].access {
+		if i := random.IntN(len(spots)); spots[i].class&^p.Inputs.Points == 0 {
 			p.preemptNear(visit{i, random.IntN(spots[i].visits)}, random)
 			return
 		}

@@ -22,7 +22,7 @@ func NewExhaustive(base uint64, bound int) *Exhaustive {
 	e.log.Strategy = e.search
 	e.candidate = Candidate{
 		Strategy:  &e.log,
-		Script:    choice.Script{Noise: base, Points: choice.AccessPoints},
+		Script:    choice.Script{Noise: base, Points: choice.AccessPoints | choice.LibraryPoints},
 		InputSeed: base,
 	}
 	return e

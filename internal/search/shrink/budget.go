@@ -26,7 +26,7 @@ var (
 	// These sample schedules at random, and usually find nothing.
 	fewerBudget     = budget{steps: 2_000_000, minRuns: 60, maxRuns: 2000}
 	retryWordBudget = budget{steps: 1_000_000, minRuns: 0, maxRuns: 4000}
-	accessBudget    = budget{steps: 200_000, minRuns: 4, maxRuns: 200}
+	pointsBudget    = budget{steps: 200_000, minRuns: 4, maxRuns: 200}
 
 	// These run once, and only tidy.
 	choiceBudget    = budget{steps: 2_000_000, minRuns: 80, maxRuns: 2000}

@@ -45,15 +45,15 @@ func (s *shrinker) edit(p mutate.Plan, n int, change func(p *mutate.Plan, i int)
 	return changed && s.keepPlan(p)
 }
 
-// dropAccesses tries to do without plain-memory points. A run that has none
-// replays in any build mode.
-func (s *shrinker) dropAccesses() {
-	if !s.best.Script.Points.Has(choice.AccessPoints) {
+// dropPoints tries to do without a class of points. A run without plain-memory points
+// replays in any build mode, and one without the library's is short, and outlives a Go release.
+func (s *shrinker) dropPoints(class choice.Points) {
+	if !s.best.Script.Points.Has(class) {
 		return
 	}
 	p := s.route.Plan()
-	p.Inputs.Points &^= choice.AccessPoints
-	s.runsLeft = accessBudget.runs(s.best.Steps)
+	p.Inputs.Points &^= class
+	s.runsLeft = pointsBudget.runs(s.best.Steps)
 	s.try(p, s.runsLeft)
 }
 

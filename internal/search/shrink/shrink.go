@@ -3,7 +3,7 @@
 //
 // Most passes edit a plan of the best run so far (see package mutate), and
 // record the run that comes of it. Every script that they build keeps the Rules
-// and Points of the original, except that one pass tries without AccessPoints.
+// and Points of the original, except that it tries to do without each class of points.
 package shrink
 
 import (
@@ -60,7 +60,8 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 	for range maxRounds {
 		before := s.best
 		s.mergeTurns()
-		s.dropAccesses()
+		s.dropPoints(choice.LibraryPoints)
+		s.dropPoints(choice.AccessPoints)
 		s.dropFaults()
 		s.shrinkWords()
 		unchanged := compareEssentials(s.best, before) == 0
@@ -190,17 +191,11 @@ func compare(a, b Attempt) int {
 // compareEssentials leaves out what only tidying changes.
 func compareEssentials(a, b Attempt) int {
 	x, y := a.Script, b.Script
-	accesses := func(s choice.Script) int {
-		if s.Points.Has(choice.AccessPoints) {
-			return 1
-		}
-		return 0
-	}
 	return cmp.Or(
 		cmp.Compare(x.Count(isPreemption), y.Count(isPreemption)),
 		cmp.Compare(x.Count(choice.Kind.IsFaultOrStall), y.Count(choice.Kind.IsFaultOrStall)),
 		compareWords(x.Words, y.Words),
-		cmp.Compare(accesses(x), accesses(y)),
+		cmp.Compare(x.Points, y.Points),
 	)
 }
 

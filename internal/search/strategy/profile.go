@@ -3,6 +3,8 @@ package strategy
 import (
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/model/choice"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -17,7 +19,8 @@ const (
 // sites, how often each runs, and which of them touch what goroutines share.
 type profile struct {
 	sites    table[siteStats]
-	horizons [2]int // decisions in the last run without, and with, plain-memory points
+	horizons [4]int // decisions in the last run with each set of choice.Points
+	library  bool   // some site is inside the standard library
 	racy     bool   // some site has had a data race
 
 	// The rest is about the run being watched.
@@ -33,6 +36,7 @@ type siteStats struct {
 	most       int32 // and in any
 	group      int32 // a step towards the root of its union-find set
 	access     bool  // of plain memory
+	library    bool  // inside the standard library
 	racy       bool
 	outward    bool // it acts on the network or a node, with effects that no address shows
 	midway     bool // some goroutine came to it after another step, so a hold here splits a sequence
@@ -66,8 +70,8 @@ type taskStats struct {
 
 func (p *profile) reset() {
 	p.sites.reset()
-	p.horizons = [2]int{}
-	p.racy = false
+	p.horizons = [4]int{}
+	p.racy, p.library = false, false
 }
 
 func (p *profile) begin() {
@@ -79,10 +83,14 @@ func (p *profile) begin() {
 }
 
 func (p *profile) horizon(of seedBits) *int {
+	var points choice.Points
 	if of.accesses() {
-		return &p.horizons[1]
+		points |= choice.AccessPoints
 	}
-	return &p.horizons[0]
+	if of.library() && p.library {
+		points |= choice.LibraryPoints
+	}
+	return &p.horizons[points]
 }
 
 func (p *profile) task(t *sched.Task) *taskStats {
@@ -121,6 +129,8 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	s := p.site(index)
 	if s.run == 0 {
 		*s = siteStats{group: index, access: t.Op.Is(trace.Accesses), inert: t.Op.Is(trace.Releases | trace.Resumes), outward: t.Op.Is(trace.Outward)}
+		s.library = t.Site.InLibrary
+		p.library = p.library || s.library
 	}
 	if s.run != p.run {
 		s.run = p.run

@@ -55,13 +55,20 @@ type Search struct {
 	rand    generator
 	profile profile
 
-	// A summary of the profile. Sites are indexes into it.
-	stale     bool // the profile has changed since
+	// Summaries of the profile. The library's many sites would drown the program's,
+	// so only runs with points there aim at them.
+	stale          bool // the profile has changed since
+	program, whole aims
+	aims           *aims // one of those two, for the run being composed
+
+	cursor int // goes round midway
+}
+
+// aims lists the sites at which order matters, as indexes into the profile.
+type aims struct {
 	contended []int32
 	midway    []int32 // those of contended at which a hold splits a sequence
 	focus     focus   // on all of contended
-
-	cursor int // goes round midway
 }
 
 // NewSearch returns a search that learns from the runs that s schedules. If
@@ -89,7 +96,7 @@ func (s *Search) Seed(run int) uint64 {
 		s.summarise()
 	}
 	watch := nth < watchFirst || nth%watchEvery == 0
-	calm := len(s.contended) == 0
+	calm := len(s.whole.contended) == 0
 	if calm && !watch {
 		// No order has been seen to matter, so most runs spend their time on inputs,
 		// faults and picks, without preemptions. The watched ones keep looking.
@@ -97,6 +104,10 @@ func (s *Search) Seed(run int) uint64 {
 	}
 	p = p.withKind(rotation[run%len(rotation)])
 	p = p.withAccesses(nth%accessPeriod == 1 || nth%accessPeriod == 3 && (s.profile.racy || calm))
+	s.aims = &s.program
+	if p.library() {
+		s.aims = &s.whole
+	}
 	p = s.withParameters(p)
 	if watch {
 		s.profile.bits = p
@@ -108,17 +119,20 @@ func (s *Search) Seed(run int) uint64 {
 
 func (s *Search) summarise() {
 	s.stale = false
-	s.contended = s.contended[:0]
-	s.midway = s.midway[:0]
-	s.focus = 0
-	for i := range int32(len(s.profile.sites.entries)) {
-		if !s.profile.contended(i) {
+	s.program.summarise(&s.profile, false)
+	s.whole.summarise(&s.profile, true)
+}
+
+func (a *aims) summarise(p *profile, library bool) {
+	*a = aims{contended: a.contended[:0], midway: a.midway[:0]}
+	for i := range int32(len(p.sites.entries)) {
+		if !p.contended(i) || p.site(i).library && !library {
 			continue
 		}
-		s.contended = append(s.contended, i)
-		s.focus |= focusOn(s.profile.key(i))
-		if s.profile.site(i).midway {
-			s.midway = append(s.midway, i)
+		a.contended = append(a.contended, i)
+		a.focus |= focusOn(p.key(i))
+		if p.site(i).midway {
+			a.midway = append(a.midway, i)
 		}
 	}
 }
@@ -130,16 +144,16 @@ func (s *Search) withParameters(p seedBits) seedBits {
 		return p
 	case k == kindPCT:
 		return p.withHorizon(*s.profile.horizon(p))
-	case len(s.contended) == 0 && k == kindDelay:
+	case len(s.aims.contended) == 0 && k == kindDelay:
 		return p.withKind(kindRare).withFocus(everywhere)
-	case len(s.contended) == 0:
+	case len(s.aims.contended) == 0:
 		return p.withFocus(everywhere)
 	case k == kindDelay:
 		return s.withTargets(p)
 	}
 	// The profile misses some sharing, so some runs ignore it. In a large program
 	// all that is contended fills the filter, and a group or two say more.
-	large := len(s.contended) > focusBits
+	large := len(s.aims.contended) > focusBits
 	lot := s.rand.below(8)
 	switch {
 	case lot == 0 || lot == 1 && p.accesses():
@@ -150,15 +164,15 @@ func (s *Search) withParameters(p seedBits) seedBits {
 		one, another := s.groupFocus(), s.groupFocus()
 		return p.withFocus(one | another)
 	}
-	return p.withFocus(s.focus)
+	return p.withFocus(s.aims.focus)
 }
 
 func (s *Search) oneOf(sites []int32) int32 { return sites[s.rand.below(len(sites))] }
 
 // groupFocus covers the sites that touch the same objects as a random one.
 func (s *Search) groupFocus() (f focus) {
-	root := s.profile.root(s.oneOf(s.contended))
-	for _, i := range s.contended {
+	root := s.profile.root(s.oneOf(s.aims.contended))
+	for _, i := range s.aims.contended {
 		if s.profile.root(i) == root {
 			f |= focusOn(s.profile.key(i))
 		}
@@ -192,18 +206,18 @@ func (s *Search) withTargets(p seedBits) seedBits {
 }
 
 func (s *Search) firstTarget() int32 {
-	if len(s.midway) == 0 || s.rand.oneIn(anyFirstTargetOneIn) {
-		return s.oneOf(s.contended)
+	if len(s.aims.midway) == 0 || s.rand.oneIn(anyFirstTargetOneIn) {
+		return s.oneOf(s.aims.contended)
 	}
 	s.cursor++
-	return s.midway[s.cursor%len(s.midway)]
+	return s.aims.midway[s.cursor%len(s.aims.midway)]
 }
 
 // furtherTarget leans towards the sites that share objects with the first.
 func (s *Search) furtherTarget(first int32) int32 {
-	sites := s.midway
+	sites := s.aims.midway
 	if len(sites) == 0 || s.rand.oneIn(anyFurtherTargetOneIn) {
-		sites = s.contended
+		sites = s.aims.contended
 	}
 	index := s.oneOf(sites)
 	if s.rand.oneIn(2) {

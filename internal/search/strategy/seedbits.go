@@ -38,6 +38,7 @@ var kinds = [1 << kindBits]kind{
 //	45 bits  three targets, for kindDelay; or else
 //	 5 bits  the horizon, for kindPCT; or else
 //	33 bits  a flag, and the focus that applies if it is set
+//	2 bits   points inside the standard library are on if both are zero
 //
 // The remaining bits, with all of the above, seed the run's random choices.
 type seedBits uint64
@@ -50,6 +51,7 @@ const (
 	horizonBits  = 5
 	focusedShift = accessShift - 1
 	focusShift   = focusedShift - 32
+	libraryShift = accessShift - maxTargets*targetBits - 2
 	maxTargets   = 3
 	targetBits   = tagBits + nthBits
 )
@@ -77,6 +79,11 @@ func (p seedBits) withAccesses(on bool) seedBits {
 	}
 	return p | 1<<accessShift
 }
+
+func (p seedBits) library() bool { return p.field(libraryShift, 2) == 0 }
+
+// isCalm reports a focus on no site, which leaves nothing to preempt.
+func (p seedBits) isCalm() bool { return p.kind() == kindPOS && p.focus() == 0 }
 
 // horizon is the expected length of the run, in steps of half an octave.
 func (p seedBits) horizon() int {

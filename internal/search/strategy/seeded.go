@@ -59,11 +59,14 @@ func NewSeeded() *Seeded {
 func (s *Seeded) Reset(seed uint64) { s.bits = bitsOf(seed) }
 
 // Points returns the optional classes of scheduling point that the seed turns on.
-func (s *Seeded) Points() choice.Points {
+func (s *Seeded) Points() (points choice.Points) {
 	if s.bits.accesses() {
-		return choice.AccessPoints
+		points |= choice.AccessPoints
 	}
-	return 0
+	if s.bits.library() && !s.bits.isCalm() {
+		points |= choice.LibraryPoints
+	}
+	return points
 }
 
 // Begin implements sched.Strategy.
@@ -82,11 +85,7 @@ func (s *Seeded) Begin(w sched.View) {
 		s.watching.begin()
 	}
 
-	// A focus on no site leaves nothing to preempt, so the world can stop asking.
-	s.isCalm = false
-	if s.bits.kind() == kindPOS && s.bits.focus() == 0 {
-		s.isCalm = w.ForgoPreemption()
-	}
+	s.isCalm = s.bits.isCalm() && w.ForgoPreemption()
 	if s.isCalm {
 		s.calm.begin(&s.rand)
 		s.ranks.policy = nil

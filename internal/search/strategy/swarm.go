@@ -14,12 +14,14 @@ type swarm struct {
 	habits table[habit]
 	stalls habit
 	ties   habit
+	dues   habit
 }
 
 // offShares is drawn from evenly: in eighths, a run turns off few faults, half, or nearly all.
-var offShares = [...]uint64{1, halfOff, halfOff, 7}
+var offShares = [...]uint64{fewOff, halfOff, halfOff, 7}
 
 const (
+	fewOff         = 1  // in eighths; always the share for timers that are due, which a real machine fires soon
 	halfOff        = 4  // in eighths; always the share for stalls and ties
 	habitOctaves   = 11 // a habit's n reaches 2,048, for a fault late in a long run
 	burstEndsOneIn = 4  // so a burst often outlasts a few retries
@@ -84,7 +86,7 @@ func (s *swarm) begin(r *generator) {
 	s.salt = r.next()
 	s.offIn8 = offShares[s.salt%uint64(len(offShares))]
 	s.habits.reset()
-	s.stalls, s.ties = habit{}, habit{}
+	s.stalls, s.ties, s.dues = habit{}, habit{}, habit{}
 }
 
 func (s *swarm) answer(r *generator, q sched.Question) uint64 {
@@ -99,6 +101,8 @@ func (s *swarm) answer(r *generator, q sched.Question) uint64 {
 		fires = s.stall(r, q.Label)
 	case choice.Tie:
 		fires = s.decide(&s.ties, uint64(q.Kind), halfOff).fires(r)
+	case choice.Due:
+		fires = s.decide(&s.dues, uint64(q.Kind), fewOff).fires(r)
 	case choice.Chance:
 		fires = r.chance(q.Odds)
 	default:

@@ -18,7 +18,7 @@ type program struct {
 	options []sim.Option
 }
 
-var programs = slices.Concat(syncPrograms, timePrograms, valuePrograms, runtimePrograms)
+var programs = slices.Concat(syncPrograms, timePrograms, valuePrograms, runtimePrograms, libraryPrograms)
 
 // observer digests the values that a run sees, in the order that it sees them.
 // A trace's hash covers control flow but not data, so both are compared.

@@ -22,7 +22,7 @@ type litmus struct {
 }
 
 func TestOutcomes(t *testing.T) {
-	for _, l := range slices.Concat(atomics, channels, locks, timers) {
+	for _, l := range slices.Concat(atomics, channels, locks, timers, libraryCalls, runtimeHabits) {
 		t.Run(l.name, func(t *testing.T) {
 			require.Equal(t, slices.Sorted(strings.FieldsSeq(l.allowed)), l.outcomes(t))
 		})

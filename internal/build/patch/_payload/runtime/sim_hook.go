@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"internal/goarch"
+	"internal/runtime/maps"
 	"internal/runtime/sys"
 	"unsafe"
 )
@@ -68,6 +69,15 @@ func SimAddress(p unsafe.Pointer) uintptr {
 func SimIsCounter(addr uintptr) bool {
 	return addr-firstmoduledata.covctrs < firstmoduledata.ecovctrs-firstmoduledata.covctrs
 }
+
+// SimIsStatic reports whether addr is in a package-level variable.
+func SimIsStatic(addr uintptr) bool {
+	d := &firstmoduledata
+	return addr-d.data < d.edata-d.data || addr-d.bss < d.ebss-d.bss ||
+		addr-d.noptrdata < d.enoptrdata-d.noptrdata || addr-d.noptrbss < d.enoptrbss-d.noptrbss
+}
+
+func SimWatchMaps(on bool) { maps.SimWatched = on }
 
 func simPanic(v any) {
 	simCall(simCallPanic, unsafe.Pointer(&v), 0)

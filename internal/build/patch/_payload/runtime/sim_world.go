@@ -28,6 +28,7 @@ type SimState struct {
 	Copied    bool
 	ReadClock bool
 	Armed     bool
+	Due       bool
 	Periodic  bool
 	Fired     *SimTask
 	WokeOther bool
@@ -56,6 +57,8 @@ var simWorld struct {
 
 	why int    // what the root's SimSwitch is to return
 	run uint64 // counts runs from 1; never 0 in a world
+
+	collections uint32 // calls of GC in worlds; only differences mean anything
 
 	// Any thread may write the rest, under intruderMu, once in a run. intruded is
 	// set last, so whoever sees it may read the others without the lock.
@@ -150,6 +153,16 @@ func simPoolRun(user bool) uint64 {
 		return 0
 	}
 	return simWorld.run
+}
+
+// simCollections counts the collections that age a Pool's items.
+//
+//go:linkname simCollections
+func simCollections() uint32 {
+	if Sim.Rules < 2 {
+		return 0
+	}
+	return simWorld.collections
 }
 
 // SimRelease orders what t, or the caller, has done before a later SimAcquire.

@@ -21,12 +21,20 @@ func SimReadLocked(rw *RWMutex) bool { return *(*int32)(unsafe.Pointer(&rw.reade
 //go:linkname simPoolRun runtime.simPoolRun
 func simPoolRun(user bool) uint64
 
+//go:linkname simCollections runtime.simCollections
+func simCollections() uint32
+
 // simPool is a Pool as a world sees it: a stack that every run finds empty.
 // Only the world touches it, so it needs no lock.
 type simPool struct {
 	run   uint64 // the run that put the items; to any other the stack is empty
 	size  int    // items[:size] are in use
-	items *[8]any
+	items *[8]simPooled
+}
+
+type simPooled struct {
+	value any
+	putAt uint32 // by simCollections; as in Go, an item outlives one collection and not two
 }
 
 func (p *simPool) put(x any, user bool) {
@@ -35,7 +43,7 @@ func (p *simPool) put(x any, user bool) {
 		return
 	}
 	if p.items == nil {
-		p.items = new([8]any)
+		p.items = new([8]simPooled)
 	}
 	if p.run != run {
 		p.run, p.size = run, 0
@@ -44,7 +52,7 @@ func (p *simPool) put(x any, user bool) {
 		if race.Enabled {
 			race.ReleaseMerge(poolRaceAddr(x))
 		}
-		p.items[p.size] = x
+		p.items[p.size] = simPooled{x, simCollections()}
 		p.size++
 	}
 }
@@ -52,11 +60,16 @@ func (p *simPool) put(x any, user bool) {
 func (p *simPool) get(create func() any, user bool) (x any) {
 	if p.size > 0 && p.run == simPoolRun(user) {
 		p.size--
-		x, p.items[p.size] = p.items[p.size], nil
-		if race.Enabled {
-			race.Acquire(poolRaceAddr(x))
+		item := p.items[p.size]
+		p.items[p.size] = simPooled{}
+		if simCollections()-item.putAt < 2 && (!user || simCall(simCallPoolHit, nil, 0) == 0) {
+			if race.Enabled {
+				race.Acquire(poolRaceAddr(item.value))
+			}
+			return item.value
 		}
-	} else if create != nil {
+	}
+	if create != nil {
 		x = create()
 	}
 	return x

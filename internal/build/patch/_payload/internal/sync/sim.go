@@ -5,37 +5,81 @@ import rtatomic "internal/runtime/atomic"
 // simClock is invisible to the race detector, for which it would order all stores.
 var simClock rtatomic.Uint64
 
-// simRange walks the entries in the order of their stores, from a seeded start,
-// in a seeded direction.
+// simRange walks the entries in a seeded order, which the shape of the trie does not affect.
 func (ht *HashTrieMap[K, V]) simRange(root *indirect[K, V], yield func(K, V) bool) bool {
-	entries := simCollect(root, nil)
+	entries, order, clock := simEntries(root), simOrder(), simClock.Load()
+	if simRules() < 2 {
+		return ht.simYield(simRotate(entries, order), yield)
+	}
+	if !ht.simYield(simShuffle(entries, order), yield) {
+		return false
+	}
+	if order&1 == 0 || simClock.Load() == clock {
+		return true
+	}
+	// Half the walks go on to the keys that were stored meanwhile.
+	seen := make(map[K]bool, len(entries))
+	for _, e := range entries {
+		seen[e.key] = true
+	}
+	var added []*entry[K, V]
+	for _, e := range simEntries(root) {
+		if e.simStamp > clock && !seen[e.key] {
+			added = append(added, e)
+		}
+	}
+	return ht.simYield(simShuffle(added, order), yield)
+}
+
+// simYield passes on those of the entries whose keys are still there, with their present values.
+func (ht *HashTrieMap[K, V]) simYield(entries []*entry[K, V], yield func(K, V) bool) bool {
+	for _, e := range entries {
+		value, present := e.value, true
+		if e.key == e.key { // a NaN cannot be looked up
+			value, present = ht.Load(e.key)
+		}
+		if present && !yield(e.key, value) {
+			return false
+		}
+	}
+	return true
+}
+
+// simRotate gives the order of the first rules: from any start, in either direction.
+func simRotate[E any](entries []E, order uint64) []E {
 	n := len(entries)
-	for gap := n; gap > 1; {
+	rotated := make([]E, n)
+	for place := range n {
+		i := place
+		if order&1 != 0 {
+			i = n - 1 - i
+		}
+		rotated[place] = entries[(i+int(order>>33))%n]
+	}
+	return rotated
+}
+
+func simShuffle[E any](entries []E, dice uint64) []E {
+	for i := len(entries) - 1; i > 0; i-- {
+		dice = dice*6364136223846793005 + 1442695040888963407
+		j := dice >> 32 * uint64(i+1) >> 32
+		entries[i], entries[j] = entries[j], entries[i]
+	}
+	return entries
+}
+
+// simEntries returns the entries in the order of their stores.
+func simEntries[K comparable, V any](root *indirect[K, V]) []*entry[K, V] {
+	entries := simCollect(root, nil)
+	for gap := len(entries); gap > 1; { // Shell sort
 		gap = max(gap*5/11, 1)
-		for i := gap; i < n; i++ {
+		for i := gap; i < len(entries); i++ {
 			for j := i; j >= gap && entries[j].simStamp < entries[j-gap].simStamp; j -= gap {
 				entries[j], entries[j-gap] = entries[j-gap], entries[j]
 			}
 		}
 	}
-	order := simOrder()
-	for i := range n {
-		if order&1 != 0 {
-			i = n - 1 - i
-		}
-		e := entries[(i+int(order>>33))%n]
-		value := e.value
-		if e.key == e.key { // a NaN cannot be looked up
-			var present bool
-			if value, present = ht.Load(e.key); !present {
-				continue
-			}
-		}
-		if !yield(e.key, value) {
-			return false
-		}
-	}
-	return true
+	return entries
 }
 
 func simCollect[K comparable, V any](from *indirect[K, V], entries []*entry[K, V]) []*entry[K, V] {
