@@ -12,9 +12,10 @@
 // # Scheduling points
 //
 // Another goroutine may run before each channel, sync, atomic, timer and context
-// operation outside the standard library, and after each go statement. In a share
-// of the runs it may also run before each access to shared memory in the test's
-// own module. A preemption is a switch away from a goroutine that could have gone on.
+// operation, before each call on a file, a socket, a pipe, a database or a log, and
+// after each go statement. In a share of the runs it may also run before each access
+// to shared memory in the test's own module, and inside the standard library's
+// concurrent packages. A preemption is a switch away from a goroutine that could have gone on.
 //
 // # Blocked and spinning
 //

@@ -43,7 +43,10 @@ func TestEditsStayOnTheirLines(t *testing.T) {
 			continue
 		}
 		assert.False(t, bytes.Equal(original, patched), "%s is overlaid for nothing", name)
-		assert.Subset(t, lines(name, patched), lines(name, original), name)
+		now := lines(name, patched)
+		for function, line := range lines(name, original) {
+			assert.Equal(t, line, now[function], "%s in %s", function, name)
+		}
 	}
 }
 

@@ -174,6 +174,9 @@ func (r *Recorder) callerIndex(t *sched.Task) int {
 		return 0
 	}
 	caller, _ := site.Boundary(rt.Frame())
+	if caller == site.Nowhere {
+		caller = t.Entry // as in "go cancel()"
+	}
 	return r.siteIndex(caller)
 }
 
