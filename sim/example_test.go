@@ -1,9 +1,14 @@
 package sim_test
 
 import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +26,7 @@ func TestExamples(outer *testing.T) {
 	for name, example := range map[string]func(){
 		"Check": ExampleCheck, "Explore": ExampleExplore, "CheckRapid": ExampleCheckRapid, "Exhaustive": ExampleExhaustive,
 		"MustReach": ExampleMustReach, "Rapid": ExampleT_Rapid, "Node": ExampleT_Node, "Invariant": ExampleT_Invariant,
+		"Test": ExampleTest, "Subtests": ExampleTest_subtests, "From": ExampleFrom, "Run": ExampleT_Run, "TempDir": ExampleT_TempDir,
 	} {
 		outer.Run(name, func(inner *testing.T) {
 			t = inner
@@ -154,4 +160,66 @@ func ExampleT_Invariant() {
 		}
 		t.Settle()
 	})
+}
+
+// This was a synctest.Test. With one word changed, it is tried under 1,000 schedules.
+func ExampleTest() {
+	sim.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		time.Sleep(time.Minute - time.Nanosecond)
+		synctest.Wait()
+		require.NoError(t, ctx.Err())
+		time.Sleep(time.Nanosecond)
+		synctest.Wait()
+		require.ErrorIs(t, ctx.Err(), context.DeadlineExceeded)
+	})
+}
+
+// Parallel subtests interleave under the scheduler. A testify suite goes in the body in the same way.
+func ExampleTest_subtests() {
+	sim.Test(t, func(t *testing.T) {
+		var hits atomic.Int32
+		t.Cleanup(func() { require.EqualValues(t, 2, hits.Load()) })
+		for _, name := range []string{"left", "right"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				hits.Add(1)
+			})
+		}
+	})
+}
+
+func ExampleFrom() {
+	sim.Test(t, func(t *testing.T) {
+		var starts atomic.Int32
+		server := sim.From(t).Node("server", func() { starts.Add(1) })
+		synctest.Wait()
+		server.Restart()
+		synctest.Wait()
+		require.EqualValues(t, 2, starts.Load())
+	})
+}
+
+func ExampleT_Run() {
+	sim.Check(t, func(t *sim.T) {
+		stopped := make(chan struct{})
+		t.Run("worker", func(t *sim.T) {
+			context.AfterFunc(t.Context(), func() { close(stopped) })
+		})
+		<-stopped // the subtest's context ended with it
+	})
+}
+
+// A helper that takes a testing.TB gets a directory, variables and output that belong to one run.
+func ExampleT_TempDir() {
+	setUp := func(tb testing.TB) *slog.Logger {
+		tb.Setenv("DATA_DIR", tb.TempDir())
+		return slog.New(slog.NewTextHandler(tb.Output(), nil))
+	}
+	sim.Check(t, func(t *sim.T) {
+		logger := setUp(t)
+		require.NoError(t, os.Mkdir(filepath.Join(os.Getenv("DATA_DIR"), "wal"), 0o777))
+		logger.Info("made the log's folder")
+	}, sim.Runs(20))
 }

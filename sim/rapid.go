@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +26,7 @@ import (
 
 // Rapid returns the source for rapid's generators and state machines. The run's
 // seed decides the values, and they shrink together with the schedule. Only one
-// goroutine of a run may draw.
+// goroutine of a run may draw, and the subtests that it waits for.
 func (t *T) Rapid() *rapid.T {
 	w, in := t.world(), t.inputs
 	rt.Enter()
@@ -80,14 +81,18 @@ func program(test interface{ Name() string }, body func(*T)) explore.Program {
 	runner.RefuseNesting()
 	hideRapid()
 	name, in := test.Name(), new(inputs)
-	in.stream, in.err = draws.New(rapidTB{in: in, T: &T{name: name}})
+	in.stream, in.err = draws.New(rapidTB{in: in, T: &T{sealed: seal, name: name}})
 	return explore.Program{Inputs: in, Classify: draws.Classify, Body: func() {
-		t := &T{name: name, inputs: in}
+		t := &T{sealed: seal, name: name, inputs: in}
 		in.t = t
+		runningInputs = in
 		body(t)
 		in.finish(t)
 	}}
 }
+
+// runningInputs are those of the run in progress.
+var runningInputs *inputs
 
 // inputs makes a run's rapid.T when it is first asked for.
 type inputs struct {
@@ -124,6 +129,15 @@ func (in *inputs) checkDrawer(w *sched.World) {
 	}
 }
 
+// passDrawing lets a subtest draw in the place of the goroutine that waits for it.
+func (in *inputs) passDrawing(from, to *sched.Task) {
+	rt.Enter()
+	if in.drawer == from {
+		in.drawer = to
+	}
+	rt.Leave()
+}
+
 func (in *inputs) finish(t *T) {
 	if in.source != nil {
 		rt.RaceAcquire(unsafe.Pointer(in))
@@ -142,6 +156,8 @@ type rapidTB struct {
 func (tb rapidTB) Helper() {}
 
 func (tb rapidTB) Context() context.Context { return tb.in.t.Context() }
+
+func (tb rapidTB) Output() io.Writer { return tb.in.t.Output() }
 
 func (tb rapidTB) Log(args ...any) { tb.world().Log(trace.OpLog, sprint(args)) }
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"testing"
 	"time"
-	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -15,12 +15,23 @@ import (
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-// T is a run's counterpart of testing.T. It works with testify, and every method
-// may be called from any goroutine of the world.
+// T is a run's counterpart of testing.T. It is a [testing.TB], so it works with
+// testify and other helpers, and every method may be called from any goroutine of the world.
 type T struct {
+	sealed
 	name   string
-	ctx    context.Context
 	inputs *inputs
+
+	// test is nil for the body of a Check. Otherwise T stands for a subtest or for
+	// the body of a Test, and test keeps its context, cleanups and state.
+	test *testing.T
+
+	// These are made when first asked for, and used only inside Enter.
+	ctx       context.Context
+	parent    *testing.T // of the subtests, where test is nil
+	output    *output
+	artifacts string
+	skipped   bool
 }
 
 func (t *T) world() *sched.World { return bridge.World() }
@@ -42,7 +53,9 @@ func (t *T) Logf(format string, args ...any) {
 }
 
 func (t *T) log(args []any, format func() string) {
-	switch w := t.world(); {
+	w := t.world()
+	t.flushOutput()
+	switch {
 	case !plain(args):
 		w.Log(trace.OpLog, format())
 	case w.Observed():
@@ -68,78 +81,127 @@ func plain(args []any) bool {
 func sprint(args []any) string { return strings.TrimSuffix(fmt.Sprintln(args...), "\n") }
 
 // Error fails the run. Only the calling goroutine goes on.
-func (t *T) Error(args ...any) { t.world().Verdict.Fail(sprint(args)) }
+func (t *T) Error(args ...any) { t.fail(sprint(args)) }
 
 // Errorf is like [T.Error], with a format.
 func (t *T) Errorf(format string, args ...any) {
-	t.world().Verdict.Fail(report.Condense(fmt.Sprintf(format, args...)))
+	t.fail(report.Condense(fmt.Sprintf(format, args...)))
+}
+
+func (t *T) fail(message string) {
+	w := t.world()
+	t.flushOutput()
+	if t.test != nil {
+		t.test.Error(message)
+		return
+	}
+	w.Verdict.Fail(message)
+}
+
+// exit ends the calling goroutine of a run that has failed.
+func (t *T) exit() {
+	if t.test != nil {
+		t.test.FailNow()
+	}
+	runtime.Goexit()
 }
 
 // Fail is like [T.Error], with no message.
 func (t *T) Fail() {
-	if w := t.world(); !w.Verdict.Failed() {
-		w.Verdict.Fail("the test called Fail or FailNow")
+	if !t.Failed() {
+		t.fail("the test called Fail or FailNow")
 	}
 }
 
 // FailNow fails the run, and ends the calling goroutine after its defers.
 func (t *T) FailNow() {
 	t.Fail()
-	runtime.Goexit()
+	t.exit()
 }
 
 // Fatal is [T.Error] followed by [T.FailNow].
 func (t *T) Fatal(args ...any) {
 	t.Error(args...)
-	runtime.Goexit()
+	t.exit()
 }
 
 // Fatalf is [T.Errorf] followed by [T.FailNow].
 func (t *T) Fatalf(format string, args ...any) {
 	t.Errorf(format, args...)
-	runtime.Goexit()
+	t.exit()
 }
 
 // Failed reports whether the run has failed.
 func (t *T) Failed() bool { return t.world().Verdict.Failed() }
 
 // SkipNow discards the run. An exploration that discards every run is an error.
+// In a subtest, it ends only the subtest.
 func (t *T) SkipNow() {
-	t.world().Verdict.Discard()
+	w := t.world()
+	if t.test != nil {
+		t.test.SkipNow()
+	}
+	rt.Enter()
+	t.skipped = true
+	rt.Leave()
+	w.Verdict.Discard()
 	runtime.Goexit()
+}
+
+// Skipped reports whether t was skipped.
+func (t *T) Skipped() bool {
+	if t.test != nil {
+		return t.test.Skipped()
+	}
+	t.world()
+	rt.Enter()
+	defer rt.Leave()
+	return t.skipped
 }
 
 // Skip is [T.Log] followed by [T.SkipNow].
 func (t *T) Skip(args ...any) {
+	if t.test != nil {
+		t.test.Skip(args...) // which keeps the reason
+	}
 	t.Log(args...)
 	t.SkipNow()
 }
 
 // Skipf is [T.Logf] followed by [T.SkipNow].
 func (t *T) Skipf(format string, args ...any) {
+	if t.test != nil {
+		t.test.Skipf(format, args...)
+	}
 	t.Logf(format, args...)
 	t.SkipNow()
 }
 
-// Cleanup registers f to run in the world after the body, last first. If the run
-// has failed, the other goroutines are gone by then, and a cleanup that blocks is dropped.
-func (t *T) Cleanup(f func()) { t.world().Body.Cleanup(f) }
+// Cleanup registers f to run in the world after the body or the subtest, last first. If the
+// run has failed, the other goroutines are gone by then, and a cleanup that blocks is dropped.
+func (t *T) Cleanup(f func()) {
+	w := t.world()
+	if t.test != nil {
+		t.test.Cleanup(f)
+		return
+	}
+	w.Body.Cleanup(f)
+}
 
-// Context returns a context that is cancelled when the body returns, before the cleanups.
+// Context returns a context that is cancelled when the body or the subtest returns, before its cleanups.
 func (t *T) Context() context.Context {
 	w := t.world()
-	rt.Enter()
-	defer rt.Leave()
-	if t.ctx == nil {
+	if t.test != nil {
+		return t.test.Context()
+	}
+	return lazily(t, &t.ctx, func() context.Context {
 		ctx, cancel := context.WithCancel(context.Background())
-		if t.ctx = ctx; w.Body.Returned() {
+		if w.Body.Returned() {
 			cancel()
 		}
 		w.Body.OnReturn(cancel)
-		rt.RaceRelease(unsafe.Pointer(t))
-	}
-	rt.RaceAcquire(unsafe.Pointer(t))
-	return t.ctx
+		return ctx
+	})
 }
 
 // Settle waits until every other goroutine is blocked or spinning. No virtual time passes.

@@ -47,6 +47,14 @@ func CheckAdopted(tb testing.TB, p Program, opts Options, adopted triage.Test) p
 	return s.simulate(tb, p, opts, s.exploreOrReplay)
 }
 
+// CheckSkippable is Check for a body that may skip itself. If every run is
+// discarded and whySkipped has a reason, it skips tb rather than failing it.
+func CheckSkippable(tb testing.TB, p Program, opts Options, whySkipped func() string) protocol.Report {
+	tb.Helper()
+	s := &session{isCheck: true, whySkipped: whySkipped}
+	return s.simulate(tb, p, opts, s.exploreOrReplay)
+}
+
 // Explore is Check without the saved seeds.
 func Explore(tb testing.TB, p Program, opts Options) protocol.Report {
 	tb.Helper()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
@@ -23,6 +24,9 @@ func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (p
 		return r, nil
 	}
 	if r.Discarded == r.Runs {
+		if s.whySkipped != nil && s.whySkipped() != "" {
+			return r, triage.Unsuited{Why: s.whySkipped()}
+		}
 		return r, errors.New(report.AllDiscarded(r.Runs))
 	}
 	for _, pattern := range s.settings.PanicIn {

@@ -22,6 +22,8 @@ type session struct {
 	isCheck bool        // a failure is the test's, rather than something that it expects
 	adopted triage.Test // nil unless the program is an ordinary test
 
+	whySkipped func() string // nil unless the program may skip the test; see CheckSkippable
+
 	settings   settings.Settings
 	repeatSome bool // see loop.Config
 	events     events.Sink

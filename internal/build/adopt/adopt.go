@@ -2,8 +2,8 @@
 //
 // The user's files and go.mod stay as they are. The engine, whose source travels
 // inside this program, is overlaid on the standard library, where any module can
-// link it with no requirement, vendoring or network. Package testing is patched
-// to hand it each test.
+// link it with no requirement, vendoring or network. The patched package testing
+// then hands it each test.
 package adopt
 
 import (
@@ -24,12 +24,9 @@ const (
 	starterFile = "testing/internal/testdeps/racelab.go"
 	starter     = `package testdeps
 
-import (
-	"testing"
-	"` + layout.Adopted + `explore/driver"
-)
+import "` + layout.Adopted + `explore/driver"
 
-func init() { testing.Sim = driver.New() }
+func init() { driver.AdoptAll() }
 `
 
 	// The engine's one file that imports another module.
@@ -48,7 +45,7 @@ func Build(ctx context.Context, opts twin.Options, out string) error {
 }
 
 func generate(goroot, goVersion string) (map[string][]byte, error) {
-	files, err := patch.GenerateAdopted(goroot, goVersion)
+	files, err := patch.Generate(goroot, goVersion)
 	if err != nil {
 		return nil, err
 	}

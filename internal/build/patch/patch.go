@@ -60,17 +60,24 @@ var mechanism = []topic{
 	patchSockets,
 	patchNames,
 	patchHTTP,
+	patchTesting,
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.
 // It applies the short cuts unless [Shortcuts] says not to.
 func Generate(goroot, goVersion string) (map[string][]byte, error) {
-	return generate(goroot, goVersion)
-}
-
-// GenerateAdopted is Generate, with hooks in package testing that turn ordinary tests into simulations.
-func GenerateAdopted(goroot, goVersion string) (map[string][]byte, error) {
-	return generate(goroot, goVersion, patchTesting)
+	fast, err := Shortcuts()
+	if err != nil {
+		return nil, err
+	}
+	topics := slices.Clone(mechanism)
+	if fast {
+		topics = append(topics, shortcuts...)
+	}
+	topics = append(topics, func(t *tree) {
+		t.appendTo(constantsFile, fmt.Sprintf("const SimShortcuts = %t", fast))
+	})
+	return apply(goroot, goVersion, topics)
 }
 
 // Packages returns the import paths of the packages that files belong to, sorted.
@@ -81,21 +88,6 @@ func Packages(files map[string][]byte) []string {
 	}
 	slices.Sort(packages)
 	return slices.Compact(packages)
-}
-
-func generate(goroot, goVersion string, extra ...topic) (map[string][]byte, error) {
-	fast, err := Shortcuts()
-	if err != nil {
-		return nil, err
-	}
-	topics := slices.Concat(mechanism, extra)
-	if fast {
-		topics = append(topics, shortcuts...)
-	}
-	topics = append(topics, func(t *tree) {
-		t.appendTo(constantsFile, fmt.Sprintf("const SimShortcuts = %t", fast))
-	})
-	return apply(goroot, goVersion, topics)
 }
 
 func apply(goroot, goVersion string, topics []topic) (map[string][]byte, error) {

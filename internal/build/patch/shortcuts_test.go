@@ -30,7 +30,7 @@ func TestShortcutsDecideWhichPayloadIsAdded(t *testing.T) {
 	}
 	for _, setting := range settings {
 		t.Setenv(EnvShortcuts, setting)
-		files, err := GenerateAdopted(goroot, runtime.Version())
+		files, err := Generate(goroot, runtime.Version())
 		require.NoError(t, err)
 		for _, name := range payloadFiles(t) {
 			_, added := files[name]

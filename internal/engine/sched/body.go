@@ -23,6 +23,7 @@ type Body struct {
 	// What the other goroutines have left while draining.
 	drainUntil    int64
 	drainAdvances int
+	clockStops    bool // they get no time, except for what devices have under way
 }
 
 type phase uint8
@@ -106,6 +107,13 @@ func (b *Body) register(stack *[]func(), f func()) {
 	b.w.Leave()
 }
 
+// StopClockAtEnd gives the goroutines that outlive the cleanups no time to finish, as synctest does.
+func (b *Body) StopClockAtEnd() {
+	rt.Enter()
+	b.clockStops = true
+	rt.Leave()
+}
+
 // Returned reports whether the body has returned or was stopped.
 func (b *Body) Returned() bool { return b.phase != inBody }
 
@@ -136,7 +144,13 @@ func (b *Body) nextHorizon() int64 {
 	if b.drainAdvances < 0 {
 		return 0
 	}
-	return b.drainUntil
+	if !b.clockStops {
+		return b.drainUntil
+	}
+	if e := b.w.Clock.events.Next(); e != nil && e.When() <= b.drainUntil { // such as a packet in flight
+		return e.When()
+	}
+	return rt.Time()
 }
 
 // returnPoint comes between the body, or a cleanup, and what ends with it: the

@@ -108,7 +108,7 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 		return result, errors.New(result.Misuse)
 	}
 	if r.outer != nil && r.outer.Failed() {
-		return result, fmt.Errorf("the body failed the outer *testing.T (with seed %s), which the simulation cannot shrink or replay: assert on the *sim.T that the body is given", protocol.Hex(rt.Shared().Seed))
+		return result, fmt.Errorf("the body failed the outer *testing.T (with seed %s), which the simulation cannot shrink or replay: assert on the T that the body is given", protocol.Hex(rt.Shared().Seed))
 	}
 	if r.races != nil {
 		r.races.Describe(result.Failure)

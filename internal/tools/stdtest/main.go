@@ -22,7 +22,7 @@ var exceptions = map[string]string{
 }
 
 // dependants are not patched, but rest on what is.
-var dependants = []string{"iter", "maps", "reflect", "testing/synctest", "internal/synctest", "unique", "weak"}
+var dependants = []string{"iter", "maps", "reflect", "internal/synctest", "unique", "weak"}
 
 func main() {
 	if err := run(context.Background(), os.Args[1:]); err != nil {

@@ -24,11 +24,11 @@ func main() {
 }
 
 func run(ctx context.Context, flags []string) error {
-	plan, err := twin.Prepare(ctx, twin.Options{Patch: patch.GenerateAdopted})
+	plan, err := twin.Prepare(ctx, twin.Options{})
 	if err != nil {
 		return err
 	}
-	files, err := patch.GenerateAdopted(plan.Toolchain.GOROOT, plan.Toolchain.GOVERSION)
+	files, err := patch.Generate(plan.Toolchain.GOROOT, plan.Toolchain.GOVERSION)
 	if err != nil {
 		return err
 	}

@@ -1,57 +1,82 @@
 package testing
 
+// Package driver of racelab sets the variables here, and documents the exported names.
+
 import (
 	"context"
+	"internal/race"
 	"io"
+	"os"
 )
 
-// Sim is set when the test binary starts. Package driver of racelab documents its methods.
+// Sim hears from stand-ins. A subtest is "" for the test itself.
 var Sim interface {
-	Adopt(t *T, test func(*T), standIn func(*T) *T, run func(*T, func(*T)))
-	Inside() bool
-	Begin(test string)
+	Begin(subtest string)
 	Log(text string)
-	Fail(test, text string)
-	Skip(test string)
+	Fail(subtest, text string)
+	Skip(subtest string)
 	Helper()
 	Cleanup(f func())
+	TempDir(prefix string) (string, error)
 	Refuse(why string)
 	Bubble(f func())
 	Settle()
 }
 
+// SimAdopt is nil unless every test of the binary is to be a simulation.
+var SimAdopt func(t *T, test func(*T))
+
+// SimRun is a variable, so that it adds no frame to a failure's stack.
+var SimRun = tRunner
+
 // simParallel is how many parallel subtests run at once, on any machine.
 const simParallel = 256
 
 func simAdopt(tests []InternalTest) []InternalTest {
+	if SimAdopt == nil {
+		return tests
+	}
 	adopted := make([]InternalTest, len(tests))
 	for i, test := range tests {
-		adopted[i] = InternalTest{test.Name, func(t *T) {
-			Sim.Adopt(t, test.F, simTest, tRunner)
-		}}
+		adopted[i] = InternalTest{test.Name, func(t *T) { SimAdopt(t, test.F) }}
 	}
 	return adopted
 }
 
-// simTest returns a stand-in for t that shares nothing with it. Its parent has no
+// SimStandIn returns a T that shares nothing with the real test. Its parent has no
 // barrier, so Parallel does nothing to it: each test has a world to itself.
-func simTest(t *T) *T {
-	fresh := &T{tstate: newTestState(simParallel, newMatcher(t.tstate.match.matchFunc, "", "", ""))}
-	fresh.parent = &common{w: io.Discard, simRoot: true}
-	fresh.name, fresh.level, fresh.modulePath, fresh.importPath = t.name, 1, t.modulePath, t.importPath
-	fresh.barrier, fresh.signal = make(chan bool), make(chan bool, 1)
-	fresh.ctx, fresh.cancelCtx = context.WithCancel(context.Background())
-	fresh.w = indenter{&fresh.common}
-	fresh.setOutputWriter()
-	return fresh
+func SimStandIn(name string) *T {
+	t := &T{tstate: newTestState(simParallel, allMatcher())}
+	t.parent = &common{name: name, w: io.Discard, simRoot: true}
+	t.name, t.level = name, 1
+	t.barrier, t.signal = make(chan bool), make(chan bool, 1)
+	t.ctx, t.cancelCtx = context.WithCancel(context.Background())
+	t.w = indenter{&t.common}
+	t.setOutputWriter()
+	t.lastRaceErrors.Store(int64(race.Errors())) // earlier races are other tests'
+	t.parent.lastRaceErrors.Store(t.lastRaceErrors.Load())
+	return t
 }
 
-// simulated is false for a T that a test made itself, to try its own helpers on.
-func (c *common) simulated() bool {
+func SimIsStandIn(t *T) bool { return t.simulated() }
+
+func SimInside() bool { return Sim != nil && simActive() }
+
+func (c *common) simTop() *common {
 	for c.parent != nil {
 		c = c.parent
 	}
-	return c.simRoot && Sim.Inside()
+	return c
+}
+
+// simulated is false for a real test, and for a T that a test made itself to try its helpers on.
+func (c *common) simulated() bool { return simActive() && c.simTop().simRoot }
+
+func (c *common) simSubtest() string {
+	if c.name == c.simTop().name {
+		return ""
+	}
+	return c.name
 }
 
 // simCleanUp runs the last of the cleanups that a failed run did not come to.
@@ -69,15 +94,41 @@ func (c *common) simCleanUp() {
 	cleanup()
 }
 
+func (c *common) simMkdirTemp(dir, pattern string) (string, error) {
+	if c.simulated() && simRules() >= 2 {
+		return Sim.TempDir(pattern)
+	}
+	return os.MkdirTemp(dir, pattern)
+}
+
+type simList interface {
+	Store(name, since any)
+	Delete(name any)
+}
+
+type simNoList struct{}
+
+func (simNoList) Store(name, since any) {}
+func (simNoList) Delete(name any)       {}
+
+// simRunning keeps stand-ins off the list of tests that a timeout prints.
+func (c *common) simRunning() simList {
+	if c.simulated() {
+		return simNoList{}
+	}
+	return &running
+}
+
+// simRefuse gives up on an adopted test.
 func simRefuse(why string) {
-	if Sim.Inside() {
+	if SimAdopt != nil && simActive() {
 		Sim.Refuse(why)
 	}
 }
 
 // SimBubble runs f as synctest's run would.
 func SimBubble(run func(func()), f func()) {
-	if Sim.Inside() {
+	if SimInside() {
 		run = Sim.Bubble
 	}
 	run(f)
