@@ -4,7 +4,7 @@
 // A simulation is a body and all the goroutines that it starts: its world.
 // [Check] runs the body many times, each time under another schedule, and
 // reports the first failure after shrinking it to the few preemptions and
-// faults that cause it.
+// faults that cause it. [Test] does the same with a real *testing.T.
 //
 // Plain go test is all it takes: a test binary that links this package rebuilds
 // itself once with a patched runtime, and hands over to that.
@@ -46,9 +46,9 @@
 // # The end of a run
 //
 // The body returns, its context is cancelled, its cleanups run and its nodes
-// stop. Other goroutines then have ten virtual minutes to finish, and those
-// still there are leaks. When a run fails, the goroutine that failed runs its
-// defers; the others are dropped without theirs, and then the cleanups run.
+// stop. Other goroutines then have ten virtual minutes to finish (under [Test],
+// no time), and those still there are leaks. When a run fails, the goroutine that
+// failed runs its defers; the others are dropped without theirs, and then the cleanups run.
 //
 // # Flags
 //
