@@ -46,7 +46,7 @@ func makeRoot(number uint32) (string, error) {
 		return "", err
 	}
 	for ; ; number++ {
-		root := filepath.Join(parent, fmt.Sprintf("racelab-%08x", number))
+		root := filepath.Join(parent, fmt.Sprintf("simtmp-%08x", number))
 		if err := os.Mkdir(root, 0o700); !errors.Is(err, fs.ErrExist) {
 			return root, err
 		}
