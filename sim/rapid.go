@@ -87,6 +87,7 @@ func program(test interface{ Name() string }, body func(*T)) explore.Program {
 		in.t = t
 		runningInputs = in
 		body(t)
+		t.flushOutput()
 		in.finish(t)
 	}}
 }

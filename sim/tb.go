@@ -3,9 +3,6 @@ package sim
 import (
 	"bytes"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"testing"
 	"unsafe"
 
@@ -64,40 +61,14 @@ func (t *T) ArtifactDir() string {
 
 // Setenv calls [os.Setenv], and restores the variable in a cleanup.
 func (t *T) Setenv(key, value string) {
-	before, wasSet := os.LookupEnv(key)
-	t.Cleanup(func() { // first, since the run may end at any step; it fails only if the call below did
-		if wasSet {
-			_ = os.Setenv(key, before)
-		} else {
-			_ = os.Unsetenv(key)
-		}
-	})
-	if err := os.Setenv(key, value); err != nil {
-		t.Fatalf("Setenv(%q): %v", key, err)
-	}
+	t.world()
+	driver.Setenv(t, key, value)
 }
 
 // Chdir calls [os.Chdir], and changes back in a cleanup. On Unix it sets PWD too.
 func (t *T) Chdir(dir string) {
-	before, err := os.Getwd()
-	if err != nil {
-		t.Fatalf("Chdir: %v", err)
-	}
-	t.Cleanup(func() {
-		if err := os.Chdir(before); err != nil {
-			t.Errorf("Chdir: cannot change back: %v", err)
-		}
-	})
-	if err := os.Chdir(dir); err != nil {
-		t.Fatalf("Chdir: %v", err)
-	}
-	if runtime.GOOS == "windows" {
-		return
-	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(before, dir)
-	}
-	t.Setenv("PWD", dir)
+	t.world()
+	driver.Chdir(t, dir)
 }
 
 // Attr logs an attribute. Like [testing.T.Attr], it refuses a key with a space
@@ -110,10 +81,7 @@ func (t *T) Attr(key, value string) {
 // Output returns a writer whose lines go to the run's trace, like those of [T.Log].
 // What is written outside any run is dropped.
 func (t *T) Output() io.Writer {
-	return lazily(t, &t.output, func() *output {
-		t.world().Body.Cleanup(t.flushOutput)
-		return new(output)
-	})
+	return lazily(t, &t.output, func() *output { return new(output) })
 }
 
 // output cuts what is written into lines. It is used only inside Enter.
@@ -147,6 +115,7 @@ func (o *output) endLine(w *sched.World) {
 }
 
 // flushOutput ends a line that was left open, so that it comes before what follows.
+// It is no cleanup, since that would add a step to the runs in which rapid asks for an Output.
 func (t *T) flushOutput() {
 	rt.Enter()
 	if o := t.output; o != nil && len(o.partial) > 0 {

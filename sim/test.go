@@ -57,7 +57,9 @@ func (t *T) Run(name string, f func(*T)) bool {
 		own := goroutine(w)
 		t.inputs.passDrawing(caller, own)
 		test.Cleanup(func() { t.inputs.passDrawing(own, caller) })
-		f(t.over(test))
+		sub := t.over(test)
+		defer sub.flushOutput()
+		f(sub)
 	})
 	return !t.Failed()
 }

@@ -20,7 +20,10 @@ func patchTesting(t *tree) {
 		"Fatal":   "Sim.Fail(c.simSubtest(), fmt.Sprintln(args...)); c.FailNow()",
 		"Fatalf":  "Sim.Fail(c.simSubtest(), fmt.Sprintf(format, args...)); c.FailNow()",
 		"SkipNow": "Sim.Skip(c.simSubtest())",
+		"Setenv":  "Sim.Setenv(c, key, value); return",
+		"Chdir":   "Sim.Chdir(c, dir); return",
 
+		"runCleanup":      "Sim.Returned()",
 		"makeArtifactDir": "return c.makeTempDir()", // -artifacts would keep one for each run
 	} {
 		t.enter(file, "common."+method, "if c.simulated() { "+code+" }")

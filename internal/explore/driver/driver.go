@@ -9,6 +9,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -100,6 +101,17 @@ func (hooks) Cleanup(f func()) { sched.Current().Body.Cleanup(f) }
 
 // TempDir makes the folder that holds one T's temporary directories.
 func (hooks) TempDir(prefix string) (string, error) { return TempDir(sched.Current(), prefix) }
+
+// Setenv and Chdir take the place of package testing's.
+func (hooks) Setenv(tb testing.TB, key, value string) { Setenv(tb, key, value) }
+func (hooks) Chdir(tb testing.TB, dir string)         { Chdir(tb, dir) }
+
+// Returned is the point between a test's last step and the end of its context.
+func (hooks) Returned() {
+	if w := sched.Current(); w.Rules() >= choice.SecondRules {
+		w.Point(trace.OpReturn, nil)
+	}
+}
 
 // Refuse ends the run because the test needs the real world.
 func (hooks) Refuse(why string) { sched.Current().Verdict.Refuse(why) }

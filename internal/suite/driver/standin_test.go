@@ -81,6 +81,15 @@ func init() {
 				require.False(t, rarely(sim.From(t)), "the rare input")
 			}, sim.Workers(2), sim.Runs(100_000))
 		},
+		"before the context ends": func(t *testing.T) {
+			sim.Test(t, func(t *testing.T) {
+				var returning atomic.Bool
+				go func() {
+					require.False(t, returning.Load() && t.Context().Err() == nil, "seen in between")
+				}()
+				returning.Store(true)
+			})
+		},
 		"From the outer T": func(t *testing.T) { sim.Test(t, func(*testing.T) { sim.From(t) }) },
 		"all filtered": func(t *testing.T) {
 			sim.Test(t, func(t *testing.T) { sim.From(t).Rapid().Skip() })
@@ -111,6 +120,10 @@ func TestTestInterleavesParallelSubtests(t *testing.T) {
 	out := fail(t, t.TempDir(), "parallel", "-test.failfast")
 	assert.Contains(t, out, "they overlapped")
 	assert.Contains(t, out, "allocations: 0", "no subtest that was cut short still counts as running")
+}
+
+func TestTestMayBePreemptedAsItReturns(t *testing.T) {
+	assert.Contains(t, fail(t, t.TempDir(), "before the context ends"), "seen in between")
 }
 
 func TestTestInWorkers(t *testing.T) {

@@ -8,7 +8,9 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -101,6 +103,31 @@ func TestSurroundingsAreUndoneHoweverARunEnds(t *testing.T) {
 		}
 	}
 	sim.Test(t, func(t *testing.T) { moveIn(t) }, sim.Runs(5))
+}
+
+// Another goroutine ends the run at each step of a subtest in turn, its cleanups included.
+func TestSurroundingsAreUndoneWhereverARunIsCut(t *testing.T) {
+	privateTemp(t)
+	t.Setenv("GUEST_OLD", "before")
+	var cut, whole int
+	sim.Test(t, func(t *testing.T) {
+		var done atomic.Bool
+		go func() {
+			if done.Load() {
+				whole++
+				return
+			}
+			cut++
+			t.SkipNow()
+		}()
+		t.Run("sub", func(t *testing.T) { moveIn(t) })
+		done.Store(true)
+		synctest.Wait()
+	}, sim.Runs(300), sim.Base(1))
+	require.Positive(t, cut)
+	require.Positive(t, whole)
+	require.Equal(t, "before", os.Getenv("GUEST_OLD"))
+	require.FileExists(t, "tb_test.go")
 }
 
 func TestTempDirWhoseNameIsTakenChangesNoStep(t *testing.T) {
