@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -60,7 +61,7 @@ func init() {
 		scenarios["Test "+name] = func(t *testing.T) { sim.Test(t, c.end) }
 	}
 	maps.Copy(scenarios, map[string]func(*testing.T){
-		"suite": func(t *testing.T) { sim.Test(t, func(t *testing.T) { suite.Run(t, &adders{n: 2}) }) },
+		"suite": func(t *testing.T) { sim.Test(t, func(t *testing.T) { suite.Run(t, &adders{n: 2}) }, sim.NoShrink()) },
 		"parallel": func(t *testing.T) {
 			t.Cleanup(func() { fmt.Println("allocations:", testing.AllocsPerRun(1, func() {})) })
 			sim.Test(t, func(t *testing.T) {
@@ -78,8 +79,8 @@ func init() {
 		"rare in workers": func(t *testing.T) {
 			sim.Test(t, func(t *testing.T) {
 				require.NoError(t, os.Mkdir(filepath.Join(t.TempDir(), "mark"), 0o777))
-				require.False(t, rarely(sim.From(t)), "the rare input")
-			}, sim.Workers(2), sim.Runs(100_000))
+				require.NotEqual(t, 0, rand.IntN(300), "the rare input")
+			}, sim.Workers(2), sim.Runs(100_000), sim.NoShrink())
 		},
 		"before the context ends": func(t *testing.T) {
 			sim.Test(t, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -221,4 +222,28 @@ func TestSubtestsOfT(t *testing.T) {
 	failure := sim.Explore(t, func(t *sim.T) { t.Run("adders", lostUpdate) }, sim.Base(1)).Failure
 	require.Contains(t, failure.Report, "TestSubtestsOfT/adders: ")
 	require.Equal(t, 1, failure.Preemptions)
+}
+
+// Under -race, none of this may be reported.
+func TestGoroutinesShareAT(t *testing.T) {
+	privateTemp(t)
+	use := func(tb testing.TB, run func()) {
+		var wg sync.WaitGroup
+		for i := range 2 {
+			wg.Go(func() {
+				tb.Log("goroutine", i)
+				_, _ = fmt.Fprint(tb.Output(), "open line")
+				tb.Attr("key", "value")
+				tb.Cleanup(func() {})
+				require.DirExists(tb, tb.TempDir())
+				require.DirExists(tb, tb.ArtifactDir())
+				require.NoError(tb, tb.Context().Err())
+				require.False(tb, tb.Skipped() || tb.Failed())
+				run()
+			})
+		}
+		wg.Wait()
+	}
+	sim.Check(t, func(t *sim.T) { use(t, func() { t.Run("sub", func(t *sim.T) { t.Log("in") }) }) }, sim.Runs(20))
+	sim.Test(t, func(t *testing.T) { use(t, func() { t.Run("sub", func(t *testing.T) { sim.From(t).Log("in") }) }) }, sim.Runs(20))
 }
