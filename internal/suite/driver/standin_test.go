@@ -5,8 +5,7 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
+	"net"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	"github.com/stretchr/testify/suite"
 
 	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/simnet"
 )
 
 // adders is a suite whose one test loses an update if there are two of them.
@@ -165,16 +165,18 @@ func TestTestHasTheClockOfABubble(t *testing.T) {
 	sim.Test(t, func(t *testing.T) { synctest.Test(t, body) }, sim.Runs(50))
 }
 
-// A connection's goroutines end when the other side's close arrives, which is after the body has.
+// The reader ends when the other side's close arrives, a second after the body has ended.
 func TestTestLetsConnectionsClose(t *testing.T) {
 	sim.Test(t, func(t *testing.T) {
-		server := httptest.NewServer(http.NotFoundHandler())
-		t.Cleanup(server.Close)
-		response, err := (&http.Client{Transport: new(http.Transport)}).Get(server.URL)
+		network := simnet.New(sim.From(t), simnet.Latency(time.Second, time.Second))
+		listener, err := network.Host("far").Listen("tcp", ":80")
 		require.NoError(t, err)
-		_, err = io.ReadAll(response.Body)
+		near, err := net.Dial("tcp", "far:80")
 		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
+		far, err := listener.Accept()
+		require.NoError(t, err)
+		go func() { _, _ = io.ReadAll(far) }()
+		require.NoError(t, near.Close())
 	}, sim.Runs(10))
 }
 

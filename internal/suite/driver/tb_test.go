@@ -119,7 +119,7 @@ func TestSurroundingsAreUndoneWhereverARunIsCut(t *testing.T) {
 				return
 			}
 			cut++
-			t.SkipNow()
+			sim.From(t).SkipNow()
 		}()
 		t.Run("sub", func(t *testing.T) { moveIn(t) })
 		done.Store(true)
