@@ -48,6 +48,9 @@ func (t *T) TempDir() string {
 // ArtifactDir returns the same [T.TempDir] at each call. It is not kept, even
 // under -artifacts, since there would be one for each run.
 func (t *T) ArtifactDir() string {
+	if t.test != nil {
+		return t.test.ArtifactDir()
+	}
 	var err error
 	dir := lazily(t, &t.artifacts, func() (dir string) {
 		dir, err = driver.TempDir(t.world(), "artifacts")

@@ -204,6 +204,7 @@ func TestFromSharesTheTest(t *testing.T) {
 	sim.Test(t, func(t *testing.T) {
 		t.Run("sub", func(t *testing.T) {
 			require.Equal(t, t.Name(), sim.From(t).Name())
+			require.Equal(t, t.ArtifactDir(), sim.From(t).ArtifactDir())
 			require.Same(t, t.Context(), sim.From(t).Context())
 		})
 	}, sim.Runs(2))
