@@ -35,7 +35,7 @@ const stuckMember = `m\d+ is still reconciling .* yet it heartbeats, so it is ne
 // cause of a throw. The tests after it narrow this to one story each.
 func TestMembership(t *testing.T) {
 	check(t, property{
-		body: groupScenario{types: allGroupTypes, realCauses: true, throws: groupFaults}.run,
+		body: groupScenario{types: allGroupTypes, realCauses: true, throws: groupFaults}.runWithSlowBounces,
 		runs: 1000,
 		mustReach: slices.Concat(groupFaults, groupRealCauses, []string{
 			"membership: join during a reconciliation",
