@@ -98,7 +98,11 @@ func Workers(n int) Option {
 
 // Exhaustive tries every schedule with at most the given number of preemptions,
 // or with any number if that is negative, leaving out those that only reorder
-// independent steps. It suits small tests. Inputs, map order and random numbers stay fixed.
+// independent steps. It suits small tests.
+//
+// If the body can draw at most 64 inputs from [T.Rapid], it does so for each.
+// Otherwise it holds one input fixed, which the test's log names. Map order and
+// random numbers always stay fixed.
 func Exhaustive(preemptions int) Option {
 	return option(func(o *explore.Options) { o.Exhaustive, o.Bound = true, preemptions })
 }

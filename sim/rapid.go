@@ -1,10 +1,10 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -40,22 +40,25 @@ func (t *T) Rapid() *rapid.T {
 		} else {
 			in.source = in.stream.FromSeed(in.seed, in.record)
 		}
+		in.values = nil
 		rt.RaceRelease(unsafe.Pointer(in))
 	}
 	in.checkDrawer(w)
 	return in.source
 }
 
-const runsPerInput = 20
-
 // CheckRapid gives schedules to a property inside rapid.Check. It draws a seed
 // from rt, explores a few schedules from it, and fails rt at the first failure.
 // rapid then shrinks and saves the inputs and that seed as usual.
+//
+// [MustReach] and [PanicIn] are judged over all the inputs, when the test ends.
+// [Base] gives every input the same schedules. [Exhaustive] must finish for each
+// input within [Runs]. [Workers] is refused, since the inputs live in this process.
 func CheckRapid(rt *rapid.T, body func(*T), opts ...Option) {
 	rt.Helper()
-	options := apply(opts)
 	base := rapid.Uint64().Draw(rt, "schedules")
-	sample, err := explore.RunSample(rt.Name(), base, cmp.Or(options.Runs, runsPerInput), program(rt, body), options)
+	property := explore.Property{Test: rt.Name(), Owner: draws.Owner(rt), Body: reflect.ValueOf(body).Pointer()}
+	sample, err := explore.RunSample(property, base, program(rt, body), apply(opts))
 	switch {
 	case err != nil:
 		rt.Fatalf("racelab: %v", err)
@@ -107,6 +110,7 @@ type inputs struct {
 	t      *T
 	source *rapid.T
 	drawer *sched.Task
+	values []string // the run's draws, if it keeps its words
 }
 
 func (in *inputs) FromSeed(seed uint64, record bool) {
@@ -122,6 +126,13 @@ func (in *inputs) Drawn() ([]uint64, []choice.Span) {
 		return nil, nil
 	}
 	return in.stream.Words(), in.stream.Groups()
+}
+
+func (in *inputs) Values() []string {
+	if in.source == nil {
+		return nil
+	}
+	return in.values
 }
 
 func (in *inputs) checkDrawer(w *sched.World) {
@@ -176,6 +187,7 @@ func (tb rapidTB) Logf(format string, args ...any) {
 		case time.Duration, []time.Duration: // Go syntax would show nanoseconds
 			text = fmt.Sprint(label, " = ", args[1])
 		}
+		tb.in.values = append(tb.in.values, text)
 	}
 	w.Log(op, report.Condense(text))
 }

@@ -16,8 +16,11 @@ type Report struct {
 	Failure   *Failure       // nil if all passed
 	Discarded int            // of those runs, how many were skipped
 	Reached   map[string]int // how many runs hit each probe.Sometimes, probe.Fault and PanicIn
-	Exhausted bool           // an Exhaustive exploration tried every schedule
+	Exhausted bool           // an Exhaustive exploration tried every schedule, within the bounds that Summary states
 	Elapsed   time.Duration  // real time spent on the runs
+	Distinct  int            // schedules that differed; an estimate above 8,192
+	Summary   string         // what a pass covered and what was off, in one line; empty after a failure
+	Notes     []string       // what else is worth knowing, such as state that outlives a run
 }
 
 // Run is what one run did.

@@ -67,11 +67,15 @@
 //
 // # What a pass means
 //
-// Passing is evidence, not proof: it covers the schedules that were tried. Even
-// [Exhaustive] covers only one input, within the bounds that it states.
+// Passing is evidence, not proof: it covers the schedules that were tried. The
+// test's log says in one line how many those were, and what was off. Even
+// [Exhaustive] holds only within the bounds that this line states.
+//
+// A search ends before go test's -timeout, and the line says so if that cut it short.
 package sim
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/twin"
@@ -94,10 +98,11 @@ func Check(t *testing.T, body func(*T), opts ...Option) {
 }
 
 // Explore is like [Check], but returns what it found instead of failing t, and
-// leaves testdata/seeds alone. Misuse still stops t.
+// leaves testdata/seeds alone. It logs the report's notes and summary. Misuse still stops t.
 func Explore(t *testing.T, body func(*T), opts ...Option) Report {
 	t.Helper()
 	r := explore.Explore(t, program(t, body), apply(opts))
+	explore.Log(t, r)
 	failure := failureOf(r.Outcome)
 	if failure != nil && len(r.Outcome.Notes) > 0 {
 		failure.Report += "\n" + report.Notes(r.Outcome)
@@ -105,18 +110,24 @@ func Explore(t *testing.T, body func(*T), opts ...Option) Report {
 	return Report{
 		Runs: r.Runs, Failure: failure, Discarded: r.Discarded,
 		Reached: r.Conditions, Exhausted: r.Exhausted, Elapsed: r.Elapsed,
+		Distinct: r.Distinct, Summary: r.Summary, Notes: r.Notes,
 	}
 }
 
 // Replay performs one run. The seed is 1 to 16 hex digits, or the path of a seed file.
+// It logs where the run left that file, if it did.
 func Replay(t *testing.T, seed string, body func(*T), opts ...Option) Run {
 	t.Helper()
 	r := explore.Replay(t, seed, program(t, body), apply(opts))
+	for _, note := range slices.Concat(r.Outcome.Notes, r.Notes) {
+		t.Log("racelab: " + note)
+	}
 	return Run{Hash: r.Outcome.Hash, Failure: failureOf(r.Outcome), Steps: r.Steps, Elapsed: r.Virtual}
 }
 
 // Bench explores b.N schedules, and stops b at a failure. Benchmarks normally
 // run on the stock runtime, so this one is skipped unless RACELAB_BENCH=1.
+// It refuses [Runs], [Workers], [Exhaustive] and [MustReach].
 func Bench(b *testing.B, body func(*T), opts ...Option) {
 	b.Helper()
 	if err := twin.Err(); err != nil {

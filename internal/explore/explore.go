@@ -6,16 +6,17 @@
 //	settings  options, flags and variables
 //	runner    single runs, with racelog for the race detector's reports
 //	loop      the run loop, which a searcher drives
-//	child     other processes of the test binary
+//	child     other processes of the test binary, which tether ends with this one
 //	workers   the loop, spread over children
 //	confirm   whether a finding repeats, and what it needs in order to
 //	triage    whether an adopted test suits a simulation
+//	cutoff    when go test -timeout or a signal ends each stage
+//	strays    seed files that nothing replays
 //	events    what simrun hears
 package explore
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/racelab/racelab/internal/explore/runner"
@@ -80,9 +81,12 @@ func Bench(b *testing.B, p Program, opts Options) protocol.Report {
 	b.Helper()
 	s := new(session)
 	return s.simulate(b, p, opts, func() (r protocol.Report, err error) {
+		if err := refuseInBench(opts); err != nil {
+			return r, err
+		}
 		s.settings.Runs = b.N
 		s.settings.Workers = 1
-		s.settings.Exhaustive = false
+		s.settings.Shard = protocol.Unsharded
 		s.repeatSome = false
 		s.children = nil // a child runs tests, and would never come to a benchmark
 		s.runner.GuardTest(nil)
@@ -90,18 +94,46 @@ func Bench(b *testing.B, p Program, opts Options) protocol.Report {
 		b.ResetTimer()
 		defer b.StopTimer()
 		err = s.findFailures(search, &r)
+		// The first round has one run, so this can be no error.
+		if unmatched := unmatched(&s.settings, &search.totals, r.Runs); unmatched != nil && !r.Failed() {
+			s.note(unmatched.Error())
+		}
 		return r, err
 	})
+}
+
+func refuseInBench(opts Options) error {
+	var option string
+	switch {
+	case opts.Runs > 0:
+		option = "Runs"
+	case opts.Workers > 1:
+		option = "Workers"
+	case opts.Exhaustive:
+		option = "Exhaustive"
+	case len(opts.MustReach) > 0:
+		option = "MustReach"
+	default:
+		return nil
+	}
+	return fmt.Errorf("sim.Bench samples b.N schedules in one process, so it cannot use sim.%s: drop the option here, and keep it for sim.Check", option)
+}
+
+// Log logs the notes of r, and what it covered if it passed.
+func Log(tb testing.TB, r protocol.Report) {
+	tb.Helper()
+	for _, note := range r.NewNotes() {
+		tb.Log("racelab: " + note)
+	}
+	if r.Summary != "" {
+		tb.Log("racelab: " + r.Summary)
+	}
 }
 
 // Tell logs r, and stops the test as failed if r has a failure.
 func Tell(tb testing.TB, r protocol.Report) {
 	tb.Helper()
-	for _, note := range r.Notes {
-		if !r.Failed() || !slices.Contains(r.Outcome.Notes, note) {
-			tb.Log("racelab: " + note)
-		}
-	}
+	Log(tb, r)
 	if r.Failed() {
 		_, _ = fmt.Fprintln(tb.Output(), report.Failure(r.Outcome))
 		tb.FailNow()

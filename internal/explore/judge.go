@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/racelab/racelab/internal/explore/cutoff"
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -14,36 +17,55 @@ import (
 // can still fail as a whole, or turn out to have tested nothing.
 func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (protocol.Report, error) {
 	if search.exhaustive != nil {
-		complete, err := search.exhaustive.Finish()
-		if err != nil {
+		if _, err := search.exhaustive.Reach(); err != nil {
 			return s.failWhole(r, trace.Nondeterminism, report.SearchDiverged(err)), nil
 		}
-		r.Exhausted = complete
 	}
-	if !wantsVerdict || search.interrupted.Load() || r.Runs == 0 { // a shard may have nothing to do
+	switch {
+	case !wantsVerdict || cutoff.Interrupted():
 		return r, nil
-	}
-	if r.Discarded == r.Runs {
-		if s.whySkipped != nil && s.whySkipped() != "" {
-			return r, triage.Unsuited{Why: s.whySkipped()}
-		}
+	case r.Runs == 0:
+		s.passOverShard()
+		return r, nil
+	case r.Discarded == r.Runs && s.whySkipped != nil && s.whySkipped() != "":
+		return r, triage.Unsuited{Why: s.whySkipped()}
+	case r.Discarded == r.Runs:
 		return r, errors.New(report.AllDiscarded(r.Runs))
 	}
-	for _, pattern := range s.settings.PanicIn {
-		if !search.totals.Matched(pattern) {
-			return r, errors.New(report.UnmatchedPattern(pattern, r.Runs))
-		}
+	if err := unmatched(&s.settings, &search.totals, r.Runs); err != nil {
+		return r, err
 	}
-	unreached := slices.DeleteFunc(slices.Clone(s.settings.MustReach), func(name string) bool { return r.Conditions[name] > 0 })
-	switch {
-	case len(unreached) > 0:
-		r = s.failWhole(r, trace.Unreached, report.Unreached(unreached, r.Stats))
-	case search.exhaustive != nil:
-		r.Notes = append(r.Notes, report.PassedExhaustively(r.Stats, s.settings.Bound))
-	default:
-		r.Notes = append(r.Notes, report.Passed(r.Runs, s.settings.Base))
+	if err := unreached(&s.settings, r.Stats); err != nil {
+		return s.failWhole(r, trace.Unreached, err.Error()), nil
+	}
+	if search.exhaustive == nil {
+		r.Summary = report.Passed(r.Stats)
+		return r, nil
+	}
+	r.Summary = report.PassedExhaustively(r.Stats)
+	if reach, _ := search.exhaustive.Reach(); !reach.Complete {
+		s.note(report.NotExhausted)
 	}
 	return r, nil
+}
+
+// unmatched returns an error for the first pattern of PanicIn that did nothing.
+func unmatched(s *settings.Settings, totals *loop.Totals, runs int) error {
+	for _, pattern := range s.PanicIn {
+		if !totals.Matched(pattern) {
+			return errors.New(report.UnmatchedPattern(pattern, runs))
+		}
+	}
+	return nil
+}
+
+// unreached returns an error that names the conditions of MustReach that no run hit.
+func unreached(s *settings.Settings, stats protocol.Stats) error {
+	names := slices.DeleteFunc(slices.Clone(s.MustReach), func(name string) bool { return stats.Conditions[name] > 0 })
+	if len(names) == 0 {
+		return nil
+	}
+	return errors.New(report.Unreached(names, stats))
 }
 
 func (s *session) failWhole(r protocol.Report, kind trace.Kind, message string) protocol.Report {

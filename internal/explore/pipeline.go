@@ -8,8 +8,13 @@ import (
 // explore is the life of an exploration.
 func (s *session) explore() (r protocol.Report, err error) {
 	wantsVerdict := s.settings.Mode != protocol.ModeHashes
+	if s.settings.Mode == protocol.ModeAll {
+		defer s.cutoff.Listen()()
+	}
+	var stale []staleSeed
 	if s.isCheck && wantsVerdict {
-		r, err = s.replaySaved()
+		s.auditSaved()
+		r, stale, err = s.replaySaved()
 		if err != nil || r.Failed() && !s.settings.AllCauses() {
 			return r, err
 		}
@@ -18,8 +23,12 @@ func (s *session) explore() (r protocol.Report, err error) {
 	if err != nil {
 		return r, err
 	}
+	err = s.searchNearStale(stale, &r)
+	if err != nil || r.Failed() && !s.settings.AllCauses() {
+		return r, err
+	}
 	search := s.newSearch(screened)
-	defer search.stopOnTimeOrSignal()()
+	defer search.stopOnTime()()
 	err = s.findFailures(search, &r)
 	if err != nil || r.Failed() {
 		return r, err
@@ -56,11 +65,13 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 	if dismissed, err := s.triage.DismissFound(f.Failure()); dismissed {
 		return nil, err
 	}
+	defer s.holdSignals()()
 	defer s.runner.CaptureRaces()()
 	repeat, err := s.record(f)
 	if err != nil {
 		return nil, err
 	}
+	defer s.keepDraft(f, repeat)()
 	shrunk, err := s.shrinkIfRepeated(f, repeat)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -151,7 +152,7 @@ func (s *session) replayReport(src source, rec runner.Recording, o *protocol.Out
 		o.Prelude = file.Prelude
 		o.SeedFile = relativeToPackage(src.text)
 		o.FileReplays = true
-		o.Exact = o.Hash == file.Hash && (o.Failure == nil) == (file.Failure == nil)
+		o.Exact = o.Hash == file.Hash && sameVerdict(o.Failure, file.Failure)
 		if !o.Exact {
 			o.Notes = append(o.Notes, report.Inexact(file, o))
 		}
@@ -162,6 +163,13 @@ func (s *session) replayReport(src source, rec runner.Recording, o *protocol.Out
 	}
 }
 
+func sameVerdict(now, recorded *trace.Failure) bool {
+	if recorded == nil {
+		return now == nil
+	}
+	return now.Repeats(recorded)
+}
+
 // followUp does what the mode asks after a replay. It returns a failing run to shrink and save, or nil.
 func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome) (toShrink *runner.Recording, err error) {
 	canVary := o.Failure != nil && !rec.Result.Costly && len(o.Prelude.Seeds) == 0
@@ -170,29 +178,33 @@ func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome
 	case mode == protocol.ModeHashes:
 		s.events.Emit(protocol.Event{Type: protocol.Hashes, Hashes: []protocol.SeedHash{{Seed: src.text, Hash: o.Hash}}})
 	case mode == protocol.ModeView && canVary:
-		o.Passing, err = s.runner.PassNear(rec, nearTime)
+		limit, stop := context.WithTimeout(s.cutoff.Search, nearTime)
+		defer stop()
+		o.Passing, err = s.runner.PassNear(limit, rec)
 	case mode == protocol.ModeShrink && canVary:
 		s.settings.NoShrink = false
 		toShrink = &rec
 	case stoppedFailing && s.settings.Break == 0:
-		toShrink, err = s.searchNear(src.file, o)
+		var tried int
+		toShrink, tried, err = s.searchNear(src.file, nearTime)
+		if toShrink == nil {
+			o.Notes = append(o.Notes, report.NearbyPassed(tried))
+		}
 	}
 	return toShrink, err
 }
 
-// searchNear tells a fix from a race that an edit has only moved.
-func (s *session) searchNear(file, replayed *protocol.Outcome) (*runner.Recording, error) {
-	script, tried, err := s.runner.FailureNear(file.Script, file.Failure.Kind, nearRuns, nearTime)
-	if err != nil {
-		return nil, err
-	}
-	if script == nil {
-		replayed.Notes = append(replayed.Notes, report.NearbyPassed(tried))
-		return nil, nil
+// searchNear tells a fix from a race that an edit has only moved. It returns a failing run, or nil.
+func (s *session) searchNear(file *protocol.Outcome, budget time.Duration) (_ *runner.Recording, tried int, _ error) {
+	limit, stop := context.WithTimeout(s.cutoff.Search, budget)
+	defer stop()
+	script, tried, err := s.runner.FailureNear(limit, file.Script, file.Failure.Kind, nearRuns)
+	if err != nil || script == nil {
+		return nil, tried, err
 	}
 	rec, err := s.runner.RecordScript(*script)
 	if err != nil || rec.Result.Failure == nil {
-		return nil, err
+		return nil, tried, err
 	}
-	return &rec, nil
+	return &rec, tried, nil
 }

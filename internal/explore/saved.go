@@ -3,9 +3,12 @@ package explore
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
@@ -16,38 +19,104 @@ import (
 // seedsDir holds a package's saved seeds.
 var seedsDir = filepath.Join("testdata", "seeds")
 
+const (
+	// staleTime bounds the search around each saved seed that has stopped failing.
+	// The seed of a fixed bug pays it in every go test.
+	staleTime = 2 * time.Second
+
+	// maxPrintedSeed is the size of a seed file that is still of use in a log.
+	maxPrintedSeed = 32 << 10
+)
+
+// staleSeed is a saved seed that passes, and is no longer the run that it recorded.
+type staleSeed struct {
+	source
+	note string
+}
+
 // replaySaved runs the test's own seed files, as go test does a fuzz corpus.
 // It returns the first that fails, or an empty report.
-func (s *session) replaySaved() (first protocol.Report, err error) {
+func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err error) {
 	id := s.runner.Identity()
-	entries, _ := os.ReadDir(inPackage(seedsDir)) // most tests have none
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), seedfile.Prefix(id.Test)) || !strings.HasSuffix(entry.Name(), ".seed") {
+	for _, path := range savedFiles() {
+		if !strings.HasPrefix(filepath.Base(path), seedfile.Prefix(id.Test)) {
 			continue
 		}
-		source, err := readSource(inPackage(filepath.Join(seedsDir, entry.Name())))
+		source, err := readSource(inPackage(path))
 		if err != nil {
-			return first, err
+			return first, nil, err
 		}
 		if !source.file.SameCall(id) {
 			continue
 		}
 		r, err := s.replayForTest(source)
 		if err != nil {
-			return first, err
+			return first, nil, err
 		}
 		if !r.Failed() {
+			if !r.Outcome.Exact {
+				stale = append(stale, staleSeed{source, report.SeedIsStale(path, source.file, r.Outcome)})
+			}
 			continue
 		}
-		s.events.Emit(protocol.Event{Type: protocol.Found, Outcome: r.Outcome})
+		s.confirmSaved(source, r.Outcome)
 		if !first.Failed() {
 			first = r
 		}
+		s.addFailure(&first, r.Outcome)
 		if s.settings.Mode != protocol.ModeAll {
 			break
 		}
 	}
-	return first, nil
+	return first, stale, nil
+}
+
+// confirmSaved withdraws the replay command of a saved seed that fails here, but not in a fresh process.
+func (s *session) confirmSaved(src source, o *protocol.Outcome) {
+	defer s.beginReplay(src)()
+	fresh := s.children.Ask(child.Question{Script: &src.file.Script, Prelude: src.file.Prelude})
+	if fresh != nil && !fresh.FailsLike(o.Failure) {
+		o.FileReplays = false
+		o.Notes = append(o.Notes, report.NotConfirmed)
+	}
+}
+
+// searchNearStale tells of each stale seed, and adds to r the failures that have only moved.
+func (s *session) searchNearStale(stale []staleSeed, r *protocol.Report) error {
+	for _, seed := range stale {
+		if seed.file.Failure == nil || r.Failed() && !s.settings.AllCauses() {
+			s.note(seed.note)
+			continue
+		}
+		o, err := s.followStale(seed)
+		if err != nil {
+			return err
+		}
+		s.addFailure(r, o)
+	}
+	return nil
+}
+
+// followStale returns a failure near the seed that has not been reported yet, or nil.
+func (s *session) followStale(seed staleSeed) (*protocol.Outcome, error) {
+	defer s.beginReplay(seed.source)()
+	moved, tried, err := s.searchNear(seed.file, staleTime)
+	switch {
+	case err != nil:
+		return nil, err
+	case moved == nil:
+		s.note(seed.note + "; " + report.NearbyPassed(tried))
+		return nil, nil
+	case slices.Contains(s.causes, moved.Cause()):
+		s.note(seed.note)
+		return nil, nil
+	}
+	o, err := s.investigate(loop.Finding{Run: *moved})
+	if o != nil {
+		o.Base = "" // no search found it
+		o.Notes = append(o.Notes, seed.note, report.RaceMoved)
+	}
+	return o, err
 }
 
 // save writes a failure's seed file: with the test if the failure is the test's,
@@ -70,11 +139,27 @@ func (s *session) save(o *protocol.Outcome) {
 	}
 	path := filepath.Join(dir, seedfile.Name(o))
 	if err := seedfile.Write(inPackage(path), o); err != nil {
-		o.SeedText = string(seedfile.Marshal(o))
 		o.Notes = append(o.Notes, report.NotSaved(err))
+		keepElsewhere(o)
 		return
 	}
 	o.SeedFile = path
+}
+
+// keepElsewhere puts a seed file in the report if it is short, and otherwise in a temporary folder.
+func keepElsewhere(o *protocol.Outcome) {
+	if text := seedfile.Marshal(o); len(text) <= maxPrintedSeed {
+		o.SeedText = string(text)
+		return
+	}
+	dir, err := os.MkdirTemp("", "racelab-")
+	path := filepath.Join(dir, seedfile.Name(o))
+	if err != nil || seedfile.Write(path, o) != nil {
+		o.Notes = append(o.Notes, report.TooLongToPrint)
+		return
+	}
+	o.SeedFile = path
+	o.Notes = append(o.Notes, report.SavedElsewhere(path))
 }
 
 func inPackage(path string) string {

@@ -1,16 +1,17 @@
 package explore
 
 import (
+	"context"
+	"errors"
 	"iter"
-	"os"
-	"os/signal"
 	"runtime"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
@@ -30,8 +31,8 @@ type search struct {
 	local      *loop.Loop
 	exhaustive *searcher.Exhaustive // nil if the runs are sampled
 
-	stop        atomic.Bool
-	interrupted atomic.Bool // by a signal, which sets stop too
+	stop  atomic.Bool
+	limit context.Context // sets stop when it ends
 
 	totals       loop.Totals
 	causes       map[string]bool // of the failures so far, from any process
@@ -41,26 +42,31 @@ type search struct {
 
 // newSearch prepares a search in a process that has run the seeds of history.
 func (s *session) newSearch(history []uint64) *search {
-	search := &search{session: s, causes: map[string]bool{}}
+	search := &search{session: s, causes: map[string]bool{}, limit: context.Background()}
 	config := s.loopConfig()
 	config.Stop = &search.stop
 	config.History = history
 	if s.events.Listening() {
-		config.CountDistinct = true
 		config.AfterRun = search.tellProgress
 	}
 	var proposer searcher.Searcher
-	if s.settings.Exhaustive {
-		search.exhaustive = searcher.NewExhaustive(s.settings.Base, s.settings.Bound)
-		proposer = search.exhaustive
+	proposer, search.exhaustive = newSearcher(&s.settings, s.runner)
+	if search.exhaustive != nil {
 		config.Share.Shard = protocol.Unsharded
-		s.runner.ForgetSeed()
-	} else {
-		proposer = searcher.NewSampled(s.settings.Base, s.settings.Uniform)
 	}
 	search.share = config.Share
 	search.local = loop.New(s.runner, proposer, config)
 	return search
+}
+
+// newSearcher returns the searcher that the settings ask for: twice if it is exhaustive.
+func newSearcher(s *settings.Settings, r *runner.Runner) (searcher.Searcher, *searcher.Exhaustive) {
+	if !s.Exhaustive {
+		return searcher.NewSampled(s.Base, s.Uniform), nil
+	}
+	r.ForgetSeed()
+	exhaustive := searcher.NewExhaustive(s.Base, s.Bound, r.Drawn)
+	return exhaustive, exhaustive
 }
 
 // loopConfig returns what the loops of a test's process and of its workers have in common.
@@ -73,43 +79,24 @@ func (s *session) loopConfig() loop.Config {
 	}
 }
 
-// continueFrom counts in a saved seed's failure, so that the search does not find it again.
+// continueFrom counts in the failures of saved seeds, so that the search does not find them again.
 func (s *search) continueFrom(saved protocol.Report) {
-	if saved.Failed() {
-		s.causes[saved.Outcome.Failure.Cause] = true
-		s.totals.Add(&loop.Tally{Runs: saved.Runs})
+	for _, cause := range s.session.causes {
+		s.causes[cause] = true
 	}
+	s.totals.Add(&loop.Tally{Runs: saved.Runs})
 }
 
-// stopOnTimeOrSignal ends the search when its time is up, or tidily on a signal if simrun wants that.
-func (s *search) stopOnTimeOrSignal() (cancel func()) {
-	var timeUp <-chan time.Time
-	if limit := s.session.settings.Time; limit > 0 {
-		timeUp = time.After(limit)
+// stopOnTime ends the search when its own time is up, or at the cutoff.
+func (s *search) stopOnTime() (cancel func()) {
+	s.limit, cancel = context.WithCancel(s.session.cutoff.Search)
+	if budget := s.session.settings.Time; budget > 0 {
+		timer := time.AfterFunc(budget, cancel)
+		context.AfterFunc(s.limit, func() { timer.Stop() })
 	}
-	signals := make(chan os.Signal, 1)
-	if s.session.settings.Mode == protocol.ModeAll {
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	} else if timeUp == nil {
-		return func() {}
-	}
-	cancelled := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-cancelled:
-				return
-			case <-signals:
-				s.interrupted.Store(true)
-			case <-timeUp:
-			}
-			s.stop.Store(true)
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(cancelled)
-	}
+	s.stop.Store(s.limit.Err() != nil)
+	context.AfterFunc(s.limit, func() { s.stop.Store(true) })
+	return cancel
 }
 
 // findings yields the runs that need a closer look, in order, and only the first failure of each cause.
@@ -141,19 +128,31 @@ func (s *search) findings() iter.Seq2[loop.Finding, error] {
 func (s *search) tallies(yield func(*loop.Tally, error) bool) {
 	count, after := s.workersWanted()
 	for batch := 0; s.share.Has(batch) && !s.local.Stopped(); batch++ {
-		if count > 1 && time.Since(s.session.began) >= after && s.share.Has(batch+1) {
+		if count > 1 && !s.stop.Load() && time.Since(s.session.began) >= after && s.share.Has(batch+1) {
 			pool := s.startWorkers(count)
-			if pool != nil {
-				pool.Tallies(batch)(yield)
+			count = 1
+			if pool == nil && s.limit.Err() == nil {
+				s.session.note(report.OneProcess)
+			}
+			if pool != nil && !s.drain(pool.Tallies(batch), yield) {
 				return
 			}
-			s.session.note(report.OneProcess)
-			count = 1
 		}
 		if !yield(s.local.Run(loop.Stretch{First: batch, Batches: 1})) {
 			return
 		}
 	}
+}
+
+// drain yields the workers' tallies. It reports whether the time ran out before they
+// had made a run, which leaves one for this process to make.
+func (s *search) drain(tallies iter.Seq2[*loop.Tally, error], yield func(*loop.Tally, error) bool) (noRuns bool) {
+	for tally, err := range tallies {
+		if !yield(tally, err) {
+			return false
+		}
+	}
+	return s.stats().Runs == 0
 }
 
 // workersWanted returns how many processes should search, and after how long.
@@ -172,7 +171,7 @@ func (s *search) startWorkers(count int) *workers.Pool {
 	return workers.Start(workers.Config{
 		Count:    count,
 		Launcher: s.session.children,
-		Work:     child.Work{Mode: s.session.settings.Mode, CountDistinct: s.session.events.Listening()},
+		Work:     child.Work{Mode: s.session.settings.Mode},
 		Share:    s.share,
 		Stuck:    s.session.settings.Stuck,
 		Stop:     &s.stop,
@@ -182,6 +181,9 @@ func (s *search) startWorkers(count int) *workers.Pool {
 func (s *search) add(t *loop.Tally) {
 	s.totals.Add(t)
 	s.session.runner.AddFeatures(t.Features)
+	for _, state := range t.Deaths {
+		s.session.note(report.WorkerReplaced(state))
+	}
 	s.elapsed = time.Since(s.session.began)
 	if len(t.Hashes) > 0 {
 		s.session.events.Emit(protocol.Event{Type: protocol.Hashes, Hashes: t.Hashes})
@@ -193,8 +195,19 @@ func (s *search) stats() protocol.Stats { return s.statsWith(&loop.Tally{}, s.el
 func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Stats {
 	stats := s.totals.Stats(open)
 	stats.Elapsed = elapsed
+	asked := &s.session.settings
+	stats.Bases = []string{protocol.Hex(asked.Base)}
+	stats.Off = turnedOff(asked)
+	stats.Scope = shardScope(s.share.Shard)
+	isComplete := stats.Runs >= s.share.Size()
 	if s.exhaustive != nil {
-		stats.Distinct = stats.Runs
+		reach, _ := s.exhaustive.Reach() // judge reports the error
+		stats.Exhausted = isExhausted(reach) && len(s.causes) == 0
+		stats.Scope = exhaustiveScope(reach, asked.Bound)
+		isComplete = isComplete || reach.Complete
+	}
+	if cause := context.Cause(s.limit); !isComplete && cause != nil && !errors.Is(cause, context.Canceled) {
+		stats.Cut = cause.Error()
 	}
 	return stats
 }

@@ -2,6 +2,8 @@ package explore
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/cutoff"
 	"github.com/racelab/racelab/internal/explore/events"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/explore/settings"
@@ -24,7 +27,9 @@ type session struct {
 
 	whySkipped func() string // nil unless the program may skip the test; see CheckSkippable
 
+	test       testing.TB
 	settings   settings.Settings
+	cutoff     *cutoff.Cutoff
 	repeatSome bool // see loop.Config
 	events     events.Sink
 	runner     *runner.Runner
@@ -32,6 +37,7 @@ type session struct {
 	triage     *triage.Triage  // nil unless an adopted test is being explored
 	began      time.Time       // when the session got the world
 	notes      []string        // without repeats
+	causes     []string        // of the failures that have been reported
 }
 
 // skip is the error that skips a test. Any other but triage.Unsuited is a misuse, and fails it.
@@ -43,11 +49,13 @@ func (s skip) Error() string { return string(s) }
 func (s *session) simulate(tb testing.TB, p Program, opts Options, work func() (protocol.Report, error)) protocol.Report {
 	runner.RefuseNesting()
 	tb.Helper()
+	s.test = tb
 	id := identify(tb)
 	if child.OwnJob() == nil {
 		s.events = events.Open(id)
 	}
 	r, err := s.prepareAndWork(tb, id, p, opts, work)
+	s.endIfInterrupted(r)
 	var skipped skip
 	var unsuited triage.Unsuited
 	switch {
@@ -62,6 +70,19 @@ func (s *session) simulate(tb testing.TB, p Program, opts Options, work func() (
 	}
 	child.Remember(id, r)
 	return r
+}
+
+// endIfInterrupted lets a signal that was held back end the process. Package testing
+// prints a test's log only when the test ends, so the failure is printed here.
+// Under simrun the tests run to their end instead, and start no more simulations.
+func (s *session) endIfInterrupted(r protocol.Report) {
+	if !cutoff.Interrupted() || s.events.Listening() {
+		return
+	}
+	if r.Failed() {
+		fmt.Fprintln(os.Stderr, report.Interrupted(r.Outcome))
+	}
+	cutoff.Resume()
 }
 
 func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program, opts Options, work func() (protocol.Report, error)) (r protocol.Report, err error) {
@@ -81,17 +102,25 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 	if job != nil {
 		work = s.workInChild(job, id, work)
 	}
-	s.runner = runner.New(p, &s.settings, id, report.CrashNote(id))
+	s.runner = runner.New(p, &s.settings, id, report.CrashNote(id, settings.OwnFlags()))
 	err = runner.Exclusively(s.settings.Stuck, func() (err error) {
+		if cutoff.Interrupted() {
+			return skip("interrupted")
+		}
 		s.began = time.Now()
+		s.cutoff = cutoff.New(tb, s.settings.Long)
+		defer s.cutoff.Close()
 		s.runner.GuardTest(tb)
 		if job == nil {
-			s.children = &child.Launcher{Runner: s.runner, Base: s.settings.Base, Began: s.began}
+			s.children = &child.Launcher{Runner: s.runner, Base: s.settings.Base, Began: s.began, Asking: s.cutoff.Confirm, Searching: s.cutoff.Search}
 		}
 		r, err = work()
 		return err
 	})
 	r.Notes = slices.Concat(s.notes, s.runner.FeatureNotes(), r.Notes)
+	if notes := r.NewNotes(); err == nil && len(notes) > 0 {
+		s.checkEvents().Emit(protocol.Event{Type: protocol.Noted, Notes: notes})
+	}
 	return r, err
 }
 
@@ -100,6 +129,9 @@ func (s *session) exploreOrReplay() (protocol.Report, error) {
 	if s.settings.Seed != "" {
 		source, err := readSource(s.settings.Seed)
 		if err != nil {
+			return protocol.Report{}, err
+		}
+		if err := s.auditRequested(source); err != nil {
 			return protocol.Report{}, err
 		}
 		// The flag reaches every simulation of the selected tests, and a file is for one.

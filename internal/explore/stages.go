@@ -1,12 +1,17 @@
 package explore
 
 import (
+	"context"
+
+	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/explore/triage"
+	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // This file holds the short stages of pipeline.go.
@@ -24,6 +29,14 @@ func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
 		return nil, nil
 	}
 	return s.triage.Screen(s.runner, s.settings.Base)
+}
+
+// holdSignals keeps Ctrl-C and SIGTERM from losing a test's failure before it is saved.
+func (s *session) holdSignals() (release func()) {
+	if !s.isCheck || child.OwnJob() != nil {
+		return func() {}
+	}
+	return s.cutoff.Listen()
 }
 
 // record runs a finding again, for its trace. It returns one that cannot be run again as it is.
@@ -45,14 +58,16 @@ func (s *session) shrinkIfRepeated(f loop.Finding, repeat runner.Recording) (*pr
 	if repeat.Cause() != f.Run.Cause() || repeat.Result.Costly || repeat.Result.Unavailable {
 		return nil, nil
 	}
-	return shrinkRun(s.runner, &s.settings, repeat)
+	return shrinkRun(s.cutoff.Shrink, s.runner, &s.settings, repeat)
 }
 
-// shrinkRun returns the outcome of a failing run, shrunk if the settings allow.
-func shrinkRun(r *runner.Runner, s *settings.Settings, failing runner.Recording) (*protocol.Outcome, error) {
+// shrinkRun returns the outcome of a failing run, shrunk as far as the settings and ctx allow.
+func shrinkRun(ctx context.Context, r *runner.Runner, s *settings.Settings, failing runner.Recording) (*protocol.Outcome, error) {
 	o := r.Outcome(failing)
-	if !s.NoShrink {
-		script, err := r.Shrink(failing, s.ShrinkTime)
+	if !s.NoShrink && ctx.Err() == nil {
+		limited, stop := context.WithTimeout(ctx, s.ShrinkTime)
+		defer stop()
+		script, err := r.Shrink(limited, failing)
 		if err != nil {
 			return nil, err
 		}
@@ -65,12 +80,18 @@ func shrinkRun(r *runner.Runner, s *settings.Settings, failing runner.Recording)
 			o.Shrunk = true
 		}
 	}
+	if !s.NoShrink && ctx.Err() != nil {
+		o.Notes = append(o.Notes, report.ShrinkingCut(context.Cause(ctx)))
+	}
 	o.PreemptionsWas, o.FaultsWas = failing.Script.Preemptions(), failing.Script.Faults()
 	return o, nil
 }
 
 func (s *session) confirmer() confirm.Confirmer {
-	return confirm.Confirmer{Runner: s.runner, Children: s.children, Note: s.note}
+	return confirm.Confirmer{
+		Runner: s.runner, Children: s.children, Note: s.note,
+		Limit: s.cutoff.Confirm, Silence: workers.Silence(s.settings.Stuck),
+	}
 }
 
 // annotate adds to o, unless it is nil, where it was found and what its world replaced.
@@ -92,6 +113,7 @@ func (s *session) addFailure(r *protocol.Report, o *protocol.Outcome) {
 	if o == nil {
 		return
 	}
+	s.causes = append(s.causes, o.Failure.Cause)
 	s.checkEvents().Emit(protocol.Event{Type: protocol.Found, Outcome: o})
 	if !r.Failed() {
 		r.Outcome = o

@@ -64,7 +64,7 @@ func patchCrashes(t *tree) {
 	t.replace(panics, "gopanic", "preprintpanics(&p)", "if simActive() { runningPanicDefers.Add(-1); simPanic(p.arg) }; $0")
 	t.enter(panics, "sync_fatal", "simPanic(SimFatal(s))")
 	t.enter(panics, "internal_sync_fatal", "simPanic(SimFatal(s))")
-	t.enter(panics, "dopanic_m", "simPrintSeed()")
+	t.enter(panics, "dopanic_m", "simPrintSeed(gp)")
 	t.replace("runtime/stack.go", "newstack", "newsize > maxstacksize || newsize > maxstackceiling {", "$0 simOverflow(gp);")
 	t.link("os")
 	t.enter("os/proc.go", "Exit", fmt.Sprintf("simCall(%d, nil, uintptr(code))", rt.CallExit))

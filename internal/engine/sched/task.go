@@ -143,7 +143,7 @@ func Names(tasks []*Task, function func(*Task) string) []string {
 // nextChildKey derives a key from ancestry alone. It is never 0, which is the world's.
 func (t *Task) nextChildKey() choice.Key {
 	t.children++
-	return choice.Key(choice.Mix(uint64(t.Key)<<16+uint64(t.children)*choice.Golden)>>16 | 1)
+	return t.Key.Child(int(t.children))
 }
 
 // arrive puts t before an operation.

@@ -44,13 +44,12 @@ type Answer struct {
 
 // FailsLike reports whether there is an answer, and its run failed for the same cause.
 func (a *Answer) FailsLike(f *trace.Failure) bool {
-	return a != nil && a.Outcome.Failure != nil && a.Outcome.Failure.Cause == f.Cause
+	return a != nil && a.Outcome.Failure.SameCause(f)
 }
 
 // Work makes the child a worker. Stretches of the search follow on standard input.
 type Work struct {
 	Mode          protocol.Mode
-	CountDistinct bool
 	AnnounceSeeds bool // before running each, so that a crash can be pinned on one
 }
 

@@ -84,3 +84,13 @@ func (j *Job) Recall(id protocol.Identity) (protocol.Report, bool) {
 	}
 	return protocol.Report{}, false
 }
+
+// RunsOf returns how many runs a test's simulations have made so far.
+func RunsOf(test string) (runs int) {
+	journal.Lock()
+	defer journal.Unlock()
+	for _, r := range journal.results[test] {
+		runs += r.Report.Runs
+	}
+	return runs
+}

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"context"
 	"flag"
 	"os"
 	"os/exec"
@@ -35,31 +36,68 @@ type Launcher struct {
 	Runner *runner.Runner // children take on its identity and rules
 	Base   uint64
 	Began  time.Time
+
+	// A child that is asked a question is killed when Asking ends, and a worker
+	// that is still starting when Searching does.
+	Asking, Searching context.Context
 }
 
 // Ask has a fresh process perform one run. It returns nil if that process does not get so far.
 func (l *Launcher) Ask(q Question) *Answer {
-	p := l.start(Job{Question: &q})
+	p := l.startQuestion(q)
 	if p == nil {
 		return nil
 	}
+	defer p.killAfter(l.Asking)()
 	defer p.End(ExitTime)
-	for {
-		reply, ok := p.Next(StartTime + preludeFactor*time.Since(l.Began))
-		if !ok || reply.Answer != nil {
-			return reply.Answer
-		}
+	reply, _ := p.Next(StartTime + preludeFactor*time.Since(l.Began))
+	return reply.Answer
+}
+
+// Dies reports whether q's run was seen to end a fresh process, or to hang it for so long.
+func (l *Launcher) Dies(q Question, silence time.Duration) bool {
+	p := l.startQuestion(q)
+	if p == nil {
+		return false
 	}
+	defer p.killAfter(l.Asking)()
+	_, answered := p.Next(silence)
+	if answered {
+		p.End(ExitTime)
+	} else {
+		p.End(0)
+	}
+	return !answered && l.Asking.Err() == nil
+}
+
+func (l *Launcher) startQuestion(q Question) *Process {
+	if l == nil {
+		return nil
+	}
+	return l.startAndAwait(l.Asking, Job{Question: &q})
 }
 
 // StartWorker returns a worker that has come to the simulation, or nil.
 func (l *Launcher) StartWorker(work Work) *Process {
+	if l == nil {
+		return nil
+	}
 	// A world uses one core, and an idle second one only adds wake-ups.
-	p := l.start(Job{Work: &work}, "GOMAXPROCS=1")
+	return l.startAndAwait(l.Searching, Job{Work: &work}, "GOMAXPROCS=1")
+}
+
+// startAndAwait returns a child that has come to the simulation before ctx ends, or nil.
+func (l *Launcher) startAndAwait(ctx context.Context, job Job, env ...string) *Process {
+	if ctx.Err() != nil {
+		return nil
+	}
+	p := l.start(job, env...)
 	if p == nil {
 		return nil
 	}
-	if _, ready := p.Next(StartTime); !ready {
+	spare := p.killAfter(ctx)
+	_, ready := p.Next(StartTime)
+	if !spare() || !ready {
 		p.End(0)
 		return nil
 	}
@@ -68,9 +106,6 @@ func (l *Launcher) StartWorker(work Work) *Process {
 
 // start returns nil if no child can be started. Callers all have a way to do without.
 func (l *Launcher) start(job Job, env ...string) *Process {
-	if l == nil {
-		return nil
-	}
 	binary, err := os.Executable()
 	if err != nil {
 		return nil

@@ -3,12 +3,14 @@ package child
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"os/exec"
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/tether"
 )
 
 // maxPrinted is how much is kept of a child's output: enough for the cause of a crash and its stack.
@@ -32,11 +34,15 @@ func startProcess(cmd *exec.Cmd, job Job) (*Process, error) {
 		return nil, err
 	}
 	cmd.Stderr = cmd.Stdout
-	if err := cmd.Start(); err != nil {
+	release, err := tether.Start(cmd)
+	if err != nil {
 		return nil, err
 	}
 	p := &Process{cmd: cmd, input: input, replies: make(chan Reply)}
-	go p.read(output)
+	go func() {
+		defer release()
+		p.read(output)
+	}()
 	go func() { // a large job fills the pipe until the child's test comes to read it
 		_ = json.NewEncoder(input).Encode(job) // a child that has died shows by its closed replies
 	}()
@@ -90,6 +96,11 @@ func (p *Process) Next(timeout time.Duration) (Reply, bool) {
 	case <-timer.C:
 		return Reply{}, false
 	}
+}
+
+// killAfter kills the child when ctx ends, unless spare is called first and returns true.
+func (p *Process) killAfter(ctx context.Context) (spare func() bool) {
+	return context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })
 }
 
 // End gives the child a moment to clean up, and waits until it is gone.

@@ -4,8 +4,10 @@
 package confirm
 
 import (
+	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
@@ -19,6 +21,8 @@ import (
 type Confirmer struct {
 	Runner   *runner.Runner
 	Children *child.Launcher
+	Limit    context.Context   // once it ends, no more is tried
+	Silence  time.Duration     // after which a process is taken to hang
 	Note     func(text string) // takes what is worth telling even if nothing fails
 }
 
@@ -27,11 +31,32 @@ var oneWarmUp = protocol.Prelude{WarmUps: 1}
 // Failure returns the outcome to report for a failing run. repeat is that run's
 // second try in this process. shrunk is the outcome of that, or nil if it was not fit to shrink.
 func (c Confirmer) Failure(f loop.Finding, repeat runner.Recording, shrunk *protocol.Outcome) (*protocol.Outcome, error) {
+	o, err := c.failure(f, repeat, shrunk)
+	if err != nil || !c.isOver() || o != nil && (o.FileReplays || o.SeedReplays) {
+		return o, err
+	}
+	// What the tries came to means nothing, since their processes were stopped.
+	if o = shrunk; o == nil {
+		o = c.Runner.Outcome(f.Run)
+	}
+	if o.Trace == nil && repeat.Cause() == f.Run.Cause() {
+		o = c.Runner.Outcome(repeat)
+	}
+	o.Unconfirmed = true
+	o.Notes = slices.DeleteFunc(o.Notes, func(note string) bool { return note == report.NotConfirmed })
+	o.Notes = append(o.Notes, report.NotConfirmedInTime(context.Cause(c.Limit)))
+	return o, nil
+}
+
+func (c Confirmer) isOver() bool { return c.Limit.Err() != nil }
+
+// failure returns nil if the limit ends before it knows anything.
+func (c Confirmer) failure(f loop.Finding, repeat runner.Recording, shrunk *protocol.Outcome) (*protocol.Outcome, error) {
 	switch {
 	case !f.HasSeed:
 		return c.seedless(f, repeat, shrunk), nil
 	case repeat.Result.Costly || repeat.Result.Unavailable:
-		return c.untried(f, repeat), nil
+		return c.costly(f, repeat), nil
 	case shrunk != nil:
 		confirmed, err := c.alone(shrunk, f.Seed)
 		if confirmed || err != nil {
@@ -40,6 +65,9 @@ func (c Confirmer) Failure(f loop.Finding, repeat runner.Recording, shrunk *prot
 	}
 	if o := c.afterHistory(f, shrunk != nil); o != nil {
 		return o, nil
+	}
+	if c.isOver() {
+		return nil, nil
 	}
 	return c.unconfirmed(f, repeat, shrunk)
 }
@@ -61,12 +89,25 @@ func (c Confirmer) seedless(f loop.Finding, repeat runner.Recording, shrunk *pro
 	return o
 }
 
-// untried reports a run as it is, since another try would take seconds or depend on the real world.
-func (c Confirmer) untried(f loop.Finding, repeat runner.Recording) *protocol.Outcome {
+// costly tries a run in just one fresh process, since that takes seconds or depends on the real world.
+func (c Confirmer) costly(f loop.Finding, repeat runner.Recording) *protocol.Outcome {
 	o := c.Runner.Outcome(repeat)
-	o.SeedReplays = repeat.Trace != nil || f.Run.Cause() == loop.CauseCrash
-	if !o.SeedReplays {
+	question := child.Question{Seed: f.Seed}
+	switch {
+	case f.Run.Cause() == loop.CauseCrash:
+		o.SeedReplays = c.Children.Dies(question, c.Silence)
+		if !o.SeedReplays {
+			o.Notes = append(o.Notes, report.DeathNotRepeated)
+		}
+	case repeat.Trace == nil:
 		o.Failure.Message = report.WithSeed(o.Failure.Message, f.Seed)
+	case o.Adopted && repeat.Result.Unavailable: // it will be skipped, with no command
+	default:
+		fresh := c.Children.Ask(question)
+		o.SeedReplays = fresh.FailsLike(o.Failure)
+		if !o.SeedReplays && fresh != nil {
+			o.Notes = append(o.Notes, report.NotConfirmed)
+		}
 	}
 	return o
 }
@@ -78,6 +119,9 @@ func (c Confirmer) alone(o *protocol.Outcome, seed uint64) (bool, error) {
 	wg.Go(func() { bySeed = c.Children.Ask(child.Question{Seed: seed}) })
 	byScript := c.Children.Ask(child.Question{Script: &o.Script})
 	wg.Wait()
+	if byScript == nil && c.isOver() {
+		return false, nil
+	}
 	if byScript == nil {
 		o.Notes = append(o.Notes, report.ConfirmedHere)
 		return c.inThisProcess(o, seed)

@@ -1,6 +1,8 @@
 package confirm
 
 import (
+	"context"
+
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
@@ -19,7 +21,12 @@ func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
 	question := child.Question{Seed: f.Seed, Repeats: repeats}
 	a := c.Children.Ask(question)
 	b := c.Children.Ask(question)
-	if a == nil || b == nil {
+	switch {
+	case a != nil && b != nil:
+	case c.isOver():
+		c.Note(report.RepeatUnexplained(f.Seed, context.Cause(c.Limit)))
+		return nil, nil
+	default:
 		return c.determinismHere(f)
 	}
 	for i := range a.Hashes {

@@ -10,6 +10,7 @@ import (
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/tether"
 	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -71,7 +72,12 @@ func (a adopted) PassesPlainly() bool {
 	args := slices.Concat(a.args, []string{"-test.run=" + protocol.RunPattern(a.test.name), "-test.count=1", "-test.timeout=1m"})
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = a.dir, append(os.Environ(), protocol.EnvPlain+"=1")
-	return cmd.Run() == nil
+	release, err := tether.Start(cmd)
+	if err != nil {
+		return false
+	}
+	defer release()
+	return cmd.Wait() == nil
 }
 
 // WhySkipped returns what the test last logged before it skipped itself.

@@ -10,6 +10,11 @@ import (
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
+// exitOrphaned is the status of a test binary that has outlived simrun, where package tether could not prevent that.
+const exitOrphaned = 2
+
+var parent = os.Getppid()
+
 // Sink takes the events of one simulation. The zero Sink drops them.
 type Sink struct{ path, pkg, test string }
 
@@ -25,6 +30,9 @@ func (s Sink) Listening() bool { return s.path != "" }
 func (s Sink) Emit(e protocol.Event) {
 	if !s.Listening() {
 		return
+	}
+	if os.Getppid() != parent {
+		os.Exit(exitOrphaned)
 	}
 	e.Package, e.Test = s.pkg, s.test
 	if err := appendLine(s.path, e); err != nil {

@@ -38,14 +38,13 @@ const (
 // Config says which runs a loop performs, and what it notes of them.
 type Config struct {
 	Share   Share
-	Stop    *atomic.Bool // ends the loop after the present run; the loop may set it too
+	Stop    *atomic.Bool // ends the loop after the present run, or its first; the loop may set it too
 	History []uint64     // seeds that this process has run already
 
-	Record        bool // record every run, since the body may not repeat
-	RepeatSome    bool // run a thinning sample of seeds twice, to notice nondeterminism
-	AllCauses     bool // go on past a failure
-	ListHashes    bool // note each seed's hash, and not its failure
-	CountDistinct bool
+	Record     bool // record every run, since the body may not repeat
+	RepeatSome bool // run a thinning sample of seeds twice, to notice nondeterminism
+	AllCauses  bool // go on past a failure
+	ListHashes bool // note each seed's hash, and not its failure
 
 	BeforeRun func(seed uint64) // may be nil
 	AfterRun  func(open *Tally) // may be nil
@@ -57,11 +56,14 @@ type Loop struct {
 	runner   *runner.Runner
 	searcher searcher.Searcher
 
-	history []uint64        // the first MaxHistory seeds; only appended to, since findings share it
-	causes  map[string]bool // of the findings so far
-	ended   bool            // the searcher has no more runs
-	batches int
-	ballast []byte // never touched; it only raises the collector's goal
+	history  []uint64        // the first MaxHistory seeds; only appended to, since findings share it
+	causes   map[string]bool // of the findings so far
+	ended    bool            // the searcher has no more runs
+	hasRun   bool
+	distinct sketch
+	sighted  []uint64 // the memory of the last tally's Sightings
+	batches  int
+	ballast  []byte // never touched; it only raises the collector's goal
 }
 
 // New returns a loop in which r performs what s proposes.
@@ -69,13 +71,15 @@ func New(r *runner.Runner, s searcher.Searcher, config Config) *Loop {
 	return &Loop{config: config, runner: r, searcher: s, history: config.History, causes: map[string]bool{}}
 }
 
-// Stopped reports whether the loop will perform no more runs.
-func (l *Loop) Stopped() bool { return l.ended || l.config.Stop.Load() }
+// Stopped reports whether the loop will perform no more runs. However small the
+// budget, it performs one: a pass must have tested something.
+func (l *Loop) Stopped() bool { return l.ended || l.hasRun && l.config.Stop.Load() }
 
 // Run performs a stretch. Unless AllCauses is set, it ends at the first failure.
+// The tally holds until the next call.
 func (l *Loop) Run(st Stretch) (*Tally, error) {
 	began := time.Now()
-	t := &Tally{Conditions: map[string]int{}}
+	t := &Tally{Conditions: map[string]int{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
 	for batch := st.First; batch < st.First+st.Batches; batch++ {
 		l.easeCollector()
 		first := l.config.Share.FirstRun(batch)
@@ -86,6 +90,8 @@ func (l *Loop) Run(st Stretch) (*Tally, error) {
 			}
 		}
 	}
+	l.sighted = t.Distinct.Hashes
+	t.Distinct.Level = l.distinct.level
 	t.Matched = l.runner.MatchedPatterns()
 	t.Features = l.runner.Features()
 	t.Took = time.Since(began)
@@ -136,12 +142,13 @@ func (l *Loop) runOne(run int, t *Tally) error {
 func isPowerOfTwo(n int) bool { return n > 0 && n&(n-1) == 0 }
 
 func (l *Loop) count(result *sched.Result, t *Tally) {
+	l.hasRun = true
 	t.Runs++
 	if result.Discarded {
 		t.Discarded++
 	}
-	if l.config.CountDistinct {
-		t.Distinct.add(result.Hash)
+	if l.distinct.add(result.Hash) {
+		t.Distinct.Hashes = append(t.Distinct.Hashes, result.Hash)
 	}
 	l.runner.CountConditions(t.Conditions)
 }

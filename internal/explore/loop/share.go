@@ -32,3 +32,12 @@ func (s Share) BatchesLeft(batch int) int {
 func (s Share) NthRun(st Stretch, n int) int {
 	return s.FirstRun(st.First+n/searcher.Batch) + n%searcher.Batch
 }
+
+// Size returns how many runs the share has.
+func (s Share) Size() int {
+	if !s.Has(0) {
+		return 0
+	}
+	whole := s.BatchesLeft(0)
+	return whole*searcher.Batch + min(max(s.Runs-s.FirstRun(whole), 0), searcher.Batch)
+}

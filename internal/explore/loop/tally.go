@@ -31,11 +31,12 @@ func (f Finding) Failure() *trace.Failure { return f.Run.Result.Failure }
 type Tally struct {
 	Runs, Discarded int
 	Conditions      map[string]int
-	Distinct        sketch
+	Distinct        Sightings
 	Findings        []Finding // in the order of their runs
 	Hashes          []protocol.SeedHash
 	Features        trace.Features
 	Matched         []string // patterns of PanicIn
+	Deaths          []string // how workers ended in this stretch, if that did not recur
 	Took            time.Duration
 }
 
@@ -75,7 +76,8 @@ func (s *Totals) Matched(pattern string) bool { return slices.Contains(s.matched
 // Stats returns the totals, together with a tally that has not been added yet.
 func (s *Totals) Stats(open *Tally) protocol.Stats {
 	stats := protocol.Stats{Runs: s.runs + open.Runs, Discarded: s.discarded + open.Discarded, Conditions: map[string]int{}}
-	stats.Distinct = min(s.distinct.count()+open.Distinct.count(), stats.Runs)
+	stats.Distinct = min(s.distinct.count()+len(open.Distinct.Hashes)<<s.distinct.level, stats.Runs)
+	stats.Estimated = s.distinct.level > 0
 	maps.Copy(stats.Conditions, s.conditions)
 	for name, n := range open.Conditions {
 		stats.Conditions[name] += n

@@ -11,24 +11,32 @@ import (
 	"github.com/racelab/racelab/internal/search/searcher"
 )
 
-func sketchOf(from, to uint64) (s sketch) {
-	for i := from; i < to; i++ {
-		s.add(choice.Mix(i))
+// seen returns what a new loop would tell of these hashes, each of which it meets twice.
+func seen(from, to uint64) (sightings Sightings) {
+	var s sketch
+	for i := 2 * from; i < 2*to; i++ {
+		if hash := choice.Mix(i / 2); s.add(hash) {
+			sightings.Hashes = append(sightings.Hashes, hash)
+		}
 	}
-	return s
+	sightings.Level = s.level
+	return sightings
 }
 
 func TestSketchIsExactWhileSmall(t *testing.T) {
-	s := sketchOf(0, 1000)
-	s.merge(sketchOf(500, 1500))
+	var s sketch
+	s.merge(seen(0, 1000))
+	s.merge(seen(500, 1500))
 	require.Equal(t, 1500, s.count())
 }
 
 func TestSketchEstimatesInBoundedMemory(t *testing.T) {
-	s := sketchOf(0, 1000)
-	s.merge(sketchOf(0, 200_000))
-	require.InEpsilon(t, 200_000, s.count(), 0.04)
-	require.LessOrEqual(t, len(s.Hashes), sketchSize)
+	var s sketch
+	s.merge(seen(0, 1000))
+	s.merge(seen(0, 200_000))
+	s.merge(seen(150_000, 250_000))
+	require.InEpsilon(t, 250_000, s.count(), 0.04)
+	require.LessOrEqual(t, len(s.slots), 2*sketchSize)
 }
 
 func TestShardsCoverEachRunOnce(t *testing.T) {
@@ -36,10 +44,12 @@ func TestShardsCoverEachRunOnce(t *testing.T) {
 	var covered []int
 	for index := range shards {
 		share := Share{Runs: runs, Shard: protocol.Shard{Index: index, Count: shards}}
+		before := len(covered)
 		for n := 0; share.NthRun(Stretch{}, n) < runs; n++ {
 			require.True(t, share.Has(n/searcher.Batch))
 			covered = append(covered, share.NthRun(Stretch{}, n))
 		}
+		require.Equal(t, len(covered)-before, share.Size())
 	}
 	slices.Sort(covered)
 	require.Len(t, covered, runs)

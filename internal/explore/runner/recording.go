@@ -2,9 +2,11 @@ package runner
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/searcher"
 )
 
 // Recording is a run, with what it takes to repeat it.
@@ -36,6 +38,15 @@ func (r *Runner) Recording(result sched.Result) Recording {
 	return rec
 }
 
+// Drawn returns what the last run took from rapid, if its words were kept.
+func (r *Runner) Drawn() (d searcher.Drawn) {
+	if r.inputs != nil {
+		d.Words, d.Spans = r.inputs.Drawn()
+		d.Values = r.inputs.Values()
+	}
+	return d
+}
+
 // RecordSeed records the run that seed decides.
 func (r *Runner) RecordSeed(seed uint64) (Recording, error) {
 	result, err := r.RunSeed(seed, true)
@@ -51,7 +62,7 @@ func (r *Runner) RecordScript(script choice.Script) (Recording, error) {
 // Outcome returns a recording as reports and seed files take it.
 func (r *Runner) Outcome(rec Recording) *protocol.Outcome {
 	return &protocol.Outcome{
-		Identity: r.id, Dir: PackageDir,
+		Identity: r.id, Dir: PackageDir, Args: settings.OwnArguments(),
 		Script: rec.Script, Hash: protocol.Hex(rec.Result.Hash), Failure: rec.Result.Failure, Trace: rec.Trace,
 	}
 }

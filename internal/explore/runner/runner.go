@@ -35,6 +35,7 @@ type Inputs interface {
 	FromSeed(seed uint64, record bool)
 	FromWords(words []uint64, record bool)
 	Drawn() ([]uint64, []choice.Span) // by the last run, if recorded
+	Values() []string                 // the same draws, such as "records = 2"
 }
 
 // Runner runs one simulation's program. Its methods that run it must be called inside Exclusively.
@@ -82,7 +83,7 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	switch {
 	case r.inputs == nil:
 	case c.HasWords:
-		r.inputs.FromWords(c.Script.Words, recorded)
+		r.inputs.FromWords(c.Script.Words, recorded || c.KeepWords)
 	default: // where no seed gives the run again, only the words give its inputs
 		r.inputs.FromSeed(c.InputSeed, recorded || !c.HasSeed)
 	}

@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"time"
+	"context"
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -12,15 +12,15 @@ import (
 // This file lends the runner to package shrink.
 
 // Shrink returns the script of the simplest run that it finds with the same cause.
-func (r *Runner) Shrink(failing Recording, limit time.Duration) (best choice.Script, err error) {
+func (r *Runner) Shrink(ctx context.Context, failing Recording) (best choice.Script, err error) {
 	defer catchMisuse(&err)
-	return shrink.Shrink(shrinkRunner{r}, failing.attempt(), time.Now().Add(limit)).Script, nil
+	return shrink.Shrink(ctx, shrinkRunner{r}, failing.attempt()).Script, nil
 }
 
 // FailureNear looks around a script for one that fails in this way. It returns nil if none does.
-func (r *Runner) FailureNear(script choice.Script, kind trace.Kind, runs int, limit time.Duration) (found *choice.Script, tried int, err error) {
+func (r *Runner) FailureNear(ctx context.Context, script choice.Script, kind trace.Kind, runs int) (found *choice.Script, tried int, err error) {
 	defer catchMisuse(&err)
-	near, tried := shrink.Near(shrinkRunner{r}, script, kind, runs, time.Now().Add(limit))
+	near, tried := shrink.Near(ctx, shrinkRunner{r}, script, kind, runs)
 	if near == nil {
 		return nil, tried, nil
 	}
@@ -28,9 +28,9 @@ func (r *Runner) FailureNear(script choice.Script, kind trace.Kind, runs int, li
 }
 
 // PassNear returns the trace of the passing run that is most like a failing one, or nil.
-func (r *Runner) PassNear(failing Recording, limit time.Duration) (passing *trace.Trace, err error) {
+func (r *Runner) PassNear(ctx context.Context, failing Recording) (passing *trace.Trace, err error) {
 	defer catchMisuse(&err)
-	near := shrink.NearestPassing(shrinkRunner{r}, failing.attempt(), time.Now().Add(limit))
+	near := shrink.NearestPassing(ctx, shrinkRunner{r}, failing.attempt())
 	if near == nil {
 		return nil, nil
 	}

@@ -38,9 +38,11 @@ type Options struct {
 	Invalid    string // why an option's argument is wrong
 }
 
+// DefaultExhaustive is the runs that end an exhaustive search which is too large to finish.
+const DefaultExhaustive = 1_000_000
+
 const (
-	defaultRuns       = 1000      // well under a second for most tests
-	defaultExhaustive = 1_000_000 // ends a search that is too large to finish
+	defaultRuns       = 1000 // well under a second for most tests
 	defaultShrinkTime = 5 * time.Second
 	defaultStuck      = 5 * time.Second // longer than a loaded machine starves a process
 
@@ -74,7 +76,7 @@ func Resolve(opts Options) (Settings, error) {
 		return Settings{}, err
 	}
 	if s.Exhaustive {
-		s.Runs = cmp.Or(s.Runs, defaultExhaustive)
+		s.Runs = cmp.Or(s.Runs, DefaultExhaustive)
 	}
 	s.Runs = cmp.Or(s.Runs, defaultRuns)
 	s.ShrinkTime = cmp.Or(s.ShrinkTime, defaultShrinkTime)

@@ -121,7 +121,7 @@ func (t *Triage) DismissConfirmed(o *protocol.Outcome, repeat sched.Result) (boo
 	switch {
 	case repeat.Unavailable:
 		return true, t.skipUnlessFailed(report.NeedsRealWorld, o.Failure)
-	case kind == trace.Nondeterminism, !repeat.Costly && !o.FileReplays:
+	case kind == trace.Nondeterminism, !repeat.Costly && !o.FileReplays && !o.Unconfirmed:
 		return true, t.skipUnlessFailed(report.DoesNotRepeat, o.Failure)
 	case afterOthers && (kind == trace.Deadlock || kind == trace.Livelock):
 		return true, t.skipUnlessFailed(report.WaitsForEarlierRun, o.Failure)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
@@ -17,9 +18,8 @@ const heartbeat = 500 * time.Millisecond
 
 // Serve is a worker's own side. It runs each stretch that it is sent, until the parent dismisses it.
 func Serve(r *runner.Runner, s searcher.Searcher, config loop.Config, work child.Work) {
-	signal.Ignore(os.Interrupt) // the parent decides
+	signal.Ignore(os.Interrupt, syscall.SIGTERM) // the parent decides, and its death ends this process too
 	config.Stop = new(atomic.Bool)
-	config.CountDistinct = work.CountDistinct
 	if work.AnnounceSeeds {
 		config.BeforeRun = func(seed uint64) { child.Send(child.Reply{Seed: &seed}) }
 	}

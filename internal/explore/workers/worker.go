@@ -18,10 +18,14 @@ const (
 	minSilence    = 15 * time.Second
 )
 
+// Silence returns after how long a process that says nothing is taken to hang.
+func Silence(stuck time.Duration) time.Duration { return max(silenceFactor*stuck, minSilence) }
+
 // worker is the parent's side of one worker, across the deaths of its processes.
 type worker struct {
 	config  Config
 	process *child.Process // nil if none is running
+	lastEnd string         // how the latest to die ended
 }
 
 func (w *worker) start() { w.process = w.config.Launcher.StartWorker(w.config.Work) }
@@ -35,9 +39,13 @@ func (w *worker) end() {
 // run returns a stretch's tally. After a death, a new process repeats the stretch
 // and announces each seed, to show which one kills it.
 func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
+	var deaths []string
 	for {
 		if w.process == nil {
 			w.start()
+		}
+		if w.process == nil && w.config.Stop.Load() {
+			return &loop.Tally{}, nil
 		}
 		if w.process == nil {
 			return nil, errors.New("a worker process ended, and another could not be started; try -sim.workers=1")
@@ -47,6 +55,7 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 		case reply.Misuse != "":
 			return nil, errors.New(reply.Misuse)
 		case reply.Tally != nil:
+			reply.Tally.Deaths = deaths
 			return reply.Tally, nil
 		case crash != nil:
 			w.config.Stop.Store(true)
@@ -57,6 +66,7 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 			return nil, errors.New("worker processes keep ending between runs; try -sim.workers=1")
 		}
 		w.config.Work.AnnounceSeeds = true
+		deaths = append(deaths, w.lastEnd)
 	}
 }
 
@@ -64,7 +74,7 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 // returns the run that was under way instead, or nothing if that is not known.
 func (w *worker) try(st loop.Stretch) (reply child.Reply, crash *loop.Finding) {
 	w.process.Assign(st)
-	silence := max(silenceFactor*w.config.Stuck, minSilence)
+	silence := Silence(w.config.Stuck)
 	for announced := 0; ; {
 		if w.config.Stop.Load() {
 			w.process.Dismiss()
@@ -89,7 +99,9 @@ func (w *worker) try(st loop.Stretch) (reply child.Reply, crash *loop.Finding) {
 // kill makes sure that the process is gone, and describes its end.
 func (w *worker) kill() *trace.Failure {
 	w.process.End(0)
-	message := report.WorkerDied(w.process.Exit())
+	state, printed := w.process.Exit()
+	message := report.WorkerDied(state, printed)
+	w.lastEnd = state
 	w.process = nil
 	return &trace.Failure{Kind: trace.Panic, Cause: loop.CauseCrash, Message: message}
 }

@@ -39,6 +39,9 @@ func (k Kind) IsFaultOrStall() bool { return k.IsFault() || k == Stall }
 // itself, which asks the questions that no goroutine does.
 type Key uint64
 
+// Child returns the key of the nth goroutine or timer that k starts, from 1. It is never 0.
+func (k Key) Child(n int) Key { return Key(Mix(uint64(k)<<16+uint64(n)*Golden)>>16 | 1) }
+
 // Position says when a question is asked. It counts only the asker's own
 // steps, so it survives changes to other goroutines.
 type Position struct {

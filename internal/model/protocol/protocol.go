@@ -31,6 +31,7 @@ const (
 	Hashes   EventType = "hashes"   // Hashes
 	Skipped  EventType = "skipped"  // Text gives the reason
 	Misuse   EventType = "misuse"   // Text gives the error
+	Noted    EventType = "noted"    // Notes
 	End      EventType = "end"      // Stats
 )
 
@@ -43,6 +44,7 @@ type Event struct {
 	Outcome *Outcome   `json:",omitempty"`
 	Hashes  []SeedHash `json:",omitempty"`
 	Text    string     `json:",omitempty"`
+	Notes   []string   `json:",omitempty"`
 }
 
 // SeedHash is the trace hash that a seed gave.
@@ -55,7 +57,8 @@ type Stats struct {
 	Distinct   int            // trace hashes; an estimate when large
 	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
 	Elapsed    time.Duration
-	Exhausted  bool // exhaustive mode tried every schedule
+	Exhausted  bool // exhaustive mode tried every schedule, within Scope
+	Coverage
 }
 
 // Identity names the simulation that a run belongs to.
@@ -96,11 +99,13 @@ type Outcome struct {
 	PreemptionsWas int    // before shrinking
 	FaultsWas      int
 	Shrunk         bool
-	SeedFile       string // where it was saved, relative to Dir if inside it
-	SeedText       string // the seed file's text, if it could not be saved
-	Dir            string // the package's folder
-	SeedReplays    bool   // Seed alone was seen to give the failure
-	FileReplays    bool   // the seed file was seen to give the failure
-	Exact          bool   // a replay matched the hash in its seed file
+	SeedFile       string   // where it was saved, relative to Dir if inside it
+	SeedText       string   // the seed file's text, if it could not be saved
+	Dir            string   // the package's folder
+	SeedReplays    bool     // Seed alone was seen to give the failure
+	FileReplays    bool     // the seed file was seen to give the failure
+	Exact          bool     // a replay matched the hash and the failure in its seed file
+	Unconfirmed    bool     // there was no time left to try it in a fresh process
+	Args           []string // the test binary's own arguments, which a command must repeat
 	Notes          []string
 }

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -12,10 +13,18 @@ type Report struct {
 	Steps   int           // of a replayed run
 	Virtual time.Duration // of a replayed run
 	Notes   []string      // worth telling even if nothing failed
+	Summary string        // what a passing exploration covered, in one line
 }
 
 // Failed reports whether a run failed.
 func (r Report) Failed() bool { return r.Outcome != nil && r.Outcome.Failure != nil }
+
+// NewNotes returns the notes that the failure's own report does not give.
+func (r Report) NewNotes() []string {
+	return slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool {
+		return r.Failed() && slices.Contains(r.Outcome.Notes, note)
+	})
+}
 
 // SameCall reports whether both name the same simulation of the same test.
 func (id Identity) SameCall(other Identity) bool {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/racelab/racelab/internal/model/protocol"
@@ -18,7 +19,7 @@ func Commands(o *protocol.Outcome) string {
 
 	switch {
 	case o.SeedFile != "" && o.FileReplays:
-		item("replay", Command("simrun", "replay", notAFlag(o.SeedFile)))
+		item("replay", Command(withArguments([]string{"simrun", "replay", notAFlag(o.SeedFile)}, "--", o.Args)...))
 	case o.SeedFile != "":
 		item("saved", Quote(o.SeedFile))
 	}
@@ -47,39 +48,67 @@ func notAFlag(path string) string {
 	return path
 }
 
-// seedCommand names the package by import path, which works from any folder of the module.
+func withArguments(command []string, separator string, args []string) []string {
+	if len(args) == 0 {
+		return command
+	}
+	return slices.Concat(command, []string{separator}, args)
+}
+
 func seedCommand(o *protocol.Outcome) string {
-	pkg := o.Package
-	if pkg == "" || pkg == "command-line-arguments" {
-		pkg = "."
-	}
-	var words []string
-	add := func(when bool, more ...string) {
-		if when {
-			words = append(words, more...)
-		}
-	}
-	race, debug := strings.Contains(o.BuildMode, "race"), strings.Contains(o.BuildMode, "debug")
-	steps := o.RapidSteps != 0 && o.RapidSteps != defaultRapidSteps
 	if o.Adopted {
-		words = []string{"simrun", "replay", "--adopt"}
-		add(race, "--race")
-		add(debug, "--unoptimised")
-		add(o.Tags != "", "--tags="+o.Tags)
-		add(o.Leaks, "--leaks")
-		add(o.Stalls > 0, "--stalls="+o.Stalls.String())
-		add(o.Short, "--short")
-		return Command(append(words, pkg, o.Test, o.Seed)...)
+		return Command(withArguments(append(adoptedReplay(o.Identity), o.Seed), "--", o.Args)...)
 	}
-	words = []string{"go", "test"}
-	add(race, "-race")
-	add(debug, "-gcflags=all=-N -l")
-	add(o.Tags != "", "-tags="+o.Tags)
-	add(o.Short, "-short")
-	words = append(words, pkg, "-run", protocol.RunPattern(o.Test), "-sim.seed="+o.Seed)
-	add(o.Stalls > 0, "-sim.stalls="+o.Stalls.String())
-	add(steps, fmt.Sprint("-rapid.steps=", o.RapidSteps))
-	return Command(words...)
+	return Command(withArguments(goTest(o.Identity, "-sim.seed="+o.Seed), "-args", o.Args)...)
+}
+
+// crashCommand is a command that lacks only a seed at its end.
+func crashCommand(id protocol.Identity, ownFlags []string) string {
+	if id.Adopted {
+		return Command(adoptedReplay(id)...) + " "
+	}
+	return Command(withArguments(goTest(id), "-args", ownFlags)...) + " -sim.seed="
+}
+
+// words is a command line.
+type words []string
+
+func (w *words) add(when bool, word string) {
+	if when {
+		*w = append(*w, word)
+	}
+}
+
+// packageOf names the package by import path, which works from any folder of the module.
+func packageOf(id protocol.Identity) string {
+	if id.Package == "" || id.Package == "command-line-arguments" {
+		return "."
+	}
+	return id.Package
+}
+
+func adoptedReplay(id protocol.Identity) words {
+	w := words{"simrun", "replay", "--adopt"}
+	w.add(strings.Contains(id.BuildMode, "race"), "--race")
+	w.add(strings.Contains(id.BuildMode, "debug"), "--unoptimised")
+	w.add(id.Tags != "", "--tags="+id.Tags)
+	w.add(id.Leaks, "--leaks")
+	w.add(id.Stalls > 0, "--stalls="+id.Stalls.String())
+	w.add(id.Short, "--short")
+	return append(w, packageOf(id), id.Test)
+}
+
+func goTest(id protocol.Identity, flags ...string) words {
+	w := words{"go", "test"}
+	w.add(strings.Contains(id.BuildMode, "race"), "-race")
+	w.add(strings.Contains(id.BuildMode, "debug"), "-gcflags=all=-N -l")
+	w.add(id.Tags != "", "-tags="+id.Tags)
+	w.add(id.Short, "-short")
+	w = append(w, packageOf(id), "-run", protocol.RunPattern(id.Test))
+	w = append(w, flags...)
+	w.add(id.Stalls > 0, "-sim.stalls="+id.Stalls.String())
+	w.add(id.RapidSteps != 0 && id.RapidSteps != defaultRapidSteps, fmt.Sprint("-rapid.steps=", id.RapidSteps))
+	return w
 }
 
 func indent(text, prefix string) string {

@@ -12,9 +12,10 @@ import (
 
 // Notes on a failure that a fresh process did not simply repeat.
 const (
-	NotConfirmed  = "this failure was not seen again in a fresh process, so it may depend on what other tests, or earlier parts of this one, leave behind"
-	ConfirmedHere = "a fresh process did not come to this simulation, so the failure was confirmed in this process only"
-	FirstRunOnly  = "this failure shows only in the first run of a process, so it was not shrunk. " + stateAdvice
+	NotConfirmed     = "this failure was not seen again in a fresh process, so it may depend on what other tests, or earlier parts of this one, leave behind"
+	ConfirmedHere    = "a fresh process did not come to this simulation, so the failure was confirmed in this process only"
+	DeathNotRepeated = "this seed alone did not end a fresh process. The worker may have been killed from outside or run out of memory, or the end needs what earlier runs leave behind"
+	FirstRunOnly     = "this failure shows only in the first run of a process, so it was not shrunk. " + stateAdvice
 )
 
 const (
@@ -22,6 +23,21 @@ const (
 	likelyCauses = `likely causes: something real (a file, the process id, /dev/urandom, cgo); a generator or a time taken before the body;
 ordering by address or goroutine id; or a goroutine outside the simulation that shares memory with it`
 )
+
+// NotConfirmedInTime is the note for a failure that was not tried in a fresh process.
+func NotConfirmedInTime(why error) string {
+	return "this failure was not confirmed in a fresh process, because " + why.Error()
+}
+
+// ShrinkingCut is the note for shrinking that had to end before its own limit.
+func ShrinkingCut(why error) string {
+	return "shrinking ended early, because " + why.Error() + "; simrun shrink goes on from the seed file"
+}
+
+// RepeatUnexplained is the note for a seed that gave two runs, with no time left to find out why.
+func RepeatUnexplained(seed uint64, why error) string {
+	return fmt.Sprintf("seed %s took different steps the second time; that was not looked into, because %v", protocol.Hex(seed), why)
+}
 
 // NeedsPrelude is the note for a failure that shows only after other runs. The
 // traces are of its script alone, if that is known, and after those runs.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,23 +13,6 @@ import (
 // OneProcess is the note for workers that could not be started.
 const OneProcess = "worker processes did not come to this simulation, so it ran in one process"
 
-// Passed sums up a sampled exploration without a failure.
-func Passed(runs int, base uint64) string {
-	return Count(runs, "run") + " passed, from base " + protocol.Hex(base)
-}
-
-// PassedExhaustively sums up an exhaustive one. A negative bound is none.
-func PassedExhaustively(stats protocol.Stats, bound int) string {
-	schedules := Count(stats.Runs, "schedule")
-	switch {
-	case !stats.Exhausted:
-		return "the first " + schedules + " pass, but there are more: raise sim.Runs, lower the bound, or make the test smaller"
-	case bound >= 0:
-		return "all " + schedules + " pass, with up to " + Count(bound, "preemption")
-	}
-	return "all " + schedules + " pass"
-}
-
 // Unreached is the message for the conditions that no run hit.
 func Unreached(names []string, stats protocol.Stats) string {
 	items := make([]string, len(names))
@@ -40,7 +22,7 @@ func Unreached(names []string, stats protocol.Stats) string {
 			items[i] += " (no run came to a probe of that name)"
 		}
 	}
-	return fmt.Sprintf("not reached in %s: %s", Count(stats.Runs, "run"), strings.Join(items, ", "))
+	return fmt.Sprintf("not reached in %s: %s", Count(stats.Runs, "run"), strings.Join(items, ", ")) + Covered(protocol.Coverage{Cut: stats.Cut})
 }
 
 // AllDiscarded is the error for an exploration that tested nothing.
@@ -60,9 +42,8 @@ func WorkerDied(state, printed string) string {
 }
 
 // CrashNote is what the runtime prints, followed by the seed, if the process crashes during a run.
-func CrashNote(id protocol.Identity) string {
-	return fmt.Sprintf("racelab: the process crashed during a run of %s. To repeat it: go test %s -run %s -sim.seed=",
-		id.Test, Quote(cmp.Or(id.Package, ".")), Quote(protocol.RunPattern(id.Test)))
+func CrashNote(id protocol.Identity, ownFlags []string) string {
+	return fmt.Sprintf("racelab: the process crashed during a run of %s. To repeat it: %s", id.Test, crashCommand(id, ownFlags))
 }
 
 // CrashNoteInRapid is CrashNote where the inputs are rapid's, so that the seed alone repeats nothing.
@@ -72,3 +53,19 @@ func CrashNoteInRapid(test string) string {
 
 // NotSaved is the note for a seed file that could not be written.
 func NotSaved(err error) string { return "the seed file could not be saved: " + err.Error() }
+
+// SavedElsewhere is the note for a seed file that is too long to print instead.
+func SavedElsewhere(path string) string { return "it is too long to print, so it is in " + Quote(path) }
+
+// TooLongToPrint is the note for one that no folder would take.
+const TooLongToPrint = "it is too long to print; run the test where it can write, or shrink it further"
+
+// WorkerReplaced is the note for a worker that died in runs that passed when they were repeated.
+func WorkerReplaced(state string) string {
+	return "a worker process ended (" + state + "), and its runs passed in another: it was killed from outside, ran out of memory, or met state that earlier runs had left"
+}
+
+// Interrupted is printed with the failure that a signal would otherwise have lost.
+func Interrupted(o *protocol.Outcome) string {
+	return "racelab: interrupted; " + Line(o.Test) + " had failed:\n" + indent(Failure(o), "    ")
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // This file words what came of a replay.
@@ -16,7 +17,17 @@ const RaceMoved = "the seed file's own schedule passes, but this one near it fai
 func ReplayPassed(hash string) string { return "the run passes, with trace hash " + hash }
 
 // NearbyPassed is the note for a search around a seed file that found nothing.
-func NearbyPassed(tried int) string { return Count(tried, "schedule") + " near it pass too" }
+func NearbyPassed(tried int) string {
+	if tried == 0 {
+		return "there was no time to search near it"
+	}
+	return Count(tried, "schedule") + " near it pass too"
+}
+
+// SeedIsStale is the note for a saved seed that passes, and is not the run that it recorded.
+func SeedIsStale(path string, file, replayed *protocol.Outcome) string {
+	return "the seed file " + Quote(path) + " no longer applies: " + buildDifference(file.Identity, replayed.Identity) + runDifference(file, replayed)
+}
 
 // Inexact is the note that says where a replay left its seed file.
 func Inexact(file, replayed *protocol.Outcome) string {
@@ -48,8 +59,19 @@ func runDifference(file, replayed *protocol.Outcome) string {
 			return place + "which now falls at " + now.Site
 		}
 	}
-	if replayed.Hash == file.Hash {
+	switch {
+	case replayed.Hash != file.Hash:
+	case file.Failure != nil && replayed.Failure != nil:
+		return "the steps are the same, but the file records another failure: " + Headline(file.Failure) + causeOf(file.Failure)
+	default:
 		return "the steps are the same, but the verdict is not"
 	}
 	return "every recorded choice applied, but it diverged in the steps around them, so the code has changed"
+}
+
+func causeOf(f *trace.Failure) string {
+	if f.Cause == "" {
+		return ""
+	}
+	return " (" + Line(f.Cause) + ")"
 }

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"testing"
 
 	"pgregory.net/rapid"
 
@@ -162,6 +163,16 @@ func Classify(panicValue any) (discard, assertion bool, message string) {
 		return false, false, ""
 	}
 	return t == l.skip, t == l.stop, reflect.ValueOf(panicValue).String()
+}
+
+// Owner returns the test whose rapid.Check made t, or nil if there is none.
+func Owner(t *rapid.T) testing.TB {
+	l, err := linkedLayout()
+	if err != nil {
+		return nil
+	}
+	owner, _ := settable(t, l.tb).Interface().(testing.TB)
+	return owner
 }
 
 // Dir returns rapid's source folder as stack frames name it, with no final slash.

@@ -24,6 +24,8 @@ type step struct {
 
 // runState is what a search knows about the run in progress.
 type runState struct {
+	limits Limits // that this run has met
+
 	world       sched.View
 	depth       int  // decisions made; never more than the length of the path
 	preemptions int  // never more than the bound, if there is one

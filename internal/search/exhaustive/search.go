@@ -23,6 +23,14 @@ const (
 	maxSpins   = 3  // the same, if it only polls in between
 )
 
+// Limits is a set of the limits above that have left some run out.
+type Limits uint8
+
+const (
+	FewAnswers Limits = 1 << iota
+	FewFirings
+)
+
 // Search is the strategy for every run of one exploration.
 type Search struct {
 	bound int // on preemptions; negative for none
@@ -35,6 +43,7 @@ type Search struct {
 
 	started bool
 	err     error // once set, the search is over
+	limits  Limits
 	run     runState
 }
 
@@ -76,6 +85,7 @@ func (s *Search) Next() bool {
 	}
 	s.endStep(true) // ending the run stops everything else
 	s.reverseRaces()
+	s.limits |= s.run.limits
 	s.run.reset()
 
 	for ; len(s.path) > 0; s.path = s.path[:len(s.path)-1] {
@@ -91,6 +101,9 @@ func (s *Search) Next() bool {
 }
 
 func (o option) pending() bool { return o.wanted && !o.tried && !o.asleep }
+
+// Limits returns those that the search has met so far.
+func (s *Search) Limits() Limits { return s.limits }
 
 // Err says why the search stopped before it was complete.
 func (s *Search) Err() error { return s.err }
@@ -225,13 +238,17 @@ func (r *runState) answers(q sched.Question) []option {
 	switch {
 	case q.Kind == choice.Chance && q.Odds >= 1 && q.N > 1:
 		least = 1
-	case q.Kind == choice.Chance && q.Odds <= 0, q.Kind.IsFault() && r.firings[q.Label] >= maxFirings:
+	case q.Kind == choice.Chance && q.Odds <= 0:
 		limit = 1
+	case q.Kind.IsFault() && r.firings[q.Label] >= maxFirings:
+		limit = 1
+		r.limits |= FewFirings
 	}
 	options := []option{{value: least, wanted: true}}
 	for a := least + 1; a < limit; a++ {
 		if a == 2 && limit > maxAnswers && q.Kind != choice.Select {
 			a = limit - 1
+			r.limits |= FewAnswers
 		}
 		options = append(options, option{value: a, wanted: true})
 	}

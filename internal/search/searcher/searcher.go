@@ -38,6 +38,7 @@ type Candidate struct {
 	// Inputs are drawn from Script.Words if HasWords is set, and else from InputSeed.
 	HasWords  bool
 	InputSeed uint64
+	KeepWords bool // note what is drawn, even if the run is not recorded
 }
 
 // SetSeed makes c the run that seed decides, with st answering.

@@ -1,9 +1,10 @@
 package shrink
 
 import (
+	"context"
 	"iter"
+	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -24,45 +25,80 @@ const (
 // Near searches up to runs schedules around a script that no longer fails,
 // usually because the code has changed, for a failure of the given kind. It
 // returns the first one, unshrunk, and how many schedules it tried.
-func Near(r Runner, s choice.Script, kind trace.Kind, runs int, deadline time.Time) (found *Attempt, tried int) {
-	route, _ := survey(r, s)
-	guide, random := mutate.NewGuide(), newRandom()
-	// A fault that no longer fires hides the code behind it. So half of the runs
-	// start from a recent one, in which it may have fired.
-	recorded := mutate.NewHints(s, route)
-	recent := recorded
-	for tried < runs && time.Now().Before(deadline) {
+func Near(ctx context.Context, r Runner, s choice.Script, kind trace.Kind, runs int) (found *Attempt, tried int) {
+	nextRealigned, stop := iter.Pull(realignments(r, s))
+	defer stop()
+	vary := newVarier(r, s)
+	for tried < runs && ctx.Err() == nil {
 		tried++
-		from := recorded
+		// The two ways take turns, since time may be short for either.
+		realigned, isRealigned := choice.Script{}, false
 		if tried%2 == 1 {
-			from = recent
+			realigned, isRealigned = nextRealigned()
 		}
-		p := from.Plan(random)
-		var f *trace.Failure
-		if tried%resurveyEvery == 0 {
-			route, f = surveyWith(r, p.Inputs, guide.Follow(p))
-			recent = mutate.NewHints(s, route)
-		} else {
-			f = r.Fails(p.Inputs, guide.Follow(p))
+		var a Attempt
+		if !isRealigned {
+			a = vary.try(kind)
+		} else if hasKind(r.Fails(realigned, nil), kind) {
+			a = r.Script(realigned)
 		}
-		if f == nil || f.Kind != kind {
-			continue
-		}
-		a := r.With(p.Inputs, guide.Follow(p))
-		if a.Failure != nil && a.Failure.Kind == kind {
+		if hasKind(a.Failure, kind) {
 			return &a, tried
 		}
 	}
 	return nil, tried
 }
 
+func hasKind(f *trace.Failure, kind trace.Kind) bool { return f != nil && f.Kind == kind }
+
+// varier tries random schedules that preempt about where an old script did.
+type varier struct {
+	runner Runner
+	script choice.Script
+	guide  *mutate.Guide
+	random *rand.Rand
+	tries  int
+
+	// A fault that no longer fires hides the code behind it. So half of the runs
+	// start from a recent one, in which it may have fired.
+	recorded, recent mutate.Hints
+}
+
+func newVarier(r Runner, s choice.Script) *varier {
+	route, _ := survey(r, s)
+	hints := mutate.NewHints(s, route)
+	return &varier{runner: r, script: s, guide: mutate.NewGuide(), random: newRandom(), recorded: hints, recent: hints}
+}
+
+// try runs one more schedule, and returns it recorded if it has a failure of this kind.
+func (v *varier) try(kind trace.Kind) Attempt {
+	v.tries++
+	from := v.recorded
+	if v.tries%2 == 1 {
+		from = v.recent
+	}
+	p := from.Plan(v.random)
+	var f *trace.Failure
+	if v.tries%resurveyEvery == 0 {
+		var route *mutate.Route
+		route, f = surveyWith(v.runner, p.Inputs, v.guide.Follow(p))
+		v.recent = mutate.NewHints(v.script, route)
+	} else {
+		f = v.runner.Fails(p.Inputs, v.guide.Follow(p))
+	}
+	if !hasKind(f, kind) {
+		return Attempt{}
+	}
+	return v.runner.With(p.Inputs, v.guide.Follow(p))
+}
+
 // NearestPassing returns a run with the same inputs as failing that passes,
 // and whose schedule differs as little and as late as it can find, or nil.
-func NearestPassing(r Runner, failing Attempt, deadline time.Time) *Attempt {
+func NearestPassing(ctx context.Context, r Runner, failing Attempt) *Attempt {
 	passed := func(a Attempt) bool { return a.Failure == nil && !a.Discarded }
 	s := failing.Script
 	for i, choices := range deletions(s.Choices) {
-		if i == maxDeletions || !time.Now().Before(deadline) {
+		if i == maxDeletions || ctx.Err() != nil {
 			break
 		}
 		candidate := s
@@ -78,7 +114,7 @@ func NearestPassing(r Runner, failing Attempt, deadline time.Time) *Attempt {
 	// The default schedule fails too, so passing takes a choice of its own.
 	route, _ := survey(r, s)
 	guide, random := mutate.NewGuide(), newRandom()
-	for i := 0; i < maxVariations && time.Now().Before(deadline); i++ {
+	for i := 0; i < maxVariations && ctx.Err() == nil; i++ {
 		p := route.Plan()
 		if i < smallVariations {
 			p.PreemptAnywhere(random)

@@ -8,9 +8,9 @@ package shrink
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -43,12 +43,12 @@ type Runner interface {
 
 // Shrink returns the simplest run it finds that has the same Failure.Cause as
 // failing. Effort is counted in runs, so the result depends only on the test
-// and on failing, unless the deadline cuts the work short.
-func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
-	if failing.Failure == nil || !time.Now().Before(deadline) {
+// and on failing, unless the end of ctx cuts the work short.
+func Shrink(ctx context.Context, r Runner, failing Attempt) Attempt {
+	if failing.Failure == nil || ctx.Err() != nil {
 		return failing
 	}
-	s := &shrinker{runner: r, deadline: deadline, best: failing, guide: mutate.NewGuide(), random: newRandom()}
+	s := &shrinker{runner: r, ctx: ctx, best: failing, guide: mutate.NewGuide(), random: newRandom()}
 	route, failure := survey(r, failing.Script)
 	if !s.sameFailure(failure) {
 		return failing
@@ -80,10 +80,10 @@ func Shrink(r Runner, failing Attempt, deadline time.Time) Attempt {
 }
 
 type shrinker struct {
-	runner   Runner
-	deadline time.Time
-	guide    *mutate.Guide
-	random   *rand.Rand
+	runner Runner
+	ctx    context.Context
+	guide  *mutate.Guide
+	random *rand.Rand
 
 	// Only keep changes these, and together. best always has the original's kind
 	// and cause of failure, has been seen to replay, and only ever gets simpler.
@@ -110,7 +110,7 @@ func newRandom() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
 // outOfBudget reports whether the current pass must stop.
 func (s *shrinker) outOfBudget() bool {
-	return s.runsLeft <= 0 || !time.Now().Before(s.deadline)
+	return s.runsLeft <= 0 || s.ctx.Err() != nil
 }
 
 func (s *shrinker) sameFailure(f *trace.Failure) bool {

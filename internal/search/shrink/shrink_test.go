@@ -3,7 +3,6 @@ package shrink
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
-
-func later() time.Time { return time.Now().Add(time.Hour) }
 
 func choicesOf(kinds ...choice.Kind) []choice.Choice {
 	var choices []choice.Choice
@@ -54,7 +51,7 @@ func twoFailures(words []uint64) string {
 
 func TestShrinkFindsTheLeastValueWithTheSameCause(t *testing.T) {
 	test := &wordTest{verdict: twoFailures}
-	best := Shrink(test, test.Script(choice.Script{Words: []uint64{77, 1 << 40, 5}}), later())
+	best := Shrink(t.Context(), test, test.Script(choice.Script{Words: []uint64{77, 1 << 40, 5}}))
 	require.Equal(t, []uint64{0, 1234, 0}, best.Script.Words)
 	require.Equal(t, "large", best.Failure.Cause)
 }
@@ -65,14 +62,14 @@ func TestEveryScriptKeepsItsRulesAndPoints(t *testing.T) {
 	test := &wordTest{verdict: twoFailures}
 	failing := test.Script(original)
 
-	require.Nil(t, NearestPassing(test, failing, later()))
-	found, _ := Near(test, original, trace.Deadlock, 20, later())
+	require.Nil(t, NearestPassing(t.Context(), test, failing))
+	found, _ := Near(t.Context(), test, original, trace.Deadlock, 20)
 	require.Nil(t, found)
 	for _, s := range test.scripts {
 		require.Equal(t, original.Points, s.Points)
 	}
 
-	require.Equal(t, otherPoints, Shrink(test, failing, later()).Script.Points, "only plain-memory points may go")
+	require.Equal(t, otherPoints, Shrink(t.Context(), test, failing).Script.Points, "only plain-memory points may go")
 	for _, s := range test.scripts {
 		require.Equal(t, original.Rules, s.Rules)
 		require.Equal(t, original.Noise, s.Noise)
@@ -107,7 +104,7 @@ func TestBisectRemovesAllThatCanGoInFewOffers(t *testing.T) {
 	}
 	needed := func(item int) bool { return item == 3 || item == 700 }
 	offers := 0
-	s := &shrinker{runsLeft: 1, deadline: later()}
+	s := &shrinker{runsLeft: 1, ctx: t.Context()}
 	s.bisect(0, len(items), func(lo, hi int) bool {
 		offers++
 		if slices.ContainsFunc(items[lo:hi], needed) {

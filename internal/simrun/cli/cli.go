@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,10 @@ const (
 	exitInterrupted = 130
 )
 
+// echoTime is how long a further signal is taken for the same request. timeout(1)
+// and service managers send one to the process, and one to its whole group.
+const echoTime = 500 * time.Millisecond
+
 // errFailed ends a command that has reported a test's failure.
 var errFailed = errors.New("failed")
 
@@ -37,13 +42,14 @@ type app struct {
 	stdout, stderr io.Writer
 	scratch        string // holds this invocation's binaries
 	scratchFiles   int
+	told           []string // notes that have been printed, since several tests may have the same
 }
 
 // Main runs simrun and returns its exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second interrupt ends simrun at once
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) }) // so that a second interrupt ends simrun at once
 	a := &app{stdout: stdout, stderr: stderr}
 	return a.execute(ctx, args)
 }

@@ -67,7 +67,7 @@ func sum(a, b protocol.Stats) protocol.Stats {
 	}
 	return protocol.Stats{
 		Runs: a.Runs + b.Runs, Discarded: a.Discarded + b.Discarded, Distinct: a.Distinct + b.Distinct,
-		Elapsed: a.Elapsed + b.Elapsed, Conditions: conditions,
+		Elapsed: a.Elapsed + b.Elapsed, Conditions: conditions, Coverage: a.With(b.Coverage),
 		Exhausted: (a.Exhausted || a.Runs == 0) && (b.Exhausted || b.Runs == 0) && a.Runs+b.Runs > 0,
 	}
 }
@@ -83,7 +83,7 @@ func describeStats(s protocol.Stats, failures int) string {
 	if s.Exhausted {
 		parts = append(parts, "every schedule tried")
 	} else {
-		parts = append(parts, report.Count(s.Distinct, "distinct schedule"))
+		parts = append(parts, report.Distinct(s))
 	}
 	if len(s.Conditions) > 0 {
 		reached := 0

@@ -77,7 +77,7 @@ func conclusion(recorded, o *protocol.Outcome) string {
 		return fmt.Sprintf("PASS: the recorded %s failure is gone; %s", recorded.Failure.Kind, inexact)
 	case o.Exact:
 		return "FAIL: reproduced exactly"
-	case recorded.Failure != nil && recorded.Failure.Kind == o.Failure.Kind:
+	case recorded.Failure != nil && o.Failure.Resembles(recorded.Failure):
 		return fmt.Sprintf("FAIL: still fails (%s), but %s", o.Failure.Kind, inexact)
 	}
 	return fmt.Sprintf("FAIL: fails in another way (%s); %s", o.Failure.Kind, inexact)

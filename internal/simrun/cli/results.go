@@ -49,8 +49,14 @@ type testResult struct {
 	Distinct   int            `json:"distinct"`
 	Discarded  int            `json:"discarded"`
 	Exhausted  bool           `json:"exhausted,omitempty"`
+	Bases      []string       `json:"bases,omitempty"`
+	Scope      []string       `json:"scope,omitempty"`
+	Off        []string       `json:"off,omitempty"`
+	Notes      []string       `json:"notes,omitempty"`
 	Conditions map[string]int `json:"conditions,omitempty"`
 	Failures   []failure      `json:"failures,omitempty"`
+
+	isEmpty bool // its simulations came to their end with no run to make
 }
 
 type failure struct {
@@ -77,6 +83,7 @@ func newFailure(o *protocol.Outcome) failure {
 func (r *testResult) setStats(s protocol.Stats, took time.Duration) {
 	r.Runs, r.Distinct, r.Discarded, r.Exhausted = s.Runs, s.Distinct, s.Discarded, s.Exhausted
 	r.Conditions, r.Seconds = s.Conditions, took.Seconds()
+	r.Bases, r.Scope, r.Off = s.Bases, s.Scope, s.Off
 }
 
 func (r *testResult) unreached() []string {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/racelab/racelab/internal/explore/cutoff"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/present/report"
@@ -117,7 +119,7 @@ func (o *runOptions) env(share time.Duration) []string {
 }
 
 func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
-	all, err := a.simulations(ctx, &o.settings, patterns, o.pattern)
+	all, err := a.candidates(ctx, &o.settings, patterns, o.pattern)
 	if err != nil {
 		return err
 	}
@@ -149,6 +151,8 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 		return errFailed
 	case res.count(statusError) > 0:
 		return fmt.Errorf("%s could not be explored", report.Count(res.count(statusError), "test"))
+	case ctx.Err() == nil && res.count(statusPassed) == 0 && slices.ContainsFunc(res.Tests, func(r *testResult) bool { return r.isEmpty }):
+		return errors.New("no run was made, so nothing was tested")
 	}
 	return ctx.Err()
 }
@@ -185,6 +189,8 @@ func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share 
 			r.Failures = append(r.Failures, f)
 			meter.clear()
 			a.print("--- FAIL: %s\n%s", e.Test, indent(f.Report))
+		case protocol.Noted:
+			r.Notes = append(r.Notes, e.Notes...)
 		case protocol.Skipped:
 			r.Status, r.Reason = statusSkipped, e.Text
 		case protocol.Misuse:
@@ -199,12 +205,14 @@ func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share 
 	case err != nil && ctx.Err() == nil:
 		r.Status, r.Reason = statusError, err.Error()
 	case r.Status != statusPassed:
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || stats.Cut == cutoff.ErrSignal.Error():
 		r.Status = statusInterrupted
 	case exit.Crashed || exit.Failed && len(r.Failures) == 0:
 		r.Status, r.Reason = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation")
 	case exit.Skipped && !ended:
 		r.Status, r.Reason = statusSkipped, strings.TrimSpace(exit.Output)
+	case stats.Runs == 0:
+		r.Status, r.Reason, r.isEmpty = statusSkipped, "no run was made", ended
 	}
 	if len(r.Failures) > 0 {
 		r.Status = statusFailed
@@ -212,7 +220,13 @@ func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share 
 
 	line := fmt.Sprintf("%-5s %s", statusLabels[r.Status], sim)
 	if stats.Runs > 0 && r.Status != statusSkipped {
-		line += ": " + describeStats(stats, len(r.Failures))
+		line += ": " + describeStats(stats, len(r.Failures)) + report.Bases(stats.Coverage) + report.Covered(stats.Coverage)
+	}
+	for _, note := range r.Notes {
+		if !slices.Contains(a.told, note) {
+			a.told = append(a.told, note)
+			line += "\n" + indent("note: "+note)
+		}
 	}
 	if unreached := r.unreached(); len(unreached) > 0 {
 		line += "\n" + indent("never reached: "+strings.Join(unreached, "; "))

@@ -139,6 +139,7 @@ func (s *settings) packages(ctx context.Context, patterns []string) ([]testbin.P
 type simulation struct {
 	binary *testbin.Binary
 	test   string
+	broken bool // it failed before it could show whether it starts one
 }
 
 func (s simulation) String() string { return s.binary.ImportPath + " " + s.test }
@@ -147,8 +148,25 @@ func addRunFlag(cmd *cobra.Command, pattern *string) {
 	cmd.Flags().StringVar(pattern, "run", "", "only the tests that match this `regexp`, as in go test")
 }
 
-// simulations builds the packages and lists their simulation tests that match pattern.
+// simulations is candidates, with a warning in place of each broken test.
 func (a *app) simulations(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
+	all, err := a.candidates(ctx, s, patterns, pattern)
+	var sound []simulation
+	for _, sim := range all {
+		if sim.broken {
+			a.warn("%s failed before it started any simulation; go test shows why", sim)
+		} else {
+			sound = append(sound, sim)
+		}
+	}
+	if err == nil && len(sound) == 0 {
+		err = errors.New("no test came to a simulation")
+	}
+	return sound, err
+}
+
+// candidates builds the packages, and lists their simulation tests and broken tests that match pattern.
+func (a *app) candidates(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
 	if _, err := regexp.Compile(pattern); err != nil {
 		return nil, fmt.Errorf("--run: %w", err)
 	}
@@ -165,14 +183,17 @@ func (a *app) simulations(ctx context.Context, s *settings, patterns []string, p
 		if err != nil {
 			return nil, err
 		}
-		tests, err := binary.List(ctx, s.call(protocol.ModeList, pattern), func(test, output string) {
+		listing, err := binary.List(ctx, s.call(protocol.ModeList, pattern), func(test, output string) {
 			a.warn("%s %s crashed outside any simulation:\n%s", p.ImportPath, test, indent(output))
 		})
 		if err != nil {
 			return nil, err
 		}
-		for _, test := range tests {
-			all = append(all, simulation{binary, test})
+		for _, test := range listing.Broken {
+			all = append(all, simulation{binary: binary, test: test, broken: true})
+		}
+		for _, test := range listing.Simulations {
+			all = append(all, simulation{binary: binary, test: test})
 		}
 	}
 	switch {

@@ -231,6 +231,8 @@ func (a *app) play(ctx context.Context, binary *testbin.Binary, t *target, mode 
 		}
 	})
 	switch err = cmp.Or(ctx.Err(), err, problem); {
+	case ctx.Err() != nil && p.found != nil: // the binary has saved how far it got
+		return p, nil
 	case err != nil:
 		return p, err
 	case p.replayed != nil:

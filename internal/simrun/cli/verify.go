@@ -86,14 +86,14 @@ func (a *app) verifyTarget(ctx context.Context, t *target, processes int) error 
 	if err != nil {
 		return err
 	}
-	sim := simulation{binary, t.test}
+	sim := simulation{binary: binary, test: t.test}
 	if difference != "" {
 		a.print("FAIL  %s: %s", sim, difference)
 		return errFailed
 	}
 	a.print("ok    %s: trace hash %s in %d processes", sim, first.Hash, processes)
 	if t.recorded != nil && !first.Exact {
-		a.print("%s", indent("the seed file recorded "+t.recorded.Hash+", so the code or the build has changed since"))
+		a.print("%s", indent("the seed file recorded another run or failure, with hash "+t.recorded.Hash+", so the code or the build has changed since"))
 	}
 	return nil
 }

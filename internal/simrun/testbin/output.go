@@ -13,7 +13,7 @@ const (
 	maxLineLen = 4096
 )
 
-var trackingLine = regexp.MustCompile(`^\s*(?:=== (RUN|PAUSE|CONT|NAME) +(\S*)|--- (PASS|FAIL|SKIP): \S+ \([\d.]+s\))$`)
+var trackingLine = regexp.MustCompile(`^\s*(?:=== (RUN|PAUSE|CONT|NAME) +(\S*)|--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\))$`)
 
 // output digests what a binary prints under -test.v.
 type output struct {
@@ -44,6 +44,9 @@ func (o *output) endLine() {
 	if match := trackingLine.FindStringSubmatch(line); match != nil {
 		if match[1] == "RUN" {
 			o.exit.Started = append(o.exit.Started, match[2])
+		}
+		if match[3] == "FAIL" {
+			o.exit.FailedTests = append(o.exit.FailedTests, match[4])
 		}
 		o.verdict = false
 		o.exit.Skipped = o.exit.Skipped || match[3] == "SKIP"

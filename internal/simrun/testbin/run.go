@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/racelab/racelab/internal/explore/tether"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 )
@@ -58,11 +58,12 @@ func (c Call) Environ() []string {
 
 // Exit is how a binary ended.
 type Exit struct {
-	Failed  bool
-	Crashed bool     // it ended before package testing gave its verdict
-	Skipped bool     // some test was skipped
-	Started []string // tests and subtests
-	Output  string   // what it printed, without the lines that only track tests
+	Failed      bool
+	Crashed     bool     // it ended before package testing gave its verdict
+	Skipped     bool     // some test was skipped
+	Started     []string // tests and subtests
+	FailedTests []string // of those
+	Output      string   // what it printed, without the lines that only track tests
 }
 
 // Run starts the binary, passes each of its events to handle as it appears,
@@ -94,9 +95,11 @@ func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)
 		}
 		return nil
 	}
-	if err := cmd.Start(); err != nil {
+	release, err := tether.Start(cmd)
+	if err != nil {
 		return Exit{}, err
 	}
+	defer release()
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // ProcessState says how it ended
@@ -146,45 +149,5 @@ func (r *eventReader) drain(handle func(protocol.Event)) error {
 		}
 		r.partial = nil
 		handle(event)
-	}
-}
-
-// List returns the simulation tests that call selects. Only running a test shows
-// whether it starts a simulation, so the ordinary ones run too. If one of them
-// crashes, List tells warn and goes on with the rest.
-func (b *Binary) List(ctx context.Context, call Call, warn func(test, output string)) ([]string, error) {
-	var tests, done []string
-	var misuse error
-	call.Mode = protocol.ModeList
-	args := append(slices.Clone(call.Args), "-test.timeout=10m", "-test.parallel=1")
-	for {
-		call.Args = args
-		if len(done) > 0 {
-			call.Args = append(args, "-test.skip=^("+strings.Join(done, "|")+")$")
-		}
-		exit, err := b.Run(ctx, call, func(e protocol.Event) {
-			switch {
-			case e.Type == protocol.Begin && !slices.Contains(tests, e.Test):
-				tests = append(tests, e.Test)
-			case e.Type == protocol.Misuse:
-				misuse = errors.New(e.Text)
-			}
-		})
-		switch err = errors.Join(ctx.Err(), err, misuse); {
-		case err != nil:
-			return nil, err
-		case !exit.Crashed:
-			return tests, nil
-		case len(exit.Started) == 0:
-			return nil, fmt.Errorf("the tests of %s did not start:\n%s", b.ImportPath, exit.Output)
-		}
-		warn(exit.Started[len(exit.Started)-1], exit.Output)
-		for _, test := range exit.Started {
-			top, _, _ := strings.Cut(test, "/")
-			if slices.Contains(done, regexp.QuoteMeta(top)) && test == exit.Started[0] {
-				return nil, fmt.Errorf("the tests of %s keep crashing:\n%s", b.ImportPath, exit.Output)
-			}
-			done = append(done, regexp.QuoteMeta(top))
-		}
 	}
 }

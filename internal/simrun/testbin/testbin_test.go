@@ -51,7 +51,7 @@ func TestAPanicIsACrash(t *testing.T) {
 	var out output
 	_, err := out.Write([]byte("=== RUN   TestA\n--- FAIL: TestA (0.00s)\npanic: oops"))
 	require.NoError(t, err)
-	require.Equal(t, Exit{Crashed: true, Started: []string{"TestA"}, Output: "panic: oops"}, out.finish())
+	require.Equal(t, Exit{Crashed: true, Started: []string{"TestA"}, FailedTests: []string{"TestA"}, Output: "panic: oops"}, out.finish())
 }
 
 func TestAnInheritedSeedIsDropped(t *testing.T) {

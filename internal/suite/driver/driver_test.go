@@ -102,15 +102,28 @@ func TestScenario(t *testing.T) {
 	scenario(t)
 }
 
-// fail runs a scenario in dir, and returns what it printed.
-func fail(t *testing.T, dir, scenario string, flags ...string) string {
-	t.Helper()
+// command returns the process that runs a scenario in dir.
+func command(t *testing.T, dir, scenario string, flags ...string) *exec.Cmd {
 	binary, err := os.Executable()
 	require.NoError(t, err)
-	cmd := exec.Command(binary, append([]string{"-test.run=^TestScenario$", "-sim.base=1"}, flags...)...)
+	cmd := exec.CommandContext(t.Context(), binary, append([]string{"-test.run=^TestScenario$", "-sim.base=1"}, flags...)...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SCENARIO="+scenario)
-	out, err := cmd.CombinedOutput()
+	return cmd
+}
+
+// fail runs a scenario that must fail, and returns what it printed.
+func fail(t *testing.T, dir, scenario string, flags ...string) string {
+	t.Helper()
+	out, err := command(t, dir, scenario, flags...).CombinedOutput()
 	require.Error(t, err, "%s", out)
+	return string(out)
+}
+
+// pass runs one that must not, and returns its log.
+func pass(t *testing.T, dir, scenario string, flags ...string) string {
+	t.Helper()
+	out, err := command(t, dir, scenario, append([]string{"-test.v"}, flags...)...).CombinedOutput()
+	require.NoError(t, err, "%s", out)
 	return string(out)
 }
 

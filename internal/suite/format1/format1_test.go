@@ -74,6 +74,7 @@ func (f storedFile) requireSame(t *testing.T, replayed *protocol.Outcome) {
 	require.Equal(t, f.Failure.Cause, replayed.Failure.Cause, changed)
 	if f.exactHere() {
 		require.Equal(t, f.Hash, replayed.Hash, changed)
+		require.True(t, replayed.Failure.Repeats(f.Failure), "%q is no longer an exact replay of %q", replayed.Failure.Message, f.Failure.Message)
 	}
 }
 

@@ -67,7 +67,7 @@ func (scripts) Observe(sched.Result) {}
 
 func TestSeedlessFindingRepeatsFromItsScript(t *testing.T) {
 	r := newRunner(lostUpdate)
-	found := firstFinding(t, r, searcher.NewExhaustive(1, -1))
+	found := firstFinding(t, r, searcher.NewExhaustive(1, -1, r.Drawn))
 	require.False(t, found.HasSeed)
 	require.Equal(t, choice.FirstRules, found.Run.Script.Rules)
 

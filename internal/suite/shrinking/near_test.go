@@ -1,10 +1,10 @@
 package shrinking
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/racelab/racelab/internal/engine/record"
 
@@ -66,8 +66,6 @@ func (p *program) failing(t testing.TB, accesses bool) shrink.Attempt {
 	return shrink.Attempt{}
 }
 
-func later() time.Time { return time.Now().Add(time.Hour) }
-
 func preemptions(a shrink.Attempt) int {
 	return a.Script.Count(func(k choice.Kind) bool { return k == choice.Preempt })
 }
@@ -97,27 +95,27 @@ func retried(extra int, fixed bool) *program {
 
 func TestNearTellsAShiftedRaceFromAFix(t *testing.T) {
 	before := retried(0, false)
-	script := shrink.Shrink(before, before.failing(t, false), later()).Script
+	script := shrink.Shrink(t.Context(), before, before.failing(t, false)).Script
 
 	shifted := retried(40, false)
 	require.Nil(t, shifted.Script(script).Failure)
-	found, tried := shrink.Near(shifted, script, trace.Assertion, 200, later())
+	found, tried := shrink.Near(t.Context(), shifted, script, trace.Assertion, 200)
 	require.NotNil(t, found)
 	require.Positive(t, tried)
 	require.Equal(t, found.Failure.Cause, shifted.Script(found.Script).Failure.Cause)
 
-	found, _ = shrink.Near(shifted, script, trace.Deadlock, 200, later())
+	found, _ = shrink.Near(t.Context(), shifted, script, trace.Deadlock, 200)
 	require.Nil(t, found, "another kind of failure")
 
-	found, tried = shrink.Near(retried(40, true), script, trace.Assertion, 200, later())
+	found, tried = shrink.Near(t.Context(), retried(40, true), script, trace.Assertion, 200)
 	require.Nil(t, found)
 	require.Equal(t, 200, tried)
 }
 
 func TestNearestPassing(t *testing.T) {
 	p := retried(3, false)
-	failing := shrink.Shrink(p, p.failing(t, false), later())
-	passing := shrink.NearestPassing(p, failing, later())
+	failing := shrink.Shrink(t.Context(), p, p.failing(t, false))
+	passing := shrink.NearestPassing(t.Context(), p, failing)
 	require.NotNil(t, passing)
 	require.Nil(t, passing.Failure)
 	require.Zero(t, preemptions(*passing))
@@ -128,23 +126,25 @@ func TestNearestPassing(t *testing.T) {
 		go func() { done.Store(true) }()
 		probe.Always("done", done.Load())
 	}}
-	passing = shrink.NearestPassing(byDefault, byDefault.Script(choice.Script{}), later())
+	passing = shrink.NearestPassing(t.Context(), byDefault, byDefault.Script(choice.Script{}))
 	require.NotNil(t, passing)
 	require.Equal(t, 1, preemptions(*passing))
 
 	always := &program{body: func() { panic("always") }}
-	require.Nil(t, shrink.NearestPassing(always, always.Script(choice.Script{}), later()))
+	require.Nil(t, shrink.NearestPassing(t.Context(), always, always.Script(choice.Script{})))
 }
 
 func TestAccessPointsGoUnlessNeeded(t *testing.T) {
 	p := retried(3, false)
-	require.Zero(t, shrink.Shrink(p, p.failing(t, true), later()).Script.Points)
+	require.Zero(t, shrink.Shrink(t.Context(), p, p.failing(t, true)).Script.Points)
 }
 
 func TestAPassedDeadlineCostsNoRuns(t *testing.T) {
 	p := retried(3, false)
 	failing := p.failing(t, false)
 	p.runs = 0
-	require.Equal(t, failing, shrink.Shrink(p, failing, time.Now()))
+	ended, end := context.WithCancel(t.Context())
+	end()
+	require.Equal(t, failing, shrink.Shrink(ended, p, failing))
 	require.Zero(t, p.runs)
 }

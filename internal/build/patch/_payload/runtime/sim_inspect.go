@@ -49,8 +49,11 @@ func SimWaiting(t *SimTask) (reason string, timer, foreign bool) {
 	return gp.waitreason.String(), timer || gp.waitreason == waitReasonSleep, foreign
 }
 
-func simPrintSeed() {
-	if simRunning && Sim.CrashNote != "" {
+// simPrintSeed blames the run's seed for a crash on gp, unless that is a goroutine
+// outside the world, such as the one that enforces go test -timeout.
+func simPrintSeed(gp *g) {
+	onSystemStack := gp.goid == 0
+	if simRunning && Sim.CrashNote != "" && (simIn(gp) || onSystemStack) {
 		var seed [16]byte
 		for i := range seed {
 			seed[i] = "0123456789abcdef"[Sim.Seed>>(60-4*i)&15]

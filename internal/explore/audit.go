@@ -1,0 +1,81 @@
+package explore
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/explore/strays"
+	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
+	"github.com/racelab/racelab/internal/present/report"
+)
+
+// This file makes sure that a seed file is either replayed or spoken of.
+
+// savedFiles returns the package's seed files, as paths from its folder.
+func savedFiles() (paths []string) {
+	entries, _ := os.ReadDir(inPackage(seedsDir)) // most packages have none
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".seed") {
+			paths = append(paths, filepath.Join(seedsDir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+var auditFolder sync.Once
+
+// auditSaved names the saved seeds that nothing replays: once those of the package
+// that have no test, and when this test ends, those of its own that met no simulation.
+func (s *session) auditSaved() {
+	if child.OwnJob() != nil {
+		return
+	}
+	auditFolder.Do(func() {
+		for _, note := range strays.Saved(runner.PackageDir, savedFiles()) {
+			s.note(note)
+		}
+	})
+	strays.Enter(s.test, s.runner.Identity(), func(top testing.TB, started *strays.Ledger) {
+		for _, path := range savedFiles() {
+			if !strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(seedfile.Prefix(top.Name()), "-")) {
+				continue
+			}
+			file, err := seedfile.Read(inPackage(path))
+			if err != nil || !strays.SameTopLevel(file.Test, top.Name()) || started.Has(file.Identity) {
+				continue
+			}
+			if file.Test == top.Name() || strays.RunsAllSubtests() {
+				note := report.SeedUnused(path, file.Identity)
+				top.Log("racelab: " + note)
+				s.events.Emit(protocol.Event{Type: protocol.Noted, Notes: []string{note}})
+			}
+		}
+	})
+}
+
+// auditRequested makes it an error if the file of -sim.seed is never replayed.
+// The variable may reach other packages too, which have nothing to do with it.
+func (s *session) auditRequested(src source) error {
+	id, file := s.runner.Identity(), src.file
+	switch {
+	case file == nil || child.OwnJob() != nil:
+	case strays.SameTopLevel(file.Test, id.Test):
+		strays.Enter(s.test, id, func(top testing.TB, started *strays.Ledger) {
+			if !started.Has(file.Identity) {
+				top.Error("racelab: no run was made: " + report.SeedUnused(src.text, file.Identity))
+			}
+		})
+	case file.Package != "" && file.Package != id.Package:
+		s.warn(report.SeedOfOtherPackage(src.text, file.Identity))
+	case !strays.WillRun(runner.PackageDir, file.Test):
+		return errors.New(report.SeedTestNotRun(src.text, file.Test))
+	}
+	return nil
+}

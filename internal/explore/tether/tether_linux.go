@@ -1,0 +1,10 @@
+package tether
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+func dieWithThread(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
