@@ -135,6 +135,13 @@ func (in *inputs) Values() []string {
 	return in.values
 }
 
+func (in *inputs) Failure() string {
+	if in.source == nil {
+		return ""
+	}
+	return in.stream.Failure()
+}
+
 func (in *inputs) checkDrawer(w *sched.World) {
 	if w.Running() != in.drawer {
 		w.Misuse("two goroutines draw from t.Rapid(), which is a data race: draw the values in one goroutine, and pass them to the others")

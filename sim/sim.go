@@ -31,11 +31,11 @@
 // A goroutine in a system call or in C code is not blocked. The whole world
 // waits for that call to return, and no virtual time passes.
 //
-// A goroutine is spinning when it could go on, but has long done nothing except
-// poll: it loads atomics, takes locks, reads the clock or calls [runtime.Gosched],
-// and changes nothing. By default "long" is 100,000 steps at first, and less once
-// a run has spun. Goroutines that work for a quarter of [MaxSteps] without ever
-// all being blocked are treated as spinning too.
+// Goroutines are spinning when they could go on, but have taken a quarter of
+// [MaxSteps] without ever all being blocked: 500,000 steps by default. A loop that
+// has been seen to spin gets far fewer the next time. Longer work in one virtual
+// instant can therefore meet its own timeout; the report then says so, and a
+// higher MaxSteps avoids it.
 //
 // # Time
 //
@@ -63,7 +63,7 @@
 //	-sim.shard    explore only share i/n of the seeds
 //	-sim.stalls   let this much time pass while goroutines could run
 //	-sim.shrink   shrink a failure for at most this long
-//	-sim.stuck    real time that a goroutine may go without a scheduling point
+//	-sim.stuck    how long a goroutine may compute or wait without a scheduling point
 //
 // # What a pass means
 //

@@ -223,7 +223,8 @@ func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
 
 // Invariant fails the run if cond is ever false between two steps, from now until
 // the cleanups have run. It should only read. It may take locks: where it would
-// block, that check is skipped.
+// block, that check is skipped, and its defers run. No other goroutine runs
+// during a check. It is an error if no check of an invariant ever completes.
 func (t *T) Invariant(name string, cond func() bool) { t.world().Invariants.Add(name, cond) }
 
 // StopFaults turns off the named probe.Fault points and [PanicIn] patterns, or

@@ -35,6 +35,9 @@ func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (p
 	if err := unmatched(&s.settings, &search.totals, r.Runs); err != nil {
 		return r, err
 	}
+	if names := search.totals.Unchecked(); len(names) > 0 {
+		return r, errors.New(report.UncheckedInvariants(names, r.Runs))
+	}
 	if err := unreached(&s.settings, r.Stats); err != nil {
 		return s.failWhole(r, trace.Unreached, err.Error()), nil
 	}

@@ -66,7 +66,6 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 		return nil, err
 	}
 	defer s.holdSignals()()
-	defer s.runner.CaptureRaces()()
 	repeat, err := s.record(f)
 	if err != nil {
 		return nil, err

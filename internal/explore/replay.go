@@ -51,16 +51,11 @@ func readSource(text string) (source, error) {
 
 // beginReplay puts every run until end under the settings and rules of the source's file, if it has one.
 func (s *session) beginReplay(src source) (end func()) {
-	stopCapture := s.runner.CaptureRaces()
 	if src.file == nil {
-		return stopCapture
+		return func() {}
 	}
 	s.runner.ForgetSeed()
-	restore := s.runner.Imitate(src.file.Identity, src.file.Script.Rules)
-	return func() {
-		restore()
-		stopCapture()
-	}
+	return s.runner.Imitate(src.file.Identity, src.file.Script.Rules)
 }
 
 // replayForTest replays for sim.Replay or a saved seed. This process may have run

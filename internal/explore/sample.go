@@ -109,7 +109,6 @@ func (s *Sample) Shrunk() *protocol.Outcome {
 	}
 	var shrunk *protocol.Outcome
 	_ = runner.Exclusively(s.settings.Stuck, func() error { // after an error, the unshrunk run will do
-		defer s.runner.CaptureRaces()()
 		limit := cutoff.New(s.property.Owner, false)
 		defer limit.Close()
 		repeat, err := s.runner.RecordScript(s.failing.Script)

@@ -68,3 +68,18 @@ func ReadLocked(rw *sync.RWMutex) bool                     { return sync.SimRead
 
 func Address(p unsafe.Pointer) uintptr                               { return runtime.SimAddress(p) }
 func Frames(pc uintptr, visit func(function, file string, line int)) { runtime.SimFrames(pc, visit) }
+
+func Unwind(t *Task) (ok, inGroup bool)    { return runtime.SimUnwind(t) }
+func LastTimer(limit int64) int64          { return runtime.SimLastTimer(limit) }
+func Computing() bool                      { return runtime.SimComputing() }
+func WeakHandle(p unsafe.Pointer) *uintptr { return runtime.SimWeakHandle(p) }
+func HeapBytes() uint64                    { return runtime.SimHeapBytes() }
+func ReportRacesTo(fd uintptr)             { runtime.SimReportRacesTo(fd) }
+
+func SaveChannel(c unsafe.Pointer, limit uintptr) func() {
+	saved, ok := runtime.SimSaveChannel(c, limit)
+	if !ok {
+		return nil
+	}
+	return func() { runtime.SimRestoreChannel(saved) }
+}

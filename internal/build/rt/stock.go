@@ -122,6 +122,14 @@ func Stack(g unsafe.Pointer) uintptr { return absent[uintptr]() }
 // Kill frees a suspended task without running its defers, and reports whether it waited in a WaitGroup.
 func Kill(t *Task) bool { return absent[bool]() }
 
+// Unwind ends a suspended task's wait, and makes it call runtime.Goexit when it next runs.
+// It reports whether it could, and whether the task waited in a WaitGroup.
+func Unwind(t *Task) (ok, inGroup bool) { return absent[bool](), absent[bool]() }
+
+// SaveChannel returns a function that puts back what a channel now holds. It returns
+// nil for a timer's, and for one with no buffer or one of more than limit bytes.
+func SaveChannel(c unsafe.Pointer, limit uintptr) func() { return absent[func()]() }
+
 // CoroutineLive reports whether an iter.Pull was neither finished nor stopped.
 func CoroutineLive(c unsafe.Pointer) bool { return absent[bool]() }
 
@@ -131,6 +139,9 @@ func KillCoroutine(c unsafe.Pointer) { absent[bool]() }
 // Abandon gives up on the running task, from outside the world. It returns the length of
 // its stack, 0 on failure, and whether it was computing. ResumeRoot must follow.
 func Abandon(pcs []uintptr) (int, bool) { return absent[int](), absent[bool]() }
+
+// Computing reports, from outside the world, whether the running task needs only a processor to go on.
+func Computing() bool { return absent[bool]() }
 
 // ResumeRoot completes Abandon.
 func ResumeRoot() { absent[bool]() }
@@ -162,6 +173,9 @@ func SetTime(now int64) { absent[bool]() }
 // NextTimer returns when the next timer is due, or 0.
 func NextTimer() int64 { return absent[int64]() }
 
+// LastTimer returns when the last timer that does not repeat is due, up to limit; or 0.
+func LastTimer(limit int64) int64 { return absent[int64]() }
+
 // Fire runs the timer that NextTimer just found.
 func Fire() { absent[bool]() }
 
@@ -177,6 +191,16 @@ func NewRaces() int { return absent[int]() }
 
 // ClaimRaces is NewRaces, and keeps those races from package testing.
 func ClaimRaces() int { return absent[int]() }
+
+// ReportRacesTo makes the detector write to a file descriptor, or on Windows a handle.
+func ReportRacesTo(fd uintptr) { absent[bool]() }
+
+// WeakHandle returns a word that the collector sets to 0 before it gives the memory
+// at p to another object. It returns nil if p is not in the heap.
+func WeakHandle(p unsafe.Pointer) *uintptr { return absent[*uintptr]() }
+
+// HeapBytes returns the size of the heap, garbage included.
+func HeapBytes() uint64 { return 0 }
 
 // ForgetWaiter undoes the Wait of a killed goroutine.
 func ForgetWaiter(wg *sync.WaitGroup) { absent[bool]() }

@@ -57,6 +57,16 @@ func (h *Heap) Next() *Event {
 	return h.events[0]
 }
 
+// Last returns when the last event up to limit is due, or 0.
+func (h *Heap) Last(limit int64) (when int64) {
+	for _, e := range h.events {
+		if e.when <= limit {
+			when = max(when, e.when)
+		}
+	}
+	return when
+}
+
 // Clear cancels every event.
 func (h *Heap) Clear() {
 	for _, e := range h.events {

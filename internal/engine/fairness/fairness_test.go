@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/choice"
 )
 
 // stepsToYield runs a loop over so many objects, and returns 0 if it is never made to yield.
@@ -34,7 +35,7 @@ func TestAKnownSpinnerYieldsSooner(t *testing.T) {
 }
 
 func TestTheClockMovesLateOnceAndThenSoon(t *testing.T) {
-	m := NewMeter(0)
+	m := NewMeter(0, choice.FirstRules)
 	pollsUntilDue := func() (polls int) {
 		for due := false; !due; polls++ {
 			m.Point()
@@ -51,7 +52,7 @@ func TestTheClockMovesLateOnceAndThenSoon(t *testing.T) {
 }
 
 func TestOnlyTheDefaultLimitGrows(t *testing.T) {
-	own, standard := NewMeter(100), NewMeter(0)
+	own, standard := NewMeter(100, choice.FirstRules), NewMeter(0, choice.FirstRules)
 	own.AddTask()
 	standard.AddTask()
 	assert.Equal(t, 100, own.Limit())
@@ -60,7 +61,7 @@ func TestOnlyTheDefaultLimitGrows(t *testing.T) {
 
 // The scheduler skips every other test when NothingDue holds.
 func TestNothingDueMeansNoThresholdIsCrossed(t *testing.T) {
-	m := NewMeter(200)
+	m := NewMeter(200, choice.FirstRules)
 	for step := range 300 {
 		if step%20 == 0 {
 			m.BeginTurn()
@@ -68,5 +69,28 @@ func TestNothingDueMeansNoThresholdIsCrossed(t *testing.T) {
 		quiet := m.NothingDue()
 		m.Point()
 		assert.Equal(t, quiet, !m.AtLimit() && !m.TooBusy() && !m.TurnMayBeUp(), "step %d", step)
+	}
+}
+
+// pollsUntilSpinning polls at one line until the clock should move, and moves it.
+func pollsUntilSpinning(m *Meter, at *site.Site) (polls int) {
+	for due := false; !due; polls++ {
+		m.Point()
+		due = m.Idled(0) || m.TooBusy() && m.Spinning(at, 0)
+	}
+	m.YieldToClock()
+	m.Excuse()
+	return polls
+}
+
+func TestPatienceFollowsTheLimitAndIsShortOnlyForKnownLoops(t *testing.T) {
+	for _, limit := range []int{10_000, 8_000_000} {
+		m := NewMeter(limit, choice.SecondRules)
+		first, second := new(site.Site), new(site.Site)
+		assert.InDelta(t, limit/4+laterIdleLimit, pollsUntilSpinning(&m, first), 5)
+		assert.Equal(t, laterIdleLimit+1, pollsUntilSpinning(&m, first))
+		assert.Greater(t, pollsUntilSpinning(&m, second), limit/4)
+		assert.Equal(t, limit, m.Limit())
+		assert.Equal(t, limit-laterIdleLimit-1, m.Left(), "the long waits are excused")
 	}
 }

@@ -6,6 +6,8 @@
 // of what a seed file means. Changing one needs a new choice.Rules.
 package fairness
 
+import "github.com/racelab/racelab/internal/model/choice"
+
 // The step limit.
 const (
 	defaultMaxSteps = 2_000_000
@@ -31,7 +33,8 @@ const (
 
 // When the clock moves although goroutines could run. The first time is late,
 // since a wrong guess fires a timeout early. After it the program is known to
-// spin, and each further wait is short.
+// spin, and each further wait is short. From the second rules on, spinners.go
+// takes the place of the first limit, and keeps the later ones to the loops that spun.
 const (
 	firstIdleLimit = 100_000
 	laterIdleLimit = 256
@@ -67,6 +70,8 @@ type Meter struct {
 	spun      bool  // the clock has moved for spinners since all were last blocked
 	stride    int64 // of the creeping clock; 0 while spun is false
 
+	spinners spinners // unused under the first rules
+
 	history History
 }
 
@@ -78,21 +83,27 @@ type History struct {
 }
 
 // NewMeter returns the Meter of a run with a step limit, or 0 for the default.
-func NewMeter(maxSteps int) Meter {
+func NewMeter(maxSteps int, rules choice.Rules) Meter {
 	m := Meter{limit: maxSteps, quantum: firstQuantum}
 	if maxSteps == 0 {
 		m.limit, m.limitGrows = defaultMaxSteps, true
 	}
 	m.idleLimit = min(firstIdleLimit, m.limit/idleShareOfLimit+1)
 	m.busyLimit = m.limit/busyShareOfLimit + 1
+	if rules >= choice.SecondRules {
+		m.watchSpinners()
+	}
 	return m
 }
 
 // Work returns the work done so far.
 func (m *Meter) Work() int { return m.work }
 
-// Limit returns the work at which the run must end.
-func (m *Meter) Limit() int { return m.limit }
+// Limit returns the step limit, apart from the work that spinners were excused.
+func (m *Meter) Limit() int { return m.limit - m.spinners.excused }
+
+// Left returns how much more work the run may do.
+func (m *Meter) Left() int { return m.limit - m.work }
 
 // AtLimit reports whether the run must end.
 func (m *Meter) AtLimit() bool { return m.work >= m.limit }
@@ -110,7 +121,7 @@ func (m *Meter) AllowOnly(work int) {
 func (m *Meter) AddTask() {
 	if m.limitGrows && m.limit < mostSteps {
 		m.limit += stepsPerTask
-		m.busyLimit += stepsPerTask / 2
+		m.addPatience(stepsPerTask / 2)
 	}
 	m.idle = 0
 }
@@ -119,7 +130,7 @@ func (m *Meter) AddTask() {
 // strategy: once the clock has had to move for spinners, in the second half of
 // the step limit, for a quarter of a long busy stretch, and while everyone polls.
 func (m *Meter) Forcing() bool {
-	return m.spun || 2*m.work > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing
+	return m.spun || 2*m.work-m.spinners.excused > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing
 }
 
 // BeginTurn notes that a task has got the token.
@@ -151,7 +162,7 @@ func (m *Meter) Idled(runnable int) bool {
 	return m.idle > m.idleLimit+2*forcedTurn*runnable
 }
 
-// TooBusy reports whether the clock should move because nobody has blocked for long.
+// TooBusy reports whether nobody has blocked for long. Spinning then says whether the clock should move.
 func (m *Meter) TooBusy() bool { return m.busy > m.busyLimit }
 
 // NothingDue reports whether one more point of real work would cross no threshold.
@@ -177,7 +188,12 @@ func (m *Meter) TurnIsUp(hash uint64) bool {
 }
 
 // SpinWeight returns how many idle steps a long stretch of plain accesses counts for.
-func (m *Meter) SpinWeight() int { return m.idleLimit/spinsPerIdleLimit + 1 }
+func (m *Meter) SpinWeight(wrote bool) int {
+	if m.spinners.watched() {
+		return m.spinners.weight(wrote)
+	}
+	return m.idleLimit/spinsPerIdleLimit + 1
+}
 
 // Spun counts a stretch without points as so many idle steps.
 func (m *Meter) Spun(weight int) {
@@ -197,15 +213,20 @@ func (m *Meter) Fired(ticker bool) {
 func (m *Meter) Rested() {
 	m.busy, m.idle = 0, 0
 	m.spun, m.stride = false, 0
+	m.spinners.beginStretch(m.work)
 	m.history.Rests++
 	m.history.LastRest = m.work
 }
 
 // YieldToClock notes that the clock is about to move for spinners.
 func (m *Meter) YieldToClock() {
-	if m.TooBusy() {
+	switch {
+	case m.spinners.watched():
+		m.busyLimit = 0
+		m.spinners.endStretch(m.work)
+	case m.TooBusy():
 		m.busyLimit = min(m.busyLimit, laterBusyLimit)
-	} else {
+	default:
 		m.idleLimit = min(m.idleLimit, laterIdleLimit)
 	}
 	m.busy, m.idle = 0, 0

@@ -18,6 +18,15 @@ func (ls *Locks) StopWaiting(c *Client) {
 	}
 }
 
+// Waits reports whether c waits for a lock.
+func (c *Client) Waits() bool { return c.wait.on != nil }
+
+// refuse keeps an unwinding client from an unlock. It does not return.
+func (ls *Locks) refuse(c *Client, l *lock) {
+	c.wait.on = l
+	ls.Scheduler.Park("a lock that it does not hold")
+}
+
 // DropWaiters empties every queue at once, before all the clients are killed.
 func (ls *Locks) DropWaiters() {
 	for l := ls.table.first; l != nil; l = l.next {

@@ -27,6 +27,10 @@ type Client struct {
 	ID   int
 	last *lock // spares a look-up; it may since have been reused for another address
 	wait wait
+
+	// Unwinding is set while it runs its defers from the middle of a wait. They
+	// may unlock what it has let go of meanwhile, as in Cond.Wait. It parks there instead.
+	Unwinding bool
 }
 
 type wait struct {
@@ -79,10 +83,16 @@ func (ls *Locks) Apply(c *Client, op trace.Op, addr unsafe.Pointer, at *site.Sit
 	answer = rt.Granted
 	switch op {
 	case trace.OpUnlock, trace.OpWriteUnlock:
+		if c.Unwinding && l.writer.Client != c {
+			ls.refuse(c, l)
+		}
 		if l.writer.Taken {
 			ls.releaseWriter(l)
 		}
 	case trace.OpReadUnlock:
+		if c.Unwinding && !slices.ContainsFunc(l.readers, func(h Hold) bool { return h.Client == c && h.Taken }) {
+			ls.refuse(c, l)
+		}
 		if i := l.readerToRelease(c); i >= 0 {
 			ls.releaseReader(l, i)
 		}

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
-
+	"github.com/racelab/racelab/internal/engine/objects"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -22,7 +22,7 @@ type Recorder struct {
 	trace   trace.Trace
 	choices []recordedChoice
 	sites   map[*site.Site]int // indexes into trace.Sites
-	objects map[unsafe.Pointer]int
+	objects objects.Numbers
 	tasks   []recordedTask // by ID
 }
 
@@ -40,9 +40,8 @@ type recordedTask struct {
 // New returns a Recorder for one run.
 func New() *Recorder {
 	return &Recorder{
-		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
-		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
-		objects: map[unsafe.Pointer]int{nil: 0},
+		trace: trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
+		sites: map[*site.Site]int{site.Nowhere: 0, nil: 0},
 	}
 }
 
@@ -181,10 +180,10 @@ func (r *Recorder) callerIndex(t *sched.Task) int {
 }
 
 func (r *Recorder) objectNumber(object unsafe.Pointer) int {
-	if _, ok := r.objects[object]; !ok && len(r.objects) < keptSteps {
-		r.objects[object] = len(r.objects)
+	if r.objects.Len() >= keptSteps {
+		return r.objects.Find(object)
 	}
-	return r.objects[object]
+	return r.objects.Of(object)
 }
 
 func (r *Recorder) add(t *sched.Task, s trace.Step) {

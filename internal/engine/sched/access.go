@@ -56,7 +56,7 @@ func (w *World) access(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer)
 		}
 	}
 	if at != nil { // else the next access in the program's code takes its place
-		w.spin(t, at, w.meter.SpinWeight(), frame)
+		w.spin(t, at, w.meter.SpinWeight(w.shared.Wrote), frame)
 	}
 }
 

@@ -16,6 +16,8 @@ type Body struct {
 	phase phase
 	task  *Task // runs the function, then the cleanups
 
+	left site.Stack // where the function was when it ended without returning
+
 	// Two stacks. No cleanup runs while firstCleanups has any.
 	firstCleanups []func()
 	cleanups      []func()
@@ -47,6 +49,16 @@ const (
 
 func (b *Body) start() { b.task = b.w.spawn(&b.w.root, nil, "main", runBody) }
 
+// exited is called when the task has ended before its cleanups did. A failure
+// or a skip would have ended the run first, so in the body that is a bare Goexit.
+func (b *Body) exited() {
+	if b.phase == inBody && b.w.rules >= choice.SecondRules {
+		b.w.Verdict.fail(failureAt(b.left, trace.Panic, trace.BodyExited))
+		return
+	}
+	b.resumeCleanups()
+}
+
 // resumeCleanups goes on in a new goroutine, after the last one called Goexit or was killed.
 func (b *Body) resumeCleanups() {
 	rt.Acquire(nil)
@@ -55,7 +67,16 @@ func (b *Body) resumeCleanups() {
 
 // runBody and runCleanups are not methods, which a go statement would have to allocate.
 func runBody() {
+	returned := false
+	defer func() {
+		if !returned && !world.over {
+			rt.Enter()
+			world.Body.left = site.Here()
+			rt.Leave()
+		}
+	}()
 	world.cfg.Body()
+	returned = true
 	runCleanups()
 }
 
@@ -131,7 +152,7 @@ func (b *Body) beginDraining() {
 	}
 	w.Nodes.stopAll()
 	w.Invariants.kill()
-	w.Invariants.all = nil
+	w.Invariants.retire()
 	w.admit(&w.root, site.Nowhere)
 }
 

@@ -22,6 +22,7 @@ type Clock struct {
 	stallBudget int64  // time that may yet pass while tasks could run
 	stallWanted uint64 // the answer to a choice.Stall, until the root acts on it
 	dueWanted   bool   // the same, for a choice.Due
+	why         string // for the trace, while the clock moves for spinners
 }
 
 // The answers to a choice.Stall.
@@ -108,28 +109,10 @@ func (c *Clock) move(to int64, op trace.Op) {
 		rt.SetTime(to)
 		w.Mix(uint64(to))
 		if w.observed {
-			w.note(&w.root, site.Nowhere, trace.Step{Op: op})
+			w.note(&w.root, site.Nowhere, trace.Step{Op: op, Text: c.why})
 		}
 	}
 	w.Waiters.clockMoved()
-}
-
-// moveForSpinners moves the clock although tasks could run, because they only spin.
-func (c *Clock) moveForSpinners() {
-	w := c.w
-	w.meter.YieldToClock()
-	switch {
-	case w.Waiters.wakeSettler():
-	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks
-		until := rt.Time() + w.meter.Stride()
-		if !c.advance(until, trace.OpTime) {
-			c.move(until, trace.OpTime)
-		}
-		dog.Progress()
-	case c.advance(forever, trace.OpTime):
-		dog.Progress()
-	}
-	w.shared.ReadClock = false
 }
 
 // offerDue lets the strategy fire the timers that are due already, while t could

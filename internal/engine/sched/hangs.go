@@ -13,13 +13,8 @@ import (
 
 // This file decides when a run cannot end. Package verdict says what kind of failure that is.
 
-const (
-	// restsPerCycleCheck is how long a cycle of locks may last, since another goroutine may yet unlock for its holder.
-	restsPerCycleCheck = 2048
-
-	// outsiderTime is how long a patient run waits for a goroutine outside the world.
-	outsiderTime = 250 * time.Millisecond
-)
+// outsiderTime is how long a patient run waits for a goroutine outside the world.
+const outsiderTime = 250 * time.Millisecond
 
 // allBlocked is called when nothing can happen any more, or the time to drain has passed.
 func (v *Verdict) allBlocked() {
@@ -49,22 +44,6 @@ func (v *Verdict) awaitOutsider() {
 	}
 	if rt.Intruded() {
 		v.wokenOutside()
-	}
-}
-
-// lookForLockCycle spares a deadlock beside a ticker the wait for the step limit.
-func (v *Verdict) lookForLockCycle() {
-	w := v.w
-	if w.meter.History().Rests%restsPerCycleCheck != 0 || w.Body.phase == draining || w.over {
-		return
-	}
-	since := v.cycleSeen
-	v.cycleSeen = w.meter.Work()
-	if v.lockCycle() == nil {
-		return
-	}
-	if f := verdict.StuckCycle(v.unfinished(), since); f != nil {
-		v.hang(f)
 	}
 }
 

@@ -8,27 +8,54 @@ import (
 )
 
 // Invariants evaluates the test's invariants between steps, on a goroutine outside
-// the trace. If that goroutine blocks it is killed, and a new one takes the next invariant.
+// the trace. If that goroutine blocks it is given up, and a new one takes the next invariant.
 type Invariants struct {
 	w         *World
 	all       []invariant
 	next      int   // the first that is still to be evaluated after this step
 	task      *Task // &evaluator while that has a goroutine, and else nil
 	evaluator Task
+	retired   []invariant // all, once they are no longer evaluated; they have no cond
+
+	// Of the check in progress.
+	runnable  int      // the tasks that were when it began
+	locked    bool     // it has asked for a lock
+	undo      []func() // each puts back a channel that it has used
+	unwinding bool     // it has been given up, and runs its defers
+
+	cutShort string // the last invariant that was given up where it may have joined a queue
 }
 
 type invariant struct {
 	name string
 	cond func() bool
 	site *site.Site
+
+	begun, completed bool // by some check
 }
 
 // Add has cond checked between all later steps, until the cleanups have run.
 func (in *Invariants) Add(name string, cond func() bool) {
 	rt.Enter()
-	in.all = append(in.all, invariant{name, cond, site.CallSite()})
+	in.all = append(in.all, invariant{name: name, cond: cond, site: site.CallSite()})
 	in.w.rootWanted = true
 	rt.Leave()
+}
+
+func (in *Invariants) retire() {
+	for i := range in.all {
+		in.all[i].cond = nil
+	}
+	in.retired = append(in.retired, in.all...)
+	in.all, in.undo = nil, nil
+}
+
+func (in *Invariants) report(checked map[string]bool) {
+	for _, inv := range in.retired {
+		if inv.begun {
+			checked[inv.name] = checked[inv.name] || inv.completed
+		}
+	}
 }
 
 func (in *Invariants) kill() {
@@ -53,24 +80,34 @@ func (in *Invariants) check() {
 			rt.Bind(&in.evaluator.Task, w.newGoroutine(in.evaluate))
 			in.task = &in.evaluator
 		}
-		t := in.task
-		t.state = running
-		w.running = t
-		w.grace = stepsAfterFailure
-		why := rt.Switch(&t.Task)
-		w.running = &w.root
-		w.admit(&w.root, site.Nowhere)
-		switch {
-		case why == rt.Abandoned:
-			w.Verdict.abandoned(t)
-		case why == rt.Exited:
-			in.task = nil
-		case t.state != visiting:
-			in.kill()
+		if in.resume() {
+			in.giveUp()
 		}
+		w.admit(&w.root, site.Nowhere)
 	}
 	w.shared.Wrote, w.shared.ReadClock = before.Wrote, before.ReadClock
 	w.shared.Countdown, w.shared.Readings = before.Countdown, before.Readings
+}
+
+// resume runs the evaluator, and reports whether it has had to wait.
+func (in *Invariants) resume() (waits bool) {
+	w, t := in.w, in.task
+	t.state = running
+	w.running = t
+	w.grace = stepsAfterFailure
+	why := rt.Switch(&t.Task)
+	w.running = &w.root
+	switch why {
+	case rt.Abandoned:
+		w.Verdict.abandoned(t)
+	case rt.Exited:
+		in.task = nil
+	case rt.Overflowed:
+		in.kill()
+	default:
+		return t.state != visiting
+	}
+	return false
 }
 
 func (in *Invariants) evaluate() {
@@ -78,9 +115,13 @@ func (in *Invariants) evaluate() {
 	rt.Blind()
 	for {
 		for in.next < len(in.all) {
-			inv := in.all[in.next]
+			i := in.next
+			inv := in.all[i]
 			in.next++
-			if !inv.cond() {
+			in.beginCheck(i)
+			holds := inv.cond()
+			in.all[i].completed = true
+			if !holds {
 				rt.Enter()
 				w.Verdict.fail(&trace.Failure{Kind: trace.Assertion, Reason: trace.InvariantFalse, Detail: inv.name, Site: inv.site.Site})
 				w.Verdict.stop()

@@ -22,7 +22,7 @@ func (w *World) loop() {
 		case w.Body.phase == cleanedUp:
 			w.Body.beginDraining()
 		case w.Body.task.Done() && w.Body.phase != draining:
-			w.Body.resumeCleanups()
+			w.Body.exited()
 		case w.queue.head != nil:
 			last = w.resume(w.pick(last, false))
 		case !w.unblock():
@@ -99,7 +99,7 @@ func (w *World) rootWork(last *Task) {
 		w.Clock.stall()
 	case w.spinning:
 		w.spinning = false
-		w.Clock.moveForSpinners()
+		w.Clock.moveForSpinners(last)
 	}
 	if len(w.Invariants.all) > 0 {
 		w.rootWanted = true // after every step, and whenever an invariant parks

@@ -24,6 +24,7 @@ func (w *World) Point(op trace.Op, object unsafe.Pointer) {
 // point lets the strategy preempt t before it performs op.
 func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame unsafe.Pointer) {
 	if w.untraced(t) {
+		w.Invariants.beforeOperation(t, op, addr)
 		w.untracedPoint(t)
 		return
 	}
@@ -125,11 +126,13 @@ func (w *World) account(t *Task, op trace.Op) (yield bool) {
 		w.meter.Progressed()
 	} else if w.meter.Idled(len(w.queue.runnable)) {
 		w.rootWanted, w.spinning = true, true
+	} else if op == trace.OpYield {
+		w.meter.Yielded()
 	}
 	yield = t.repeats(wrote || !op.Is(trace.Polls), fairness.OperationPatience) || op == trace.OpYield || op == trace.OpSpin
 	if w.meter.AtLimit() {
 		w.rootWanted = true
-	} else if w.meter.TooBusy() {
+	} else if w.meter.TooBusy() && w.meter.Spinning(t.Site, len(w.queue.runnable)) {
 		w.rootWanted, w.spinning = true, true
 	}
 	return yield || w.meter.TurnMayBeUp() && w.turnIsUp()
@@ -148,7 +151,7 @@ func (t *Task) repeats(changed bool, patience uint16) bool {
 
 // extraWork is what most runs do not need at a point.
 func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
-	if rt.RaceEnabled && w.Verdict.claimRace() {
+	if rt.RaceEnabled && w.Verdict.stopsAtRace() {
 		w.Verdict.stop()
 	}
 	for _, o := range w.observers {

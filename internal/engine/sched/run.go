@@ -30,6 +30,13 @@ type Config struct {
 	NoFaults   []string // probe.Fault points that stay off
 	Break      int      // stop in the debugger before this step
 	Patient    bool     // before calling it a deadlock, wait a moment for a wake-up from outside
+	Hasty      bool     // call a cycle of locks a deadlock soon, since a run that was not hasty has
+
+	// InputError returns an error that the test has reported to its inputs, or "". It may be nil.
+	InputError func() string
+
+	// Races describes the races that the detector has reported since the last call. It may be nil.
+	Races func() []*trace.Failure
 
 	// Classify recognises panics that discard the run or are failed assertions. It may be nil.
 	Classify func(value any) (discard, assertion bool, message string)
@@ -74,6 +81,10 @@ func Watch(limit time.Duration) (stop func()) { return dog.Start(limit) }
 
 // CountConditions adds the last run to counts: 1 for each probe that it reached, 0 for each that it missed.
 func CountConditions(counts map[string]int) { world.Faults.conditions.Count(counts) }
+
+// CheckedInvariants adds the last run to checked: true for each invariant that
+// completed a check, and false for each that only began some and is not there yet.
+func CheckedInvariants(checked map[string]bool) { world.Invariants.report(checked) }
 
 // Run performs one run. Calls must not overlap, and the caller must not be
 // locked to its thread.
@@ -124,7 +135,7 @@ func (w *World) begin(cfg *Config) {
 	w.observers = cfg.Observers
 	w.observed = len(cfg.Observers) > 0
 	w.extras = rt.RaceEnabled || w.observed || len(cfg.Throws) > 0 || cfg.Stalls > 0
-	w.meter = fairness.NewMeter(cfg.MaxSteps)
+	w.meter = fairness.NewMeter(cfg.MaxSteps, w.rules)
 	w.accesses = newAccessBudget(cfg)
 	w.library = newLibraryPoints(w.rules, cfg.Points)
 	rt.WatchMaps(w.rules >= choice.SecondRules && w.accesses.left > 0)
@@ -162,7 +173,8 @@ func (w *World) tearDown() {
 		rt.ClaimRaces() // a failed run's cleanups may race with what was killed
 	}
 	w.Clock.events.Clear()
-	w.pinned, w.Nodes.all, w.Invariants.all = nil, nil, nil // for the collector
+	w.Invariants.retire()
+	w.pinned, w.Nodes.all = nil, nil // for the collector
 	assert(w.live == 0 && w.queue.head == nil, "a task outlived its run")
 	assert(w.locks.Empty(), "a lock outlived its run")
 }

@@ -17,9 +17,12 @@ type Verdict struct {
 	w      *World
 	result Result
 
-	failing   *Task // made the assertion that failed, and may add to it
-	failText  int   // bytes that it has reported
-	cycleSeen int   // the run's work when it last looked for a cycle of locks
+	failing  *Task // made the assertion that failed, and may add to it
+	failText int   // bytes that it has reported
+
+	spin  trace.Spin
+	cycle cycleWatch
+	races raceWatch
 }
 
 // mostFailText bounds what a loop of failing assertions adds to one failure.
@@ -31,11 +34,14 @@ func (v *Verdict) conclude() {
 	if w.over {
 		return
 	}
-	if rt.RaceEnabled {
-		v.claimRace()
+	if v.result.Failure == nil && w.cfg.InputError != nil {
+		v.takeInputError()
 	}
-	if f := v.result.Failure; f != nil && (f.Culprit != nil || f.Waits != nil) {
-		f.SetNames(Names(w.tasks, func(*Task) string { return "goroutine" }))
+	if rt.RaceEnabled {
+		v.takeRace()
+	}
+	if f := v.result.Failure; f != nil {
+		v.complete(f)
 	}
 	for _, o := range w.observers {
 		o.End(&v.result)
@@ -47,6 +53,25 @@ func (v *Verdict) conclude() {
 	w.observers, w.observed = nil, false
 	w.accesses.hookAll = false
 	w.effects.objects = nil
+}
+
+// takeInputError fails a run, even a discarded one, for an error that only its inputs know of.
+func (v *Verdict) takeInputError() {
+	if text := v.w.cfg.InputError(); text != "" && v.w.rules >= choice.SecondRules {
+		v.result.Failure = &trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: text, Cause: string(trace.Assertion)}
+		v.result.Discarded = false
+	}
+}
+
+// complete adds to the run's failure what only its end knows.
+func (v *Verdict) complete(f *trace.Failure) {
+	f.Spin = v.spin
+	if f.Waits != nil {
+		f.CutShort = v.w.Invariants.cutShort
+	}
+	if f.Culprit != nil || f.Waits != nil {
+		f.SetNames(Names(v.w.tasks, func(*Task) string { return "goroutine" }))
+	}
 }
 
 // stop ends the run. It returns only in the root.
@@ -68,17 +93,6 @@ func (v *Verdict) fail(f *trace.Failure) {
 	}
 	v.result.Failure = f
 	v.conclude()
-}
-
-// claimRace reports whether the detector has seen a new race. That outranks any
-// other verdict, which it may have caused.
-func (v *Verdict) claimRace() bool {
-	if rt.ClaimRaces() == 0 {
-		return false
-	}
-	v.result.Failure = &trace.Failure{Kind: trace.Race, Reason: trace.DataRace, Cause: "race"}
-	v.result.Discarded = false
-	return true
 }
 
 // Fail fails the run with an assertion. The caller goes on, alone, until it
@@ -154,6 +168,7 @@ func (v *Verdict) panicked(value any) {
 	if v.w.over {
 		v.stop()
 	}
+	v.w.Invariants.forgivePanic()
 	var discard, assertion bool
 	var message string
 	if classify := v.w.cfg.Classify; classify != nil {

@@ -51,14 +51,19 @@ func Leak(all []Goroutine) *trace.Failure {
 	return describe(trace.Leak, trace.LeakedGoroutine, all, nil)
 }
 
-// StuckCycle judges a run that has a cycle of locks while its timers go on. It
-// returns nil if the cycle or the body has moved since a time, or awaits a timer.
+func (g Goroutine) movedSince(work int) bool { return g.LastStep > work || g.AwaitsTime }
+
+// CycleStands reports whether the cycle of locks and the body have not moved since a time, and await no timer.
+func CycleStands(all []Goroutine, since int) bool {
+	return !slices.ContainsFunc(all, func(g Goroutine) bool { return (g.InCycle || g.Body) && g.movedSince(since) })
+}
+
+// StuckCycle judges a run that has a cycle of locks while its timers go on. It returns nil unless CycleStands.
 func StuckCycle(all []Goroutine, since int) *trace.Failure {
-	moving := func(g Goroutine) bool { return g.LastStep > since || g.AwaitsTime }
-	if slices.ContainsFunc(all, func(g Goroutine) bool { return (g.InCycle || g.Body) && moving(g) }) {
+	if !CycleStands(all, since) {
 		return nil
 	}
-	return describe(trace.Deadlock, trace.LockCycle, slices.DeleteFunc(all, moving), nil)
+	return describe(trace.Deadlock, trace.LockCycle, slices.DeleteFunc(all, func(g Goroutine) bool { return g.movedSince(since) }), nil)
 }
 
 // AtLimit judges a run that has reached a limit after so much work. It is a

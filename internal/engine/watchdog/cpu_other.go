@@ -1,7 +1,10 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package watchdog
 
 import "time"
 
-func cpuTime() time.Duration { return 0 }
+var started = time.Now()
+
+// cpuTime takes the process to have a core to itself.
+func cpuTime() time.Duration { return time.Since(started) }

@@ -9,6 +9,6 @@ import (
 
 func cpuTime() time.Duration {
 	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // zero, on failure, only makes the watchdog less patient
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for a bad argument
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -11,11 +11,10 @@ import (
 
 const tick = 100 * time.Millisecond
 
-// A process that used between these shares of a core was neither waiting nor
-// looping, but computing on an overloaded machine. It gets starvedPatience times as long.
+// A process that used more than this share of the limit while its goroutine seemed
+// to wait may be computing in C or in the kernel. It gets starvedPatience times as long.
 const (
 	waitingShare    = 250
-	loopingShare    = 4
 	starvedPatience = 4
 )
 
@@ -88,7 +87,8 @@ func (d *Watchdog) watch(quit <-chan struct{}) {
 	defer ticker.Stop()
 	var seen uint64
 	var cpu time.Duration // when progress was last seen
-	for still := time.Duration(0); ; still += tick {
+	var l lull
+	for {
 		select {
 		case <-quit:
 			return
@@ -99,20 +99,36 @@ func (d *Watchdog) watch(quit <-chan struct{}) {
 		default:
 		}
 		if now := d.progress; now != seen || !d.inRun {
-			seen, still, cpu = now, 0, cpuTime()
+			seen, l, cpu = now, lull{}, cpuTime()
+			continue
 		}
-		if d.limit > 0 && stuck(still, cpuTime()-cpu, d.limit) {
+		l.length += tick
+		l.used = cpuTime() - cpu
+		if !rt.Computing() {
+			l.waited += tick
+		}
+		if d.limit > 0 && l.stuck(d.limit) {
 			d.intervene(seen)
 		}
 	}
 }
 
-// stuck judges a world that has made no progress for so long, and used so much CPU time meanwhile.
-func stuck(still, used, limit time.Duration) bool {
-	if starved := used > limit/waitingShare && used < limit/loopingShare; starved {
-		return still >= starvedPatience*limit
+// lull is a time without progress.
+type lull struct {
+	length time.Duration
+	waited time.Duration // the part in which the goroutine was not running Go code
+	used   time.Duration // the process's CPU time
+}
+
+// stuck holds a computing goroutine to CPU time, so that a throttled or loaded machine raises no alarm.
+func (l lull) stuck(limit time.Duration) bool {
+	switch {
+	case l.used >= limit:
+		return l.length >= limit
+	case l.used > limit/waitingShare:
+		return l.waited >= starvedPatience*limit
 	}
-	return still >= limit
+	return l.waited >= limit
 }
 
 // intervene first asks a spinning task to give up by itself, and a tick later takes the token from it.

@@ -65,7 +65,6 @@ func Send(r Reply) {
 
 // Perform answers q in this process.
 func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
-	defer r.CaptureRaces()()
 	if err := r.RunPrelude(q.Prelude, q.Script); err != nil {
 		return nil, err
 	}

@@ -93,6 +93,7 @@ func (l *Loop) Run(st Stretch) (*Tally, error) {
 	l.sighted = t.Distinct.Hashes
 	t.Distinct.Level = l.distinct.level
 	t.Matched = l.runner.MatchedPatterns()
+	t.Invariants = l.runner.Invariants()
 	t.Features = l.runner.Features()
 	t.Took = time.Since(began)
 	return t, nil

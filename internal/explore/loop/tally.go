@@ -35,8 +35,9 @@ type Tally struct {
 	Findings        []Finding // in the order of their runs
 	Hashes          []protocol.SeedHash
 	Features        trace.Features
-	Matched         []string // patterns of PanicIn
-	Deaths          []string // how workers ended in this stretch, if that did not recur
+	Matched         []string        // patterns of PanicIn
+	Deaths          []string        // how workers ended in this stretch, if that did not recur
+	Invariants      map[string]bool // whether a check of each has completed
 	Took            time.Duration
 }
 
@@ -50,6 +51,7 @@ type Totals struct {
 	conditions      map[string]int
 	distinct        sketch
 	matched         []string
+	invariants      map[string]bool
 }
 
 // Add counts t in.
@@ -57,7 +59,10 @@ func (s *Totals) Add(t *Tally) {
 	s.runs += t.Runs
 	s.discarded += t.Discarded
 	if s.conditions == nil {
-		s.conditions = map[string]int{}
+		s.conditions, s.invariants = map[string]int{}, map[string]bool{}
+	}
+	for name, checked := range t.Invariants {
+		s.invariants[name] = s.invariants[name] || checked
 	}
 	for name, n := range t.Conditions {
 		s.conditions[name] += n
@@ -72,6 +77,11 @@ func (s *Totals) Add(t *Tally) {
 
 // Matched reports whether some run matched this pattern of PanicIn.
 func (s *Totals) Matched(pattern string) bool { return slices.Contains(s.matched, pattern) }
+
+// Unchecked returns the invariants of which no run has completed a check.
+func (s *Totals) Unchecked() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.invariants)), func(name string) bool { return s.invariants[name] })
+}
 
 // Stats returns the totals, together with a tally that has not been added yet.
 func (s *Totals) Stats(open *Tally) protocol.Stats {

@@ -3,6 +3,7 @@ package racelog
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,28 +34,34 @@ Goroutine 8 (running) created at:
 func logWith(t *testing.T, text string) *Log {
 	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
 	require.NoError(t, err)
-	t.Cleanup(func() { discard(file) })
+	t.Cleanup(func() { _ = file.Close() })
 	_, err = file.WriteString(text)
 	require.NoError(t, err)
 	return &Log{file: file}
 }
 
 func TestRaceGetsBothStacks(t *testing.T) {
-	f := &trace.Failure{Kind: trace.Race}
-	logWith(t, detectorText).Describe(f)
+	f := logWith(t, detectorText).Take()[0]
+	require.Equal(t, "race cache.go:14 cache.go:21", f.Cause)
 	require.Equal(t, trace.Site{File: "/app/cache.go", Line: 21, Func: "example.com/app.(*Cache).Put"}, f.Site)
 	require.Equal(t, `data race: write at cache.go:21, previous read at cache.go:14
   write:
     cache.go:21  example.com/app.(*Cache).Put
     fill.go:5  example.com/app.fill
   previous read:
-    cache.go:14  example.com/app.(*Cache).Get`, f.Message)
+    cache.go:14  example.com/app.(*Cache).Get`, f.Detail)
 }
 
-func TestOneRunsTextDoesNotDescribeTheNext(t *testing.T) {
-	log := logWith(t, detectorText)
-	log.Describe(nil)
-	f := &trace.Failure{Kind: trace.Race, Message: "plain"}
-	log.Describe(f)
-	require.Equal(t, "plain", f.Message)
+func TestEachReportIsTakenOnce(t *testing.T) {
+	log := logWith(t, detectorText+strings.ReplaceAll(detectorText, "cache.go:14", "cache.go:30"))
+	races := log.Take()
+	require.Len(t, races, 2)
+	require.Equal(t, "race cache.go:21 cache.go:30", races[1].Cause)
+	require.Empty(t, log.Take())
+}
+
+func TestRaceInADependencyNamesTheUsersLine(t *testing.T) {
+	f := logWith(t, strings.ReplaceAll(detectorText, "/app/cache.go", "/mod/cache@v1.0.0/cache.go")).Take()[0]
+	require.Equal(t, "race cache.go:14 fill.go:5", f.Cause)
+	require.Contains(t, f.Detail, "write at fill.go:5 (inside app.(*Cache).Put, cache.go:21), previous read at cache.go:14")
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/explore/racelog"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -29,22 +28,6 @@ func (r *Runner) AwaitWakeUps(wait bool) { r.config.Patient = wait }
 
 // ForgetSeed keeps a crash from being blamed on the last seed, when the next runs do not come from it.
 func (r *Runner) ForgetSeed() { rt.Shared().CrashNote = "" }
-
-// CaptureRaces puts the race detector's reports into failures, until stop is called. Calls may nest.
-func (r *Runner) CaptureRaces() (stop func()) {
-	if !rt.RaceEnabled || r.races != nil {
-		return func() {}
-	}
-	races, err := racelog.Open()
-	if err != nil { // the reports stay on standard error
-		return func() {}
-	}
-	r.races = races
-	return func() {
-		r.races = nil
-		races.Close()
-	}
-}
 
 // Imitate takes on the settings and rules of a seed file or of the parent
 // process, since the meaning of their seeds and choices depends on those.

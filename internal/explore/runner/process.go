@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/racelog"
 )
 
 // PackageDir is the folder of the package under test, taken before a test can leave it.
@@ -14,11 +15,16 @@ var PackageDir, _ = os.Getwd()
 // oneWorld makes parallel tests take turns: a process has one world.
 var oneWorld sync.Mutex
 
+// races has the race detector's reports while the world is held. It is nil without the detector.
+var races *racelog.Log
+
 // Exclusively calls f with the world to itself, on a goroutine that is not locked
 // to a thread. A run may go for stuck without a scheduling point; 0 is no limit.
 func Exclusively(stuck time.Duration, f func() error) (err error) {
 	oneWorld.Lock()
 	defer oneWorld.Unlock()
+	races = racelog.Open()
+	defer races.Close()
 	stopWatchdog := sched.Watch(stuck)
 	defer stopWatchdog()
 	done := make(chan struct{})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/racelab/racelab/internal/engine/faults"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/explore/racelog"
 	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
@@ -36,6 +36,7 @@ type Inputs interface {
 	FromWords(words []uint64, record bool)
 	Drawn() ([]uint64, []choice.Span) // by the last run, if recorded
 	Values() []string                 // the same draws, such as "records = 2"
+	Failure() string                  // what the present run has reported to them, or ""
 }
 
 // Runner runs one simulation's program. Its methods that run it must be called inside Exclusively.
@@ -47,10 +48,10 @@ type Runner struct {
 	noAccesses bool
 	crashNote  string
 
-	seeded   *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
-	features trace.Features   // of all runs so far
-	races    *racelog.Log     // nil unless the detector's reports are being captured
-	outer    testing.TB       // nil, or a test that had not failed when the runs began
+	seeded     *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
+	features   trace.Features   // of all runs so far
+	invariants map[string]bool  // whether any run so far has completed a check of each
+	outer      testing.TB       // nil, or a test that had not failed when the runs began
 }
 
 // New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
@@ -61,6 +62,13 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 			Body: p.Body, Classify: p.Classify, MaxSteps: s.MaxSteps, MaxTime: s.MaxTime,
 			Stalls: s.Stalls, AllowLeaks: s.AllowLeaks, NoFaults: s.NoFaults,
 		},
+	}
+	r.invariants = map[string]bool{}
+	if p.Inputs != nil {
+		r.config.InputError = p.Inputs.Failure
+	}
+	if rt.RaceEnabled {
+		r.config.Races = func() []*trace.Failure { return races.Take() }
 	}
 	for _, pattern := range s.PanicIn {
 		r.config.Throws = append(r.config.Throws, faults.NewThrow(pattern))
@@ -99,8 +107,11 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 		r.config.Observers = []sched.Observer{record.New()}
 	}
 
+	races.PassOn()
 	result := sched.Run(&r.config)
+	races.Drop() // a failed run's cleanups may race with what was killed
 
+	sched.CheckedInvariants(r.invariants)
 	r.features |= result.Features
 	if result.Failure != nil {
 		report.Word(result.Failure)
@@ -110,9 +121,6 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	}
 	if r.outer != nil && r.outer.Failed() {
 		return result, fmt.Errorf("the body failed the outer *testing.T (with seed %s), which the simulation cannot shrink or replay: assert on the T that the body is given", protocol.Hex(rt.Shared().Seed))
-	}
-	if r.races != nil {
-		r.races.Describe(result.Failure)
 	}
 	return result, nil
 }
@@ -161,6 +169,9 @@ func (r *Runner) MatchedPatterns() (patterns []string) {
 	}
 	return patterns
 }
+
+// Invariants says of each invariant whether any run so far has completed a check of it.
+func (r *Runner) Invariants() map[string]bool { return maps.Clone(r.invariants) }
 
 // Features returns what the worlds so far have replaced.
 func (r *Runner) Features() trace.Features { return r.features }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -14,7 +15,27 @@ import (
 // Shrink returns the script of the simplest run that it finds with the same cause.
 func (r *Runner) Shrink(ctx context.Context, failing Recording) (best choice.Script, err error) {
 	defer catchMisuse(&err)
-	return shrink.Shrink(ctx, shrinkRunner{r}, failing.attempt()).Script, nil
+	r.config.Hasty = true // the caller runs the result again
+	defer func() { r.config.Hasty = false }()
+	best = shrink.Shrink(ctx, shrinkRunner{r}, failing.attempt()).Script
+	return shrinkRunner{r}.stopAtRace(best, failing.Cause()), nil
+}
+
+// stopAtRace makes a run that goes past its race end there, so that its last steps are the race's.
+func (s shrinkRunner) stopAtRace(script choice.Script, cause string) choice.Script {
+	i := slices.IndexFunc(script.Choices, func(c choice.Choice) bool { return c.Label == sched.RaceQuestion })
+	if i < 0 {
+		return script
+	}
+	sooner := script
+	sooner.Choices = slices.Clone(script.Choices)
+	for answer := range script.Choices[i].Answer {
+		sooner.Choices[i].Answer = answer
+		if f := s.Fails(sooner, nil); f != nil && f.Cause == cause {
+			return sooner
+		}
+	}
+	return script
 }
 
 // FailureNear looks around a script for one that fails in this way. It returns nil if none does.

@@ -26,6 +26,7 @@ const (
 	Panicked        Reason = "panicked"          // Detail is the value
 	FatalError      Reason = "fatal error"       // Detail is the runtime's text
 	Exited          Reason = "exited"            // Detail is the code given to os.Exit
+	BodyExited      Reason = "body exited"       // it called runtime.Goexit
 	StackOverflow   Reason = "stack overflow"    // Culprit
 	Computing       Reason = "computing"         // Culprit reached no scheduling point within Limit.Real
 	WaitingOutside  Reason = "waiting outside"   // Culprit waited on the real world for Limit.Real
@@ -33,7 +34,7 @@ const (
 	StartedProcess  Reason = "started process"   // the program tried to
 	SharedTimer     Reason = "shared timer"      // it reset a timer that a goroutine outside waits on
 	Refused         Reason = "refused"           // Detail says what the test needs
-	DataRace        Reason = "data race"         // the race detector saw one
+	DataRace        Reason = "data race"         // Detail describes both accesses, if the detector's report could be read
 	AllBlocked      Reason = "all blocked"       // Waits
 	LockCycle       Reason = "lock cycle"        // Waits, while timers keep the clock moving
 	BlockedAtLimit  Reason = "blocked at limit"  // Waits, while timers kept the clock moving up to Limit
@@ -62,6 +63,18 @@ type Failure struct {
 	Waits    []Wait    `json:",omitempty"` // the most telling first
 	Unlisted int       `json:",omitempty"` // goroutines that Waits leaves out
 	Later    []Failure `json:",omitempty"` // further assertions of the goroutine that failed
+
+	// What may have made a false alarm of it.
+	Spin     Spin   `json:",omitzero"`
+	CutShort string `json:",omitempty"` // names an invariant that had to be stopped inside a channel wait
+}
+
+// Spin is the first time that a run's clock moved although goroutines could run.
+type Spin struct {
+	Site  Site
+	Step  int
+	Steps int           // since all were last blocked
+	Time  time.Duration // that the clock reached
 }
 
 // Limit is the bound that a run reached. One field is set.

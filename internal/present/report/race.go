@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/racelab/racelab/internal/build/layout"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -13,13 +14,29 @@ type Access struct {
 	Stack []trace.Site // innermost first; empty if no frame is the program's
 }
 
+// Place returns the line to blame: the innermost of the user's, else of a dependency's, else of any.
+func (a Access) Place() trace.Site {
+	for _, wanted := range []layout.Role{layout.User, layout.Dependency, layout.Standard} {
+		for _, site := range a.Stack {
+			if role, _ := layout.OfFile(site.File); role == wanted {
+				return site
+			}
+		}
+	}
+	return trace.Site{}
+}
+
 // DataRace is the message for a race between accesses. It is empty if none has a place.
 func DataRace(accesses []Access) string {
 	var sides []string
 	var stacks strings.Builder
 	for _, access := range accesses {
-		if len(access.Stack) > 0 {
-			sides = append(sides, access.What+" at "+access.Stack[0].String())
+		switch place := access.Place(); {
+		case place.File == "":
+		case place == access.Stack[0]:
+			sides = append(sides, fmt.Sprintf("%s at %s", access.What, place))
+		default:
+			sides = append(sides, fmt.Sprintf("%s at %s (inside %s, %s)", access.What, place, ShortFunc(access.Stack[0].Func), access.Stack[0]))
 		}
 		fmt.Fprintf(&stacks, "\n  %s:", access.What)
 		for _, site := range access.Stack {

@@ -42,7 +42,7 @@ func tell(o *protocol.Outcome, facts []string) string {
 	if fit {
 		facts = append(facts, draws...)
 	}
-	head := join(Verdict(o.Failure), strings.Join(facts, "; "))
+	head := join(Verdict(o.Failure), strings.Join(facts, "; "), doubts(o.Failure))
 	steps := excerpt(o.Trace, o.Failure, !fit)
 	if steps == "" {
 		return head

@@ -43,6 +43,8 @@ func wordReason(f *trace.Failure) string {
 		return "panic: fatal error: " + f.Detail
 	case trace.Exited:
 		return "os.Exit(" + f.Detail + ") would have ended the process"
+	case trace.BodyExited:
+		return "the body called runtime.Goexit, so the rest of it never ran: end a run early with the Skip or FailNow of the T that the body is given"
 	case trace.StackOverflow:
 		return "fatal error: stack overflow in " + who + ", which is probably endless recursion"
 	case trace.Computing:
@@ -56,7 +58,7 @@ func wordReason(f *trace.Failure) string {
 	case trace.SharedTimer:
 		return "this timer was made outside the simulation, and a goroutine out there waits on it: make it inside the body"
 	case trace.DataRace:
-		return "the race detector reported a data race"
+		return cmp.Or(f.Detail, "the race detector reported a data race")
 	case trace.AllBlocked:
 		return "deadlock: every goroutine is blocked"
 	case trace.LockCycle:

@@ -142,8 +142,12 @@ func (s *Stream) Finish() (failure string) {
 	if !s.t.Failed() {
 		return ""
 	}
-	return *field[string](s.t, l.failed)
+	return s.Failure()
 }
+
+// Failure returns the message of the rapid.T's latest Errorf or Fatalf, if any.
+// It takes no lock, since a goroutine may have been stopped with that one held.
+func (s *Stream) Failure() string { return *field[string](s.t, s.layout.failed) }
 
 func unwind(stack *[]func()) {
 	if n := len(*stack); n > 0 {

@@ -1,6 +1,7 @@
 package exhaustive
 
 import (
+	"sync"
 	"testing"
 	"unsafe"
 
@@ -10,10 +11,8 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
-var objects [3]int64
-
 func writes(i int) footprint {
-	return footprint{objects: []unsafe.Pointer{unsafe.Pointer(&objects[i])}}
+	return footprint{objects: []int{i + 1}}
 }
 
 func reads(i int) footprint { return footprint{objects: writes(i).objects, readOnly: true} }
@@ -36,12 +35,16 @@ func TestFootprintsConflictOnAWriteToOneObject(t *testing.T) {
 }
 
 func TestAFootprintCoversThePartsOfItsObject(t *testing.T) {
-	f := writes(1)
-	require.False(t, f.covers(unsafe.Pointer(&objects[2])))
-	f.size = 2 * unsafe.Sizeof(objects[0])
-	require.True(t, f.covers(unsafe.Pointer(&objects[2])))
-	require.False(t, f.covers(unsafe.Pointer(&objects[0])))
-	require.False(t, reads(1).covers(unsafe.Pointer(&objects[1])), "library code may write")
+	var locks [3]sync.RWMutex
+	at := func(i int) unsafe.Pointer { return unsafe.Pointer(&locks[i]) }
+	f, part := writes(1), unsafe.Add(at(1), 8)
+	require.True(t, f.covers(at(1), 2))
+	require.False(t, f.covers(part, 9))
+	f.rwMutex = at(1)
+	require.True(t, f.covers(part, 9))
+	require.False(t, f.covers(at(0), 1))
+	require.False(t, f.covers(at(2), 3))
+	require.False(t, reads(1).covers(at(1), 2), "library code may write")
 }
 
 func TestAnswersTried(t *testing.T) {

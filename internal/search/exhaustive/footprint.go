@@ -12,24 +12,23 @@ import (
 
 // A footprint is the shared state that a step touches.
 type footprint struct {
-	// Pointers keep their objects alive, so that no address means two things in
-	// one run. They are never compared with those of another run.
-	objects  []unsafe.Pointer
-	size     uintptr // of the first, if library code works on parts of it
+	objects  []int          // their numbers, which are never compared with those of another run
+	rwMutex  unsafe.Pointer // the first, if it is one: library code works on its parts. nil once the step has ended
 	readOnly bool
 	global   bool // it may have touched anything
 }
 
 func (f footprint) overlaps(g footprint) bool {
-	return slices.ContainsFunc(f.objects, func(p unsafe.Pointer) bool { return slices.Contains(g.objects, p) })
+	return slices.ContainsFunc(f.objects, func(n int) bool { return slices.Contains(g.objects, n) })
 }
 
 // covers reports whether library code that uses object does no more than f says.
-func (f footprint) covers(object unsafe.Pointer) bool {
+func (f footprint) covers(object unsafe.Pointer, number int) bool {
 	if f.readOnly || len(f.objects) == 0 {
 		return false
 	}
-	return uintptr(object)-uintptr(f.objects[0]) < f.size || slices.Contains(f.objects, object)
+	isPart := f.rwMutex != nil && uintptr(object)-uintptr(f.rwMutex) < reflect.TypeFor[sync.RWMutex]().Size()
+	return isPart || slices.Contains(f.objects, number)
 }
 
 func (f footprint) conflicts(g footprint) bool {
@@ -38,16 +37,16 @@ func (f footprint) conflicts(g footprint) bool {
 
 // footprintOf returns what t's next operation touches. Those that are not
 // confined to an object, such as timers, contexts and the network, may touch anything.
-func footprintOf(t *sched.Task) footprint {
+func (r *runState) footprintOf(t *sched.Task) footprint {
 	switch op := t.Op; {
 	case op.Is(trace.Resumes), op == trace.OpGo:
 		return footprint{}
 	case op.Is(trace.Selects):
-		return footprint{objects: pin(t.Chans...)}
+		return footprint{objects: r.number(t.Chans...)}
 	case op.Is(trace.OnRWMutex) && t.Addr != 0:
-		return footprint{objects: pin(t.Addr), size: reflect.TypeFor[sync.RWMutex]().Size()}
+		return footprint{objects: r.number(t.Addr), rwMutex: t.Object()}
 	case op.Is(trace.Confined):
-		return footprint{objects: pin(t.Addr), readOnly: op.Is(trace.Reads)}
+		return footprint{objects: r.number(t.Addr), readOnly: op.Is(trace.Reads)}
 	}
 	return footprint{global: true}
 }
@@ -58,14 +57,14 @@ func completedByWaker(op trace.Op) bool {
 	return op == trace.OpSend || op == trace.OpRecv || op == trace.OpSelect
 }
 
-// pin turns the addresses of a waiting operation, whose objects are therefore
-// alive, into pointers. Zero is a nil channel or the goroutine's own stack.
-func pin(addresses ...uintptr) []unsafe.Pointer {
-	var objects []unsafe.Pointer
+// number names the objects of a waiting operation, which are therefore alive.
+// Zero is a nil channel or the goroutine's own stack.
+func (r *runState) number(addresses ...uintptr) (numbers []int) {
 	for i := range addresses {
-		if p := *(*unsafe.Pointer)(unsafe.Pointer(&addresses[i])); p != nil && !slices.Contains(objects, p) {
-			objects = append(objects, p)
+		n := r.objects.Of(*(*unsafe.Pointer)(unsafe.Pointer(&addresses[i])))
+		if n != 0 && !slices.Contains(numbers, n) {
+			numbers = append(numbers, n)
 		}
 	}
-	return objects
+	return numbers
 }

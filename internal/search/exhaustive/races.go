@@ -2,7 +2,6 @@ package exhaustive
 
 import (
 	"slices"
-	"unsafe"
 )
 
 // history is the happens-before order of a finished run.
@@ -41,7 +40,7 @@ func (s *Search) reverseRaces() {
 	h := &history{steps: steps, tasks: len(s.run.tasks)}
 	h.clocks = make([]int32, len(steps)*h.tasks)
 	latest := slices.Repeat([]int{none}, h.tasks)
-	objects := map[unsafe.Pointer]*uses{}
+	objects := map[int]*uses{}
 	lastGlobal := none
 	var conflicts []int
 

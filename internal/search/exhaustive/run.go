@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/engine/objects"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -31,6 +32,7 @@ type runState struct {
 	preemptions int  // never more than the bound, if there is one
 	useDefaults bool // nothing more is to be learnt, so the run ends on default answers
 	steps       []step
+	objects     objects.Numbers
 
 	// The rest of this group describes the last step, while stepOpen is set.
 	stepOpen     bool
@@ -64,8 +66,8 @@ func (s *taskState) spunSince(step int) bool {
 
 func (r *runState) reset() {
 	clear(r.firings)
-	clear(r.steps) // lets go of the objects that they touched
-	*r = runState{steps: r.steps[:0], tasks: r.tasks[:0], sleepers: r.sleepers[:0], firings: r.firings, scratch: r.scratch}
+	r.objects.Reset()
+	*r = runState{steps: r.steps[:0], objects: r.objects, tasks: r.tasks[:0], sleepers: r.sleepers[:0], firings: r.firings, scratch: r.scratch}
 }
 
 func (r *runState) state(t *sched.Task) *taskState {
@@ -100,7 +102,7 @@ func (r *runState) reach(t *sched.Task) {
 	state := r.state(t)
 	state.op = t.Op
 	state.points = t.Points
-	state.next = footprintOf(t)
+	state.next = r.footprintOf(t)
 	state.runnableSince = len(r.steps)
 	state.lastUnpredicted = false
 	if !t.Op.Is(trace.Polls) {
@@ -147,12 +149,13 @@ func (r *runState) endStep(global bool) *step {
 	st := &r.steps[len(r.steps)-1]
 	st.global = st.global || global || r.world.Unseen() != r.unseenBefore || r.world.Now() != r.now
 	for _, object := range r.touched {
-		if !st.covers(object) {
-			st.objects = append(slices.Clip(st.objects), object)
+		if number := r.objects.Of(object); !st.covers(object, number) {
+			st.objects = append(slices.Clip(st.objects), number)
 			st.readOnly = false
 			st.unpredicted = true
 		}
 	}
+	st.rwMutex = nil
 	for _, awaited := range r.woken {
 		// A select that is woken stops waiting on its other channels too.
 		st.global = st.global || len(awaited.objects) != 1 || !st.overlaps(awaited)

@@ -3,9 +3,9 @@ package strategy
 import (
 	"unsafe"
 
-	"github.com/racelab/racelab/internal/model/choice"
-
+	"github.com/racelab/racelab/internal/engine/objects"
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -14,6 +14,9 @@ const (
 	mostObjects      = 1 << 12
 	mostWatchedSteps = 1 << 17
 )
+
+// noAddress is the key of an object that the collector has freed.
+const noAddress = 1
 
 // profile is what the watched runs of one batch have shown of the program: its
 // sites, how often each runs, and which of them touch what goroutines share.
@@ -28,7 +31,8 @@ type profile struct {
 	run     int32 // its number, from 1, so that a site whose run is 0 is new
 	now     int32 // steps, up to mostWatchedSteps
 	objects table[object]
-	tasks   []taskStats // by ID
+	pins    objects.Pins // of objects, in the same order
+	tasks   []taskStats  // by ID
 }
 
 type siteStats struct {
@@ -47,7 +51,6 @@ type siteStats struct {
 }
 
 type object struct {
-	pin   unsafe.Pointer // keeps the collector from giving the address to another
 	last  touch
 	write touch
 
@@ -80,6 +83,7 @@ func (p *profile) begin() {
 	p.tasks = p.tasks[:0]
 	*p.horizon(p.bits) = 0
 	p.objects.reset()
+	p.pins.Reset()
 }
 
 func (p *profile) horizon(of seedBits) *int {
@@ -156,10 +160,15 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 func (p *profile) object(addr uintptr) int {
 	if len(p.objects.entries) == mostObjects {
 		p.objects.reset()
+		p.pins.Reset()
 	}
 	i := p.objects.index(uint64(addr))
-	if o := &p.objects.entries[i].value; o.pin == nil {
-		o.pin = *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+	if i < p.pins.Len() && p.pins.Replaced(i) {
+		p.objects.entries[i].key = noAddress
+		i = p.objects.index(uint64(addr))
+	}
+	if i == p.pins.Len() {
+		p.pins.Add(*(*unsafe.Pointer)(unsafe.Pointer(&addr)))
 	}
 	return i
 }

@@ -3,10 +3,14 @@
 package races
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -169,4 +173,36 @@ func TestNoRaceIsCaused(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOneRaceDoesNotHideTheNext(t *testing.T) {
+	body := func(*sim.T) {
+		var early, late int
+		var text bytes.Buffer
+		first := func() { early++ }
+		together(first, first)
+		second := func() {
+			text.WriteString("x")
+			late++
+		}
+		together(second, second)
+	}
+	found := map[string]*sim.Failure{}
+	for base := range uint64(12) {
+		f := sim.Explore(t, body, sim.Base(base), sim.Runs(1)).Failure
+		require.NotNil(t, f)
+		line := regexp.MustCompile(`races_test.go:\d+`).FindString(f.Message)
+		found[line] = f
+	}
+	require.Len(t, found, 3)
+	inBuffer := 0
+	for line, f := range found {
+		file := filepath.Join(t.TempDir(), "race.seed")
+		require.NoError(t, f.Save(file))
+		assert.Regexp(t, `^data race: \w+ at `+line, sim.Replay(t, file, body).Failure.Message)
+		if strings.Contains(f.Message, line+" (inside bytes.(*Buffer)") {
+			inBuffer++
+		}
+	}
+	assert.Equal(t, 1, inBuffer)
 }

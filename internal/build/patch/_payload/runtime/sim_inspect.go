@@ -2,6 +2,8 @@ package runtime
 
 // What the engine reads to describe a run.
 
+import "unsafe"
+
 // SimFrames lists the calls at a return address, innermost first. Unlike
 // CallersFrames it keeps wrappers, whether or not anything was inlined in them.
 func SimFrames(pc uintptr, visit func(function, file string, line int)) {
@@ -48,6 +50,29 @@ func SimWaiting(t *SimTask) (reason string, timer, foreign bool) {
 	}
 	return gp.waitreason.String(), timer || gp.waitreason == waitReasonSleep, foreign
 }
+
+// SimComputing reports, to a goroutine outside the world, whether the task that
+// holds the token is running Go code or waits only for a processor.
+func SimComputing() bool {
+	gp := (*g)(Sim.Task.G)
+	if gp == nil {
+		return false
+	}
+	status := readgstatus(gp) &^ _Gscan
+	return status == _Grunning || status == _Grunnable || status == _Gpreempted
+}
+
+// SimWeakHandle returns a word that the collector sets to 0 before it gives the
+// memory at p to another object. It returns nil if p is not in the heap.
+func SimWeakHandle(p unsafe.Pointer) *uintptr {
+	if spanOfHeap(uintptr(p)) == nil {
+		return nil
+	}
+	base, _, _ := findObject(uintptr(p), 0, 0) // one handle serves all of an array
+	return (*uintptr)(unsafe.Pointer(getOrAddWeakHandle(add(p, base-uintptr(p)))))
+}
+
+func SimHeapBytes() uint64 { return gcController.heapLive.Load() }
 
 // simPrintSeed blames the run's seed for a crash on gp, unless that is a goroutine
 // outside the world, such as the one that enforces go test -timeout.

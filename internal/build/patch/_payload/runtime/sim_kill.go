@@ -54,6 +54,72 @@ func simKill(gp *g) (inGroup bool) {
 	return inGroup
 }
 
+// SimUnwind takes a suspended task off what it waits for, and makes it call Goexit
+// when it next runs. It reports whether it could, and whether that was a WaitGroup.
+func SimUnwind(t *SimTask) (ok, inGroup bool) {
+	gp, exit := (*g)(t.G), simExit
+	fn := *(**funcval)(unsafe.Pointer(&exit))
+	if gp.timer != nil {
+		gp.timer.stop()
+	}
+	systemstack(func() {
+		gp.m = getg().m // as in simKill
+		casgstatus(gp, _Gwaiting, _Grunning)
+		ok = simUnqueue(gp) || !gp.simParked
+		if ok {
+			inGroup = gp.simParked && gp.waitreason == waitReasonSyncWaitGroupWait
+			gp.simParked, gp.waitreason = false, waitReasonCoroutine
+			gostartcallfn(&gp.sched, fn) // as if simTransfer had called it
+		}
+		casgstatus(gp, _Grunning, _Gwaiting)
+		gp.m = nil
+	})
+	return ok, inGroup
+}
+
+func simExit() {
+	for getg().simQuiet > 0 {
+		SimLeave()
+	}
+	Goexit()
+}
+
+// SimSavedChannel is what a channel's buffer held.
+type SimSavedChannel struct {
+	c                   *hchan
+	buf                 unsafe.Pointer
+	count, sendx, recvx uint
+}
+
+// SimSaveChannel fails for a timer's channel, and for one with no buffer or a larger one than limit.
+func SimSaveChannel(p unsafe.Pointer, limit uintptr) (s SimSavedChannel, ok bool) {
+	c := (*hchan)(p)
+	if c.dataqsiz == 0 || c.timer != nil || uintptr(c.dataqsiz)*uintptr(c.elemsize) > limit {
+		return s, false
+	}
+	s.c, s.buf = c, newarray(c.elemtype, int(c.dataqsiz))
+	lock(&c.lock)
+	simCopyBuffer(c, s.buf, c.buf)
+	s.count, s.sendx, s.recvx = c.qcount, c.sendx, c.recvx
+	unlock(&c.lock)
+	return s, true
+}
+
+func SimRestoreChannel(s SimSavedChannel) {
+	c := s.c
+	lock(&c.lock)
+	simCopyBuffer(c, c.buf, s.buf)
+	c.qcount, c.sendx, c.recvx = s.count, s.sendx, s.recvx
+	unlock(&c.lock)
+}
+
+func simCopyBuffer(c *hchan, to, from unsafe.Pointer) {
+	size := uintptr(c.elemsize)
+	for offset := uintptr(0); offset < uintptr(c.dataqsiz)*size; offset += size {
+		typedmemmove(c.elemtype, add(to, offset), add(from, offset))
+	}
+}
+
 // simUnqueue takes gp off whatever it waits on. It reports false if a waker got there first.
 func simUnqueue(gp *g) (queued bool) {
 	s := gp.waiting

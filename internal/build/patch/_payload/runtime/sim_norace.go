@@ -35,3 +35,5 @@ const SimRaceEnabled = false
 
 func SimClaimRaces() int { return 0 }
 func SimNewRaces() int   { return 0 }
+
+func SimReportRacesTo(fd uintptr) {}

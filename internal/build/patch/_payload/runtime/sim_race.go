@@ -46,3 +46,9 @@ func SimClaimRaces() int {
 	simRaces.claimed.Add(int64(n))
 	return n
 }
+
+//go:cgo_import_static __sanitizer_set_report_fd
+//go:linkname __sanitizer_set_report_fd __sanitizer_set_report_fd
+var __sanitizer_set_report_fd byte
+
+func SimReportRacesTo(fd uintptr) { racecall(&__sanitizer_set_report_fd, fd, 0, 0, 0) }

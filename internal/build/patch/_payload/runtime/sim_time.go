@@ -110,6 +110,19 @@ func SimNextTimer() (when int64) {
 	return when
 }
 
+// SimLastTimer returns when the last timer that does not repeat is due, up to limit; or 0.
+func SimLastTimer(limit int64) (when int64) {
+	ts := &simWorld.bubble.timers
+	ts.lock()
+	for _, entry := range ts.heap {
+		if t := entry.timer; t.state&timerZombie == 0 && t.period == 0 && t.when <= limit {
+			when = max(when, t.when)
+		}
+	}
+	ts.unlock()
+	return when
+}
+
 // SimFire runs the timer that SimNextTimer just found, which must be due.
 func SimFire() {
 	b, gp := &simWorld.bubble, getg()

@@ -1,0 +1,124 @@
+package fairness
+
+import (
+	"math"
+
+	"github.com/racelab/racelab/internal/engine/site"
+)
+
+// This file says when the clock moves for spinners, from the second rules on.
+//
+// A loop that checks its context and works in library code takes the same steps
+// as one that only waits. Both therefore get a quarter of the step limit. Once
+// that has run out the loop's lines are known, and the next wait at them is short.
+
+const (
+	// mostPatience, about a second of steps, lets a loop end where the limit is set out of reach.
+	mostPatience = 1 << 26
+
+	// yieldWeight is what a Gosched counts for amid nothing but polling. It is how a loop says that it waits.
+	yieldWeight = 8
+
+	// Stretches of plain reads, a millisecond each, that use up the default patience, and any.
+	defaultSpins = 32
+	mostSpins    = 1024
+
+	// A stretch with writes in it is probably work, and counts for this much less.
+	writingSpinShare = 5
+
+	// mostLoops bounds the long waits of one run. After them every line counts as known.
+	mostLoops = 16
+)
+
+type spinners struct {
+	patience int                 // busy steps that code gets before it has spun; 0 under the first rules
+	known    map[*site.Site]bool // where the run was when its patience ran out
+	loops    int                 // how often that has happened
+	excused  int                 // work that those waits took, and that was added to the limit
+
+	// Of the stretch since all were blocked, or the clock moved for spinners.
+	began    int  // the run's work at its start
+	stranger int  // Meter.busy at its last step on a line that was not known
+	learnt   bool // it has made a line known
+
+	lastLoop int // the work of the stretch that has just ended, if that made a line known
+}
+
+func (s *spinners) watched() bool { return s.patience > 0 }
+
+func (s *spinners) beginStretch(work int) { s.began, s.stranger, s.learnt = work, 0, false }
+
+func (s *spinners) endStretch(work int) {
+	s.lastLoop = 0
+	if s.learnt {
+		s.loops++
+		s.lastLoop = work - s.began
+	}
+	s.beginStretch(work)
+}
+
+func (s *spinners) weight(wrote bool) int {
+	weight := min(s.patience, defaultMaxSteps/busyShareOfLimit)/defaultSpins + 1
+	if wrote {
+		return weight/writingSpinShare + 1
+	}
+	return max(weight, s.patience/mostSpins)
+}
+
+func (m *Meter) watchSpinners() {
+	m.idleLimit = math.MaxInt / 2
+	m.busyLimit = min(m.busyLimit, mostPatience)
+	m.spinners.patience = m.busyLimit
+}
+
+func (m *Meter) addPatience(steps int) {
+	if m.spinners.watched() {
+		m.spinners.patience += steps
+	}
+	if m.busyLimit > 0 {
+		m.busyLimit += steps
+	}
+}
+
+// Yielded follows Idled for a call of Gosched.
+func (m *Meter) Yielded() {
+	if m.spinners.watched() && m.idle > idleBeforeForcing {
+		m.busy += yieldWeight - 1
+	}
+}
+
+// Spinning is asked at each point while TooBusy, and reports whether the clock should move.
+func (m *Meter) Spinning(at *site.Site, runnable int) bool {
+	s := &m.spinners
+	if !s.watched() {
+		return true
+	}
+	if !s.known[at] && s.loops < mostLoops {
+		s.stranger = m.busy
+		if m.busy > s.patience {
+			s.learn(at)
+		}
+		return false
+	}
+	familiar := m.busy - s.stranger
+	return familiar > min(laterBusyLimit, s.patience/busyShareOfLimit) || min(familiar, m.idle) > laterIdleLimit+2*forcedTurn*runnable
+}
+
+func (s *spinners) learn(at *site.Site) {
+	if s.known == nil {
+		s.known = map[*site.Site]bool{}
+	}
+	s.known[at] = true
+	s.learnt = true
+}
+
+// Stretch returns the work since all were blocked, or the clock moved for spinners.
+func (m *Meter) Stretch() int { return m.work - m.spinners.began }
+
+// Excuse follows YieldToClock if there was something to wait for. The long
+// wait for a new loop was then the world's doing, and does not count against the limit.
+func (m *Meter) Excuse() {
+	work := min(m.spinners.lastLoop, math.MaxInt-m.limit)
+	m.limit += work
+	m.spinners.excused += work
+}

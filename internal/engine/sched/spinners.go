@@ -1,0 +1,45 @@
+package sched
+
+import (
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// moveForSpinners moves the clock although tasks could run, because they only spin.
+func (c *Clock) moveForSpinners(last *Task) {
+	w := c.w
+	spin := trace.Spin{Site: last.Site.Site, Step: w.steps, Steps: w.meter.Stretch()}
+	before := w.Now()
+	w.meter.YieldToClock()
+	if w.observed {
+		c.why = "moved for a loop that never blocks, at " + last.Site.Text
+	}
+	if c.relieveSpinners() {
+		w.meter.Excuse()
+	}
+	c.why = ""
+	w.shared.ReadClock = false
+	if w.Now() > before && w.Verdict.spin.Step == 0 && w.rules >= choice.SecondRules {
+		spin.Time = w.Now()
+		w.Verdict.spin = spin
+	}
+}
+
+// relieveSpinners reports whether there was anything that a loop could be waiting for.
+func (c *Clock) relieveSpinners() bool {
+	w := c.w
+	switch {
+	case w.Waiters.wakeSettler():
+		return true
+	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks
+		until := rt.Time() + w.meter.Stride()
+		if !c.advance(until, trace.OpTime) {
+			c.move(until, trace.OpTime)
+		}
+	case !c.advance(forever, trace.OpTime):
+		return false
+	}
+	dog.Progress()
+	return true
+}

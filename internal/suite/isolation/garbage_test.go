@@ -1,0 +1,68 @@
+package isolation
+
+import (
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/internal/engine/objects"
+	"github.com/racelab/racelab/sim"
+)
+
+type parcel struct {
+	sync.Mutex
+	contents []byte
+}
+
+const parcels, parcelBytes = 200, 1 << 20
+
+func newParcel() *parcel { return &parcel{contents: make([]byte, parcelBytes)} }
+
+func heapInUse() uint64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+func TestARunsGarbageIsCollected(t *testing.T) {
+	var most uint64
+	body := func(*sim.T) {
+		for range parcels {
+			p := newParcel()
+			p.Lock()
+			p.contents[0]++
+			p.Unlock()
+		}
+		most = max(most, heapInUse())
+	}
+	for name, explore := range map[string]func(){
+		"watched":    func() { sim.Check(t, body, sim.Runs(1)) },
+		"recorded":   func() { sim.Replay(t, "1", body) },
+		"exhaustive": func() { sim.Check(t, body, sim.Exhaustive(0)) },
+	} {
+		before := heapInUse()
+		most = 0
+		explore()
+		assert.Less(t, most, before+parcels*parcelBytes/10, name)
+	}
+}
+
+func TestAReusedAddressIsANewObject(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(10))
+	var numbers objects.Numbers
+	kept, addresses := newParcel(), map[uintptr]bool{}
+	require.Equal(t, 1, numbers.Of(unsafe.Pointer(kept)))
+	for i := range parcels {
+		address := unsafe.Pointer(&newParcel().contents[8])
+		addresses[uintptr(address)] = true
+		require.Equal(t, i+2, numbers.Of(address))
+		require.Equal(t, 1, numbers.Of(unsafe.Pointer(kept)))
+	}
+	assert.Less(t, len(addresses), parcels, "no address was used twice")
+}
