@@ -26,7 +26,7 @@ func identify(tb testing.TB) protocol.Identity {
 
 // binaryIdentity returns what all simulations of this test binary have in common.
 var binaryIdentity = sync.OnceValue(func() protocol.Identity {
-	id := protocol.Identity{GoVersion: runtime.Version(), BuildMode: twin.Mode()}
+	id := protocol.Identity{GoVersion: runtime.Version(), BuildMode: twin.Mode(), Instrument: twin.Instrumented()}
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return id

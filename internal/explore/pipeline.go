@@ -33,7 +33,7 @@ func (s *session) explore() (r protocol.Report, err error) {
 	if err != nil || r.Failed() {
 		return r, err
 	}
-	return s.judge(search, r, wantsVerdict)
+	return s.judge(search, r, wantsVerdict && s.settings.RaceShare == nil)
 }
 
 // findFailures adds a search to r, which may hold a saved seed's failure already.

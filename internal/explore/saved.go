@@ -46,7 +46,7 @@ func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err e
 		if err != nil {
 			return first, nil, err
 		}
-		if !source.file.SameCall(id) {
+		if !source.file.SameCall(id) || !s.suitsBuild(source) {
 			continue
 		}
 		r, err := s.replayForTest(source)
@@ -117,6 +117,18 @@ func (s *session) followStale(seed staleSeed) (*protocol.Outcome, error) {
 		o.Notes = append(o.Notes, seed.note, report.RaceMoved)
 	}
 	return o, err
+}
+
+// suitsBuild reports whether a saved seed is for this process to replay.
+func (s *session) suitsBuild(src source) bool {
+	switch f := src.file.Failure; {
+	case s.settings.RaceShare != nil:
+		return src.file.HasRaceDetector()
+	case f != nil && f.Kind == trace.Race && !s.runner.Identity().HasRaceDetector():
+		s.note(report.NeedsDetector(relativeToPackage(src.text)))
+		return false
+	}
+	return true
 }
 
 // save writes a failure's seed file: with the test if the failure is the test's,

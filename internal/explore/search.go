@@ -43,6 +43,11 @@ type search struct {
 // newSearch prepares a search in a process that has run the seeds of history.
 func (s *session) newSearch(history []uint64) *search {
 	search := &search{session: s, causes: map[string]bool{}, limit: context.Background()}
+	if share := s.settings.RaceShare; share != nil {
+		for _, cause := range share.Known {
+			search.causes[cause] = true
+		}
+	}
 	config := s.loopConfig()
 	config.Stop = &search.stop
 	config.History = history

@@ -93,6 +93,9 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 	if err != nil {
 		return r, err
 	}
+	if s.isCheck {
+		s.settings.TakeRaceShare()
+	}
 	s.repeatSome = s.adopted == nil // an adopted test may pass in ways that differ, through no fault of its own
 	id.Stalls = s.settings.Stalls
 	id.Adopted = s.settings.Adopted

@@ -30,6 +30,8 @@ type Options struct {
 	Debug    bool // no optimisation or inlining, for a debugger
 	Trimpath bool
 
+	Instrument string // see protocol.EnvInstrument
+
 	// Overlay adds or replaces files, by absolute path.
 	Overlay map[string][]byte
 	// Patch stands in for patch.Generate.
@@ -154,11 +156,20 @@ func (p *Plan) instrument(ctx context.Context, opts Options, patched map[string]
 	named := func(pkg *goPackage) bool { return pkg.Dir != "" && (!pkg.DepOnly || alsoNamed(pkg)) }
 	user := parseRules(p.flags, "gcflags", p.Dir, named)
 	in := newInstrumentation(p.flags, user, p.Toolchain)
+	patterns, err := p.dependencyPatterns(ctx, opts.Instrument)
+	if err != nil {
+		return err
+	}
+	in.named = matchAny(patterns, p.Dir)
 	p.flags = append(p.flags.without("gcflags"), in.gcflags(p.packages)...)
 	p.narrowCoverage(patched)
-	if tested := p.tested(); opts.strip && len(tested) == 1 {
+	ours := recordPatterns(patterns)
+	if opts.strip {
+		ours = append(ours, "-s", "-w")
+	}
+	if tested := p.tested(); len(ours) > 0 && len(tested) == 1 {
 		ldflags := parseRules(p.flags, "ldflags", p.Dir, named).flagsFor(tested[0])
-		p.flags = append(p.flags.without("ldflags"), goFlag{"ldflags", joinWords(append([]string{"-s", "-w"}, ldflags...))})
+		p.flags = append(p.flags.without("ldflags"), goFlag{"ldflags", joinWords(append(ours, ldflags...))})
 	}
 	return nil
 }

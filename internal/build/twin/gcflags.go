@@ -47,8 +47,9 @@ func (rs rules) flagsFor(p *goPackage) []string {
 // instrumentation holds what decides each package's compiler flags.
 type instrumentation struct {
 	user        rules
-	race        bool // the real race detector is linked
-	accessHooks bool // the compiler accepts -race in this build
+	race        bool    // the real race detector is linked
+	accessHooks bool    // the compiler accepts -race in this build
+	named       matcher // the dependencies that get access hooks too
 
 	// From Go 1.27, go test matches -gcflags against a package that only tests
 	// import before it knows that the package is standard, so "std" misses it.
@@ -58,6 +59,7 @@ type instrumentation struct {
 func newInstrumentation(flags goFlags, user rules, tc Toolchain) instrumentation {
 	return instrumentation{
 		user:        user,
+		named:       matchAny(nil, ""),
 		stdByPath:   !strings.HasPrefix(tc.GOVERSION, "go1.26"),
 		race:        flags.enabled("race"),
 		accessHooks: hasAccessHooks(tc.GOOS, tc.GOARCH) && !flags.enabled("msan") && !flags.enabled("asan"),
@@ -85,7 +87,7 @@ func (in instrumentation) flagsFor(p *goPackage) []string {
 			ours = []string{"-race=false"}
 		}
 	case in.race: // already instrumented
-	case role == layout.User && in.accessHooks:
+	case in.accessHooks && (role == layout.User || in.named(p)):
 		// -race implies checkptr, which would fail code that passes under plain go test.
 		ours = []string{"-race", "-d=checkptr=0"}
 	default:

@@ -113,6 +113,7 @@ func Err() error {
 // which matters where racelab is that module, or is vendored in it.
 var declareInputs = sync.OnceFunc(func() {
 	_ = os.Getenv(patch.EnvShortcuts)
+	_ = os.Getenv(protocol.EnvInstrument)
 	if ownEntry == "" || testArgs(os.Args[1:]).value("testlogfile") == "" {
 		return
 	}

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 // A process is another program that is running.
@@ -81,6 +83,7 @@ func findOrigin() (*origin, error) {
 		return nil, err
 	}
 	o.opts.Packages = []string{strings.TrimSuffix(info.Path, ".test")}
+	o.opts.Instrument = os.Getenv(protocol.EnvInstrument)
 	var recorded goFlags
 	recorded, o.opts.Env = recordedSettings(info)
 
@@ -151,7 +154,7 @@ func recordedSettings(info *debug.BuildInfo) (flags goFlags, env []string) {
 
 // key names the twin in the cache.
 func (o *origin) key(shortcuts bool) string {
-	parts := []string{string(o.content), os.Getenv("GOFLAGS"), strconv.FormatBool(shortcuts)}
+	parts := []string{string(o.content), os.Getenv("GOFLAGS"), strconv.FormatBool(shortcuts), o.opts.Instrument}
 	if !o.standalone {
 		parts = slices.Concat(parts, []string{o.opts.Dir}, o.opts.Flags)
 	}

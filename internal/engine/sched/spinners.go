@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"cmp"
+
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -20,9 +22,9 @@ func (c *Clock) moveForSpinners(last *Task) {
 	}
 	c.why = ""
 	w.shared.ReadClock = false
-	if w.Now() > before && w.Verdict.spin.Step == 0 && w.rules >= choice.SecondRules {
-		spin.Time = w.Now()
-		w.Verdict.spin = spin
+	if w.Now() > before && w.rules >= choice.SecondRules {
+		w.Verdict.spin = cmp.Or(w.Verdict.spin, spin)
+		w.Verdict.spin.Moved += w.Now() - before
 	}
 }
 

@@ -61,6 +61,8 @@ type Settings struct {
 	Rules   choice.Rules // of new runs; never 0
 	Mode    protocol.Mode
 	Break   int // see protocol.EnvBreak
+
+	RaceShare *RaceShare // nil in any other search
 }
 
 // Resolve reads the variables on every call, so that go test's result cache sees them.

@@ -20,13 +20,24 @@ const (
 	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
 )
 
+// EnvInstrument names the dependencies that are built with plain-memory points:
+// import path patterns, separated by commas. It has no flag in a test binary.
+const EnvInstrument = "SIM_INSTRUMENT"
+
 // Variables that only simrun sets.
 const (
 	EnvEvents = "RACELAB_EVENTS" // the file that events are appended to
 	EnvMode   = "RACELAB_MODE"
 	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
 	EnvLeaks  = "SIM_LEAKS"     // "1": leaks are failures in adopted tests
+
+	// EnvRaceShare is set in a build with the race detector that follows a search
+	// without it. It holds the causes which that search found, as a JSON array.
+	EnvRaceShare = "RACELAB_RACE_SHARE"
 )
+
+// RaceShareDivisor is what such a build divides a Check's runs and time by.
+const RaceShareDivisor = 4
 
 // Variables that a test binary sets for another process of itself.
 const (

@@ -69,6 +69,7 @@ type Identity struct {
 	GoVersion  string
 	BuildMode  string
 	Tags       string // build tags, comma-separated
+	Instrument string // see EnvInstrument
 	Adopted    bool   // an ordinary test, run by simrun --adopt
 	Leaks      bool   // adopted tests: leaks are failures
 	Stalls     time.Duration

@@ -3,6 +3,7 @@ package protocol
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -30,6 +31,9 @@ func (r Report) NewNotes() []string {
 func (id Identity) SameCall(other Identity) bool {
 	return id.Test == other.Test && id.Call == other.Call
 }
+
+// HasRaceDetector reports whether the build is one with -race.
+func (id Identity) HasRaceDetector() bool { return strings.HasPrefix(id.BuildMode, "race") }
 
 // Hex writes a seed or a hash as events and outcomes hold it.
 func Hex(n uint64) string { return fmt.Sprintf("%016x", n) }

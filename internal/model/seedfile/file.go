@@ -90,6 +90,9 @@ func Name(o *protocol.Outcome) string {
 	if o.Call > 0 {
 		name += fmt.Sprintf("-%d", o.Call)
 	}
+	if o.HasRaceDetector() { // the same seed may have failed otherwise without it
+		name += "-race"
+	}
 	return name + ".seed"
 }
 

@@ -39,6 +39,7 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.text("go", o.GoVersion)
 	w.text("build", o.BuildMode)
 	w.text("tags", o.Tags)
+	w.text("instrument", o.Instrument)
 	w.flag("adopted", o.Adopted)
 	w.flag("leaks", o.Leaks)
 	if o.Stalls > 0 {

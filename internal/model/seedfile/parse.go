@@ -172,7 +172,7 @@ func (p *parser) setting(key string, values []string) error {
 	}
 	set, ok := map[string]func(string) error{
 		"package": text(&o.Package), "test": text(&o.Test), "go": text(&o.GoVersion),
-		"build": text(&o.BuildMode), "tags": text(&o.Tags), "hash": text(&o.Hash),
+		"build": text(&o.BuildMode), "tags": text(&o.Tags), "instrument": text(&o.Instrument), "hash": text(&o.Hash),
 		"failure": text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
 		"call":        count(&o.Call, math.MaxInt32),
 		"rapid-steps": count(&o.RapidSteps, math.MaxInt32),

@@ -74,7 +74,7 @@ type Spin struct {
 	Site  Site
 	Step  int
 	Steps int           // since all were last blocked
-	Time  time.Duration // that the clock reached
+	Moved time.Duration // by this move and all later ones
 }
 
 // Limit is the bound that a run reached. One field is set.

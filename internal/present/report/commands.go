@@ -92,6 +92,7 @@ func adoptedReplay(id protocol.Identity) words {
 	w.add(strings.Contains(id.BuildMode, "race"), "--race")
 	w.add(strings.Contains(id.BuildMode, "debug"), "--unoptimised")
 	w.add(id.Tags != "", "--tags="+id.Tags)
+	w.add(id.Instrument != "", "--instrument="+id.Instrument)
 	w.add(id.Leaks, "--leaks")
 	w.add(id.Stalls > 0, "--stalls="+id.Stalls.String())
 	w.add(id.Short, "--short")
@@ -99,7 +100,11 @@ func adoptedReplay(id protocol.Identity) words {
 }
 
 func goTest(id protocol.Identity, flags ...string) words {
-	w := words{"go", "test"}
+	var w words
+	if id.Instrument != "" {
+		w = words{"env", protocol.EnvInstrument + "=" + id.Instrument}
+	}
+	w = append(w, "go", "test")
 	w.add(strings.Contains(id.BuildMode, "race"), "-race")
 	w.add(strings.Contains(id.BuildMode, "debug"), "-gcflags=all=-N -l")
 	w.add(id.Tags != "", "-tags="+id.Tags)

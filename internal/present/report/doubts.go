@@ -20,8 +20,8 @@ func doubts(f *trace.Failure) string {
 		notes = append(notes, "note:     "+Line(fmt.Sprintf(format, args...)))
 	}
 	if s := f.Spin; s.Step > 0 && f.Kind != trace.Livelock {
-		add("at step %d the clock moved to %v although goroutines could run: the loop at %s seemed to be waiting, after %s without blocking. "+
-			"If it was working, raise sim.MaxSteps; a loop gets a quarter of it", s.Step, s.Time, s.Site, Count(s.Steps, "step"))
+		add("from step %d on, the clock moved by %v although goroutines could run: the loop at %s seemed to be waiting, after %s without blocking. "+
+			"If it was working, raise sim.MaxSteps; a loop gets a quarter of it", s.Step, s.Moved, s.Site, Count(s.Steps, "step"))
 	}
 	if f.Reason == trace.LockCycle && f.Limit.Steps > 0 {
 		add("the locks stayed taken for %s. If another goroutine would unlock one later, raise sim.MaxSteps", Count(f.Limit.Steps, "step"))

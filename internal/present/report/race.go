@@ -48,3 +48,8 @@ func DataRace(accesses []Access) string {
 	}
 	return "data race: " + strings.Join(sides, ", ") + stacks.String()
 }
+
+// NeedsDetector is the note for a saved race in a build that cannot see one.
+func NeedsDetector(file string) string {
+	return file + " records a data race, so only a build with the race detector replays it: go test -race, or simrun"
+}

@@ -38,6 +38,8 @@ func buildDifference(file, now protocol.Identity) string {
 	switch {
 	case file.BuildMode != now.BuildMode:
 		return fmt.Sprintf("the seed file is from a build in %s mode, and this one is %s; ", file.BuildMode, now.BuildMode)
+	case file.Instrument != now.Instrument:
+		return fmt.Sprintf("the seed file is from a build with %s=%s, which simrun replay repeats; ", protocol.EnvInstrument, Quote(file.Instrument))
 	case file.GoVersion != now.GoVersion:
 		return fmt.Sprintf("the seed file is from %s, and this is %s; ", file.GoVersion, now.GoVersion)
 	}

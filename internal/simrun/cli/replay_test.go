@@ -16,7 +16,7 @@ import (
 
 // findOversell returns the failure of TestOversell.
 func findOversell(t *testing.T, args ...string) failure {
-	simrun(t, exitFailed, append([]string{"run", "--run=Oversell", "--runs=200", "--json=r.json"}, args...)...)
+	simrun(t, exitFailed, append([]string{"run", "--no-race", "--run=Oversell", "--runs=200", "--json=r.json"}, args...)...)
 	return readResults(t, "r.json").Tests[0].Failures[0]
 }
 

@@ -46,6 +46,7 @@ type testResult struct {
 	Reason     string         `json:"reason,omitempty"`
 	Seconds    float64        `json:"seconds"`
 	Runs       int            `json:"runs"`
+	RaceRuns   int            `json:"raceRuns,omitempty"`
 	Distinct   int            `json:"distinct"`
 	Discarded  int            `json:"discarded"`
 	Exhausted  bool           `json:"exhausted,omitempty"`

@@ -30,6 +30,8 @@ type runOptions struct {
 	workers     int
 	base, shard string
 	json, junit string
+	noRace      bool
+	shareEnv    []string // for the race detector's share
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -40,7 +42,10 @@ func (a *app) runCommand() *cobra.Command {
 failures, groups them by cause, and saves a shrunk seed file for each under the
 package's testdata/seeds. Ctrl-C stops it and keeps what it found.
 
-With neither --runs nor --time, each test gets as many runs as in go test.
+A fifth of --runs or --time goes to a build with the race detector, where Go can
+make one. With neither, each test gets as many runs as in go test, and a quarter
+more in that build.
+
 Arguments after -- go to the test binaries.`,
 		Example: `  simrun run --time 10m ./...
   simrun run --runs 1000000 --run TestDrain ./queue
@@ -58,6 +63,7 @@ Arguments after -- go to the test binaries.`,
 	f.StringVar(&o.shard, "shard", "", "take part `i/n` of the seeds, with i from 0 to n-1")
 	f.StringVar(&o.json, "json", "", "write the results to this `file` as JSON; - is standard output")
 	f.StringVar(&o.junit, "junit", "", "write the results to this `file` as JUnit XML; - is standard output")
+	f.BoolVar(&o.noRace, "no-race", false, "give no share of the search to a build with the race detector")
 	o.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, err := o.parse(cmd, args)
@@ -67,6 +73,7 @@ Arguments after -- go to the test binaries.`,
 		if err := o.check(cmd); err != nil {
 			return usageError(cmd, err)
 		}
+		o.noRace = o.noRace || cmd.Flags().Changed("race") // which then decides for the whole search
 		return a.run(cmd.Context(), &o, args)
 	}
 	return cmd
@@ -81,6 +88,8 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 		return errors.New("--workers must be at least 1")
 	case given("time") && o.time <= 0:
 		return errors.New("--time must be more than 0")
+	case o.noRace && o.Race:
+		return errors.New("--race and --no-race contradict each other")
 	case o.json != "" && o.json == o.junit:
 		return errors.New("--json and --junit need different files")
 	}
@@ -104,7 +113,7 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 }
 
 func (o *runOptions) env(share time.Duration) []string {
-	var env []string
+	env := slices.Clone(o.shareEnv)
 	set := func(when bool, name, value string) {
 		if when {
 			env = append(env, name+"="+value)
@@ -133,13 +142,14 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 	}
 
 	all = outermost(all)
+	raceBuilds := a.buildForRaces(ctx, o, all)
 	res, start := &results{Shard: o.shard}, time.Now()
 	for i, sim := range all {
 		if ctx.Err() != nil {
 			break
 		}
 		share := max((o.time-time.Since(start))/time.Duration(len(all)-i), leastTime)
-		res.Tests = append(res.Tests, a.explore(ctx, o, sim, share, fmt.Sprintf("[%d/%d]", i+1, len(all))))
+		res.Tests = append(res.Tests, a.exploreInShares(ctx, o, sim, raceBuilds[sim.binary], share, fmt.Sprintf("[%d/%d]", i+1, len(all))))
 	}
 	res.Interrupted, res.Seconds = ctx.Err() != nil, time.Since(start).Seconds()
 	a.print("%s", res.summary(len(all)))
@@ -228,7 +238,7 @@ func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share 
 			line += "\n" + indent("note: "+note)
 		}
 	}
-	if unreached := r.unreached(); len(unreached) > 0 {
+	if unreached := r.unreached(); len(unreached) > 0 && !sim.raceShare {
 		line += "\n" + indent("never reached: "+strings.Join(unreached, "; "))
 	}
 	if r.Reason != "" {

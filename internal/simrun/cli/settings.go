@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"runtime"
@@ -32,6 +33,7 @@ func (s *settings) addBuildFlags(cmd *cobra.Command) {
 	f.BoolVar(&s.Adopt, "adopt", false, "treat ordinary tests as simulations")
 	f.BoolVar(&s.Race, "race", false, "build with the race detector")
 	f.StringVar(&s.Tags, "tags", "", "build tags, separated by commas")
+	f.StringVar(&s.Instrument, "instrument", os.Getenv(protocol.EnvInstrument), "give plain-memory points to the dependencies that match these `patterns`, separated by commas")
 	f.BoolVar(&s.Unoptimised, "unoptimised", false, "build without optimisation or inlining")
 	f.StringArrayVar(&s.Flags, "build-flag", nil, "pass a `flag` to go build, such as -trimpath (repeatable)")
 }
@@ -137,12 +139,18 @@ func (s *settings) packages(ctx context.Context, patterns []string) ([]testbin.P
 
 // A simulation is a test that starts one, in its binary.
 type simulation struct {
-	binary *testbin.Binary
-	test   string
-	broken bool // it failed before it could show whether it starts one
+	binary    *testbin.Binary
+	test      string
+	broken    bool // it failed before it could show whether it starts one
+	raceShare bool // the binary is the one that run built for the race detector's share
 }
 
-func (s simulation) String() string { return s.binary.ImportPath + " " + s.test }
+func (s simulation) String() string {
+	if s.raceShare {
+		return s.binary.ImportPath + " " + s.test + " (-race)"
+	}
+	return s.binary.ImportPath + " " + s.test
+}
 
 func addRunFlag(cmd *cobra.Command, pattern *string) {
 	cmd.Flags().StringVar(pattern, "run", "", "only the tests that match this `regexp`, as in go test")

@@ -122,6 +122,9 @@ func (t *target) load(cmd *cobra.Command, name string) (err error) {
 	inherit("adopt", &t.Adopt, o.Adopted)
 	inherit("leaks", &t.leaks, o.Leaks)
 	inherit("short", &t.short, o.Short)
+	if !cmd.Flags().Changed("instrument") {
+		t.Instrument = o.Instrument
+	}
 	t.Tags, t.stalls = cmp.Or(t.Tags, o.Tags), cmp.Or(t.stalls, o.Stalls)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 // Build says how to build a test binary.
 type Build struct {
 	Tags        string // comma-separated
+	Instrument  string // see protocol.EnvInstrument
 	Race        bool
 	Unoptimised bool
 	Adopt       bool     // make simulations of ordinary tests
@@ -20,7 +21,7 @@ type Build struct {
 // Options returns the settings that build p this way.
 func (b Build) Options(p Package) twin.Options {
 	return twin.Options{
-		Dir: p.From, Packages: []string{p.ImportPath}, Flags: b.Flags, Race: b.Race, Debug: b.Unoptimised,
+		Dir: p.From, Packages: []string{p.ImportPath}, Flags: b.Flags, Race: b.Race, Debug: b.Unoptimised, Instrument: b.Instrument,
 		Tags: strings.FieldsFunc(b.Tags, func(r rune) bool { return r == ',' || r == ' ' }),
 	}
 }

@@ -48,7 +48,7 @@ func (c Call) Arguments() []string {
 func (c Call) Environ() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak}, name)
+		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare}, name)
 	})
 	if c.Mode != "" {
 		inherited = append(inherited, protocol.EnvMode+"="+string(c.Mode))

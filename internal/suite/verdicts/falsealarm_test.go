@@ -1,7 +1,9 @@
 package verdicts
 
 import (
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -38,4 +40,17 @@ func TestComparingMapKeysIsNoPoint(t *testing.T) {
 	for _, seed := range []string{"1", "2", "3", "4", "5", "6", "7", "8", "9", "a", "b", "c", "d", "e", "f"} {
 		assert.Equal(t, sim.Replay(t, seed, body).Hash, sim.Replay(t, seed, body).Hash, "seed %s", seed)
 	}
+}
+
+func TestACrashSparesTheOthersThatWaitForAGroup(t *testing.T) {
+	sim.Check(t, func(t *sim.T) {
+		var group sync.WaitGroup
+		group.Go(func() { time.Sleep(time.Minute) })
+		go group.Wait()
+		t.Settle()
+		node := t.Node("second in line", group.Wait)
+		t.Settle()
+		node.Crash()
+		group.Wait()
+	}, sim.Runs(20))
 }

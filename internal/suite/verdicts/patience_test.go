@@ -35,7 +35,7 @@ func TestALoopThatChecksItsContextGetsAQuarterOfMaxSteps(t *testing.T) {
 
 	f := sim.Explore(t, work(4000), sim.Runs(1), sim.MaxSteps(10_000)).Failure
 	require.NotNil(t, f)
-	assert.Regexp(t, `the clock moved to 1m0s .* the loop at patience_test.go:\d+ .* raise sim.MaxSteps`, f.Report)
+	assert.Regexp(t, `the clock moved by 1m0s .* the loop at patience_test.go:\d+ .* raise sim.MaxSteps`, f.Report)
 	assert.Contains(t, f.Report, "the clock reaches 1m0s: moved for a loop that never blocks")
 }
 

@@ -203,7 +203,9 @@ func simLeaveSemaphore(addr *uint32, dead *sudog) (found bool) {
 	for others != nil {
 		s := others
 		others = s.next
-		root.queue(addr, s, true)
+		waiter := s.g
+		root.queue(addr, s, true) // which takes the caller for the waiter
+		s.g, waiter.waiting, getg().waiting = waiter, s, nil
 	}
 	unlock(&root.lock)
 	return found
