@@ -60,7 +60,7 @@ var simFlags = []simFlag{
 		s.NoShrink = s.ShrinkTime == 0
 		return err
 	}},
-	{protocol.EnvStuck, "give up on a goroutine after this real `duration` without a scheduling point (default 5s; 0 for never)", func(s *Settings, text string) (err error) {
+	{protocol.EnvStuck, "give up on a goroutine that computes or waits for this `duration` without a scheduling point (default 5s; 0 for never)", func(s *Settings, text string) (err error) {
 		s.Stuck, err = parseDuration(text)
 		return err
 	}},
