@@ -2,11 +2,14 @@ package sim_test
 
 import (
 	"context"
+	"flag"
 	"log/slog"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,6 +30,7 @@ func TestExamples(outer *testing.T) {
 		"Check": ExampleCheck, "Explore": ExampleExplore, "CheckRapid": ExampleCheckRapid, "Exhaustive": ExampleExhaustive,
 		"MustReach": ExampleMustReach, "Rapid": ExampleT_Rapid, "Node": ExampleT_Node, "Invariant": ExampleT_Invariant,
 		"Test": ExampleTest, "Subtests": ExampleTest_subtests, "From": ExampleFrom, "Run": ExampleT_Run, "TempDir": ExampleT_TempDir,
+		"Start": ExampleT_Start,
 	} {
 		outer.Run(name, func(inner *testing.T) {
 			t = inner
@@ -198,6 +202,26 @@ func ExampleFrom() {
 		server.Restart()
 		synctest.Wait()
 		require.EqualValues(t, 2, starts.Load())
+	})
+}
+
+// A service stops in good order when it is told to.
+func ExampleT_Start() {
+	service := func() {
+		flags := flag.NewFlagSet(os.Args[0], flag.ExitOnError)
+		drain := flags.Duration("drain", 0, "time to finish requests")
+		_ = flags.Parse(os.Args[1:])
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		defer stop()
+		<-ctx.Done()
+		time.Sleep(*drain)
+	}
+	sim.Check(t, func(t *sim.T) {
+		api := t.Start("api", sim.Program{Main: service, Args: []string{"-drain", "5s"}})
+		t.Settle()
+		api.Signal(syscall.SIGTERM)
+		require.True(t, api.Up())
+		require.Zero(t, api.Wait())
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 // Node is a process on a named host. The goroutines that it starts belong to it,
 // and are never leaks. It lives until it is crashed or the run ends, even if its main returns.
+// Each of its lives has an environment, a directory, a pid and files of its own.
 type Node bridge.Node
 
 // Node starts main on a new node. The name is its host name, and must be unique in the run.
@@ -35,8 +36,8 @@ func (n *Node) point() *sched.Node {
 func (n *Node) Name() string { return (*bridge.Node)(n).Unwrap().Name }
 
 // Crash ends the node's goroutines at once, with no defers run. Its sockets and
-// timers vanish, and locks that it held are released. Memory that it shares with
-// the test survives, and can stand for its disk. A node may crash itself.
+// timers vanish, its files close, and locks that it held are released. Memory that it
+// shares with the test survives, and can stand for its disk. A node may crash itself.
 func (n *Node) Crash() { n.point().Crash() }
 
 // Restart runs the node's main again, after crashing it if it is up.

@@ -42,6 +42,7 @@ type topic func(*tree)
 // payload must follow it, and insertions at one place keep this order.
 var mechanism = []topic{
 	patchConstants,
+	patchStatistics,
 	patchScheduler,
 	patchChannels,
 	patchCrashes,
@@ -57,6 +58,9 @@ var mechanism = []topic{
 	patchRandomness,
 	patchCalls,
 	patchOutside,
+	patchProcess,
+	patchPaths,
+	patchDescriptors,
 	patchSockets,
 	patchNames,
 	patchHTTP,

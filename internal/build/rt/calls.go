@@ -23,6 +23,8 @@ const (
 	CallFileUsed                        // a real file is read, written or closed
 	CallNoPoint                         // the next operation is not a scheduling point
 	CallGranted                         // the next lock operation is granted already
+	CallLife                            // store the caller's life of its node, or nil, at p
+	CallStartFor                        // the next go statement starts its goroutine in the life p
 	CallIndivisible                     // the library takes no points of its own until CallDivisible; always 1
 	CallOnceBody                        // p is a sync.Once that is about to call its function; 1 means as CallIndivisible
 	CallDivisible

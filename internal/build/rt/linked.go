@@ -5,6 +5,7 @@ package rt
 import (
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -53,6 +54,8 @@ func Intruded() bool                                       { return runtime.SimI
 func Intruder() (*Task, []uintptr)                         { return runtime.SimIntruder() }
 func Callers(t *Task, pcs []uintptr) int                   { return runtime.SimCallers(t, pcs) }
 func Entry(t *Task) uintptr                                { return runtime.SimEntry(t) }
+func Creator(t *Task) uintptr                              { return runtime.SimCreator(t) }
+func LocalZone() *time.Location                            { return time.RacelabLocal }
 func Waiting(t *Task) (reason string, timer, foreign bool) { return runtime.SimWaiting(t) }
 func Time() int64                                          { return runtime.SimTime() }
 func SetTime(now int64)                                    { runtime.SimSetTime(now) }

@@ -4,6 +4,7 @@ package rt
 
 import (
 	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -157,6 +158,12 @@ func Callers(t *Task, pcs []uintptr) int { return absent[int]() }
 
 // Entry returns the address of a task's function.
 func Entry(t *Task) uintptr { return absent[uintptr]() }
+
+// Creator returns the address after the go statement that started a task.
+func Creator(t *Task) uintptr { return absent[uintptr]() }
+
+// LocalZone returns what time.Local is until a program changes it. In a world, that zone is UTC.
+func LocalZone() *time.Location { return absent[*time.Location]() }
 
 // Waiting returns Go's name for what a task is parked on, and whether that includes a
 // timer, or a channel made outside the world.

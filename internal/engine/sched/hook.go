@@ -149,7 +149,14 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		w.spin(t, site.OrNowhere(site.Of(frame, site.AnyLibrary)), readingsPerSpin, frame)
 	case rt.CallPanic:
 		w.Verdict.panicked(*(*any)(p))
+	case rt.CallLife:
+		*(**Life)(p) = t.Life()
+	case rt.CallStartFor:
+		w.Nodes.startNextIn((*Life)(p))
 	case rt.CallExit:
+		if life := t.Life(); life != nil && life.Node.Standalone {
+			life.Node.Exit(int(n))
+		}
 		w.Verdict.failHere(trace.Panic, trace.Exited, strconv.Itoa(int(n)))
 	case rt.CallNotice:
 		return answer(w.Verdict.notice(trace.Feature(n), frame))
@@ -161,14 +168,15 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 			w.Verdict.result.Features.Add(trace.WeakPointers)
 		}
 	case rt.CallFileUsed:
-		w.Waiters.fileUsed()
+		w.Waiters.FileUsed()
 	case rt.CallAwaitFileLock:
-		if !w.Verdict.result.Features.Has(trace.RealFiles) {
+		if w.Waiters.fileWait == "" {
 			return 0 // the holder is outside the world, and will let go by itself
 		}
-		fallthrough
+		w.Waiters.AwaitFile(w.Waiters.fileWait)
+		return 1
 	case rt.CallAwaitFile:
-		w.Waiters.awaitFile(t)
+		w.Waiters.AwaitFile(trace.RealWorld)
 		return 1
 	}
 	return 0

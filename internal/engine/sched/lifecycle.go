@@ -36,10 +36,11 @@ func (w *World) admit(parent *Task, at *site.Site) {
 			w.ready(taskOf(known))
 			continue
 		}
-		t := w.newTask(g, parent, parent.Node, at)
-		t.life = parent.life
+		node, life := w.Nodes.homeOfChild(parent)
+		t := w.newTask(g, parent, node, at)
+		t.life = life
 		if t.Node != nil && t.life != t.Node.life {
-			w.kill(t) // the timer function of a node that has crashed since
+			w.kill(t) // a timer's or a context's function, of a node that has crashed since
 		} else {
 			w.ready(t)
 		}

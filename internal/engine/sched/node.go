@@ -15,6 +15,13 @@ import (
 type Nodes struct {
 	w   *World
 	all []*Node
+
+	lives     int // begun so far
+	variables variables
+
+	// If redirected, the next new goroutine belongs to heir, which is nil for the body's process.
+	redirected bool
+	heir       *Life
 }
 
 // Start runs main on a new node.
@@ -41,6 +48,11 @@ func (ns *Nodes) stopAll() {
 type Node struct {
 	Name string
 
+	// Whoever starts the node may set these, before its next scheduling point.
+	Standalone bool // os.Exit ends the node, rather than failing the run
+	Embedded   bool // it is only a group of goroutines, within the body's process
+
+	latest     *Life // never nil
 	w          *World
 	main       func()
 	tasks      []*Task // of this life, some of them done; empty unless up
@@ -54,6 +66,7 @@ type Node struct {
 
 func (n *Node) start() {
 	n.up = true
+	n.latest = n.w.Nodes.newLife(n)
 	main, restarted := n.main, n.life > 0
 	n.w.spawn(n.w.running, n, n.Name, func() {
 		rt.RaceAcquire(unsafe.Pointer(n))
@@ -145,6 +158,7 @@ func (n *Node) stop() {
 	for _, d := range w.devices {
 		d.Crash(n)
 	}
+	n.latest.end()
 }
 
 // Retire ends the node and its timers from outside it. Unlike Crash, it is no fault.

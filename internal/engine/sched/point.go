@@ -208,6 +208,9 @@ func (w *World) dispatch(t *Task) {
 	w.queue.remove(t)
 	t.state = running
 	w.running = t
+	if t.Node != w.Nodes.variables.node {
+		w.Nodes.variables.switchTo(t.Node)
+	}
 	w.meter.BeginTurn()
 	w.accesses.refill(w.shared)
 	if t.Op.Is(trace.Resumes) {

@@ -99,10 +99,12 @@ func Run(cfg *Config) Result {
 	}
 	cfg.Strategy.Begin(View{w})
 
+	w.Nodes.variables.begin(w.rules)
 	w.Body.start()
 	w.loop()
 	w.Verdict.conclude()
 	w.tearDown()
+	w.Nodes.variables.end()
 
 	rt.WatchMaps(false)
 	rt.End()

@@ -252,7 +252,7 @@ func (v *Verdict) notice(f trace.Feature, frame unsafe.Pointer) bool {
 	case trace.OutsideTimer:
 		v.refuse(trace.SharedTimer, "")
 	}
-	if f != trace.Signals && site.Of(frame, site.Direct) == nil {
+	if f != trace.Signals && f != trace.Statistics && site.Of(frame, site.Direct) == nil {
 		return false
 	}
 	v.result.Features.Add(f)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -19,6 +20,7 @@ type Waiters struct {
 
 	files      []*Task // wait on a real file, which the world cannot see become ready
 	filesTried int     // the step count at which trying again would be no use
+	fileWait   string  // what the latest of them waited for; empty if none ever has
 }
 
 // Settle blocks the caller until every other goroutine is blocked, or only spinning.
@@ -75,16 +77,26 @@ func (ws *Waiters) clockMoved() {
 	ws.watchers = ws.watchers[:0]
 }
 
-func (ws *Waiters) awaitFile(t *Task) {
-	ws.w.Verdict.result.Features.Add(trace.RealFiles)
-	ws.files = append(ws.files, t)
+// AwaitFile parks the running task until a real file is worth trying again. What
+// it waits for is trace.RealWorld, unless all that could end the wait is in the
+// world. The caller is inside Enter.
+func (ws *Waiters) AwaitFile(what string) {
+	if what == trace.RealWorld {
+		ws.w.Verdict.result.Features.Add(trace.RealFiles)
+	}
+	ws.fileWait = what
+	ws.files = append(ws.files, ws.w.running)
 	ws.filesTried++ // a retry that only blocks again is no news
-	ws.w.Park(trace.RealWorld)
+	ws.w.Park(what)
 }
 
-func (ws *Waiters) fileUsed() {
+// FileUsed says that a real file may have become ready. The caller is inside Enter.
+func (ws *Waiters) FileUsed() {
 	ws.filesTried = math.MinInt
 	ws.w.effects.unnamed++
+	if ws.w.rules >= choice.SecondRules {
+		ws.wakeFiles()
+	}
 }
 
 // retryFiles wakes those who wait on a real file, if anything has happened since they last tried.
@@ -93,11 +105,23 @@ func (ws *Waiters) retryFiles() bool {
 		return false
 	}
 	ws.filesTried = ws.w.steps
+	ws.wakeFiles()
+	return true
+}
+
+func (ws *Waiters) wakeFiles() {
 	for _, t := range ws.files {
 		ws.w.Wake(t)
 	}
 	ws.files = ws.files[:0]
-	return true
+}
+
+// StopAwaitingFile wakes one task from AwaitFile. The caller is inside Enter.
+func (ws *Waiters) StopAwaitingFile(t *Task) {
+	if i := slices.Index(ws.files, t); i >= 0 {
+		ws.files = slices.Delete(ws.files, i, i+1)
+		ws.w.Wake(t)
+	}
 }
 
 func (ws *Waiters) forgetAll() { ws.settlers, ws.watchers, ws.files = nil, nil, nil }

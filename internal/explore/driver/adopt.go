@@ -11,7 +11,8 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
 	"github.com/racelab/racelab/internal/explore/tether"
-	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
+	_ "github.com/racelab/racelab/internal/machine/netsim"  // loopback, for tests that listen
+	_ "github.com/racelab/racelab/internal/machine/process" // so that the machine does not show through
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 

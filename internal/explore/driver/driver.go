@@ -129,6 +129,7 @@ func (hooks) Bubble(f func()) {
 		defer close(returned)
 		f()
 	})
+	bubble.Embedded = true
 	bubble.SetSkew(-w.Now())
 	<-returned
 	w.Waiters.Settle()

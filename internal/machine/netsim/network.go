@@ -149,7 +149,11 @@ func (n *Network) Crash(node *sched.Node) {
 		return
 	}
 	for _, c := range slices.Clone(n.conns) {
-		if c.host.Node == node || c.owner == node {
+		switch {
+		case c.host.Node != node && c.owner != node:
+		case node.Life().Exited():
+			c.close(c.abortOnClose || c.ready > 0)
+		default:
 			c.vanish()
 		}
 	}

@@ -12,6 +12,7 @@ const (
 	RealFiles
 	Subprocess
 	OutsideTimer
+	Statistics
 	NumFeatures
 )
 

@@ -122,7 +122,8 @@ var featureNotes = [trace.NumFeatures]string{
 	trace.CPUCount:     "runtime.GOMAXPROCS and runtime.NumCPU are always 4 in a simulation",
 	trace.Finalizers:   "finalizers and cleanups that are set in a simulation never run",
 	trace.WeakPointers: "weak pointers that are made in a simulation keep their targets until the run ends",
-	trace.Signals:      "signal.Notify does nothing in a simulation",
+	trace.Signals:      "signal.Notify hears only the signals that are sent within a simulation",
+	trace.Statistics:   "the runtime's memory and CPU statistics are fixed numbers in a simulation",
 	trace.RealFiles:    "a goroutine waited on a real file, pipe or socket, which repeats only if its other end is in the simulation",
 }
 

@@ -21,3 +21,6 @@ func simRand() uint64
 func simOrder() uint64
 
 type simPointer = unsafe.Pointer
+
+//go:linkname simProgram runtime.simProgram
+func simProgram() bool

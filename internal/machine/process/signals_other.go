@@ -1,0 +1,14 @@
+//go:build !unix
+
+package process
+
+import "syscall"
+
+var defaultActions = [numSignals]action{
+	syscall.SIGHUP:  terminate,
+	syscall.SIGINT:  terminate,
+	syscall.SIGTERM: terminate,
+	syscall.SIGQUIT: abort,
+	syscall.SIGABRT: abort,
+	syscall.SIGKILL: kill,
+}
