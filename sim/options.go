@@ -110,3 +110,13 @@ func Exhaustive(preemptions int) Option {
 // NoAccessPoints never preempts at plain memory accesses. Runs are then the same
 // in optimised and debug builds.
 func NoAccessPoints() Option { return option(func(o *explore.Options) { o.NoAccesses = true }) }
+
+// FreshGlobals gives each run, and each life of each node, package-level
+// variables of its own, as they were when the exploration began. That covers the
+// program, its dependencies, and the standard library's registries and defaults.
+// No init function runs again, so a sentinel error is the same on every node.
+//
+// The goroutines and timers that init and TestMain started take part in each run,
+// and each node has its own. Local variables that the body captures stay shared.
+// The rest of the process stands still meanwhile, and finds its variables unchanged.
+func FreshGlobals() Option { return option(func(o *explore.Options) { o.Fresh = true }) }

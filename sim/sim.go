@@ -62,6 +62,7 @@
 //	-sim.base     derive the seeds from this one instead of a random one
 //	-sim.shard    explore only share i/n of the seeds
 //	-sim.stalls   let this much time pass while goroutines could run
+//	-sim.fresh    give each run, and each life of a node, its own globals
 //	-sim.shrink   shrink a failure for at most this long
 //	-sim.stuck    how long a goroutine may compute or wait without a scheduling point
 //

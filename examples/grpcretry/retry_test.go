@@ -38,6 +38,13 @@ func TestDeterministic(t *testing.T) {
 	determinism.Check(t, callThroughAPartition)
 }
 
+// BenchmarkGlobals shows what sim.FreshGlobals adds to a run. Fresh goes first,
+// so that its runs have to do the libraries' lazy set-up each time.
+func BenchmarkGlobals(b *testing.B) {
+	b.Run("fresh", func(b *testing.B) { sim.Bench(b, callThroughAPartition, sim.Base(1), sim.FreshGlobals()) })
+	b.Run("shared", func(b *testing.B) { sim.Bench(b, callThroughAPartition, sim.Base(1)) })
+}
+
 // callThroughAPartition requires that every call succeeds. The partition outlasts
 // the keep-alive, so a call in flight fails with its connection and gRPC retries it.
 func callThroughAPartition(t *sim.T) {

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -40,6 +41,26 @@ func pipelineOnKfake(t *sim.T) {
 	})
 	<-listening
 	runPipeline(t, network, "kafka-1:9092")
+}
+
+// With fresh globals a run owes nothing to those before it, whatever kfake keeps.
+func TestFreshGlobalsMakeALateFailureReplayAlone(t *testing.T) {
+	planted := func(t *sim.T) {
+		pipelineOnKfake(t)
+		require.NotZero(t, rand.N(8), "planted failure")
+	}
+	report := sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(1), sim.ShrinkTime(time.Second))
+	require.NotNil(t, report.Failure)
+	require.Contains(t, report.Failure.Message, "planted failure")
+	require.Greater(t, report.Runs, 2)
+	require.Contains(t, report.Failure.Report, "shrunk from")
+
+	path := filepath.Join(t.TempDir(), "late.seed")
+	require.NoError(t, report.Failure.Save(path))
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NotRegexp(t, "warm-ups|prelude", string(text))
+	require.NotContains(t, report.Failure.Seed, ".seed", "a fresh process should have failed with the bare seed")
 }
 
 // kfake keeps global state, such as a pool of random bytes, so a late run of a

@@ -90,6 +90,9 @@ func Bench(b *testing.B, p Program, opts Options) protocol.Report {
 		s.repeatSome = false
 		s.children = nil // a child runs tests, and would never come to a benchmark
 		s.runner.GuardTest(nil)
+		if err := s.runner.TakeGlobals(); err != nil {
+			return r, err
+		}
 		search := s.newSearch(nil)
 		b.ResetTimer()
 		defer b.StopTimer()

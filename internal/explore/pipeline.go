@@ -7,6 +7,9 @@ import (
 
 // explore is the life of an exploration.
 func (s *session) explore() (r protocol.Report, err error) {
+	if err := s.takeGlobals(); err != nil {
+		return r, err
+	}
 	wantsVerdict := s.settings.Mode != protocol.ModeHashes
 	if s.settings.Mode == protocol.ModeAll {
 		defer s.cutoff.Listen()()

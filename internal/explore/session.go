@@ -98,6 +98,7 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 	}
 	s.repeatSome = s.adopted == nil // an adopted test may pass in ways that differ, through no fault of its own
 	id.Stalls = s.settings.Stalls
+	id.FreshGlobals = s.settings.Fresh
 	id.Adopted = s.settings.Adopted
 	id.Leaks = s.settings.Adopted && !s.settings.AllowLeaks
 

@@ -19,6 +19,17 @@ import (
 // causeStuck is the scheduler's cause for a goroutine that never came to a scheduling point.
 const causeStuck = "stuck"
 
+// takeGlobals prepares fresh globals. An adopted test never asked for them, so it can do without.
+func (s *session) takeGlobals() error {
+	err := s.runner.TakeGlobals()
+	if err != nil && s.adopted != nil {
+		s.runner.ShareGlobals()
+		s.note(report.GlobalsStayShared(err))
+		return nil
+	}
+	return err
+}
+
 // startTriage screens an adopted test that has not failed yet. It returns the seeds that this ran.
 func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
 	if s.adopted == nil {
@@ -105,6 +116,9 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 	o.Base = protocol.Hex(s.settings.Base)
 	o.Run = f.Number
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)
+	if note := report.SuggestFreshGlobals(o); note != "" {
+		o.Notes = append(o.Notes, note)
+	}
 	return o
 }
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -82,6 +83,15 @@ func (a adopted) requireCorrectTestsPass(t *testing.T) {
 	require.Contains(t, out, "torn down")
 }
 
+// savedSeed returns the text of the seed file that a report names.
+func (a adopted) savedSeed(t *testing.T, report string) string {
+	name := regexp.MustCompile(`simrun replay (\S+\.seed)`).FindStringSubmatch(report)
+	require.NotNil(t, name, report)
+	text, err := os.ReadFile(filepath.Join(a.dir, name[1]))
+	require.NoError(t, err)
+	return string(text)
+}
+
 func TestAdoption(t *testing.T) {
 	plain := buildPlain(t, twin.Options{Env: []string{"GOPROXY=off"}})
 
@@ -96,12 +106,37 @@ func TestAdoption(t *testing.T) {
 			"Long":       "too long to simulate",
 			"OnlyOnce":   "keeps state between runs",
 		} {
-			out, passed := plain.run("^TestSkip" + test + "$")
+			shared := test == "Long" || test == "OnlyOnce" // these count their runs in a global
+			out, passed := plain.run("^TestSkip"+test+"$", "SIM_FRESH="+strconv.FormatBool(!shared))
 			require.True(t, passed, out)
 			require.Contains(t, out, "--- SKIP: TestSkip"+test)
 			require.Contains(t, out, reason)
 		}
 		require.NoDirExists(t, filepath.Join(plain.dir, "testdata"), "no seed is saved")
+	})
+
+	t.Run("globals are fresh, and the goroutines of init take part", func(t *testing.T) {
+		out, passed := plain.run("^Test(SkipOnlyOnce|GlobalsSound)$")
+		require.True(t, passed, out)
+		require.Equal(t, 2, strings.Count(out, "--- PASS"), out)
+		require.Contains(t, out, "plain.echo (started at globals_test.go:")
+
+		out, passed = plain.run("^TestGlobalsLossy$")
+		require.False(t, passed, out)
+		require.Contains(t, out, "lost an update")
+		require.Contains(t, plain.savedSeed(t, out), "\nfresh-globals\n")
+	})
+
+	t.Run("a seed file that was made without fresh globals replays without", func(t *testing.T) {
+		out, passed := plain.run("^TestGlobalsUnanswered$", "SIM_FRESH=false")
+		require.False(t, passed, out)
+		require.Contains(t, out, "--fresh=false")
+		require.NotContains(t, plain.savedSeed(t, out), "fresh-globals")
+
+		out, passed = plain.run("^TestGlobalsUnanswered$")
+		require.False(t, passed, out)
+		require.Contains(t, out, "the timer did not fire")
+		require.NotContains(t, out, "not an exact replay")
 	})
 
 	t.Run("a flaky test becomes a seed", func(t *testing.T) {

@@ -54,6 +54,7 @@ var mechanism = []topic{
 	patchAccesses,
 	patchMaps,
 	patchMapUses,
+	patchGlobals,
 	patchTime,
 	patchRandomness,
 	patchCalls,

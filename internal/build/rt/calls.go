@@ -30,6 +30,8 @@ const (
 	CallDivisible
 	CallPoolHit // the program's Pool has an item; 1 means that it is dropped
 	CallMap     // p is a map, and n the kind of use
+	CallOwn     // p is a timer or a semaphore; what stands in for it in this process, or 0?
+	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
 )
 
 // The kinds of use of a map.

@@ -42,6 +42,8 @@ type State struct {
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
 	WokeOther bool  // set when the world signals to something outside it
+	Fresh     bool  // each process has its own globals, so the hook hears of CallOwn
+	Aliased   bool  // the operation under way is on one of them
 	Seed      uint64
 	CrashNote string // printed before Seed if the process crashes during a run
 }

@@ -38,7 +38,7 @@ type Options struct {
 	Patch func(goroot, goVersion string) (map[string][]byte, error)
 
 	named []string // what the user's go test named, for flags that have no pattern
-	strip bool     // link without symbols, as go test does when it keeps no binary
+	strip bool     // link without debugging information, as go test does when it keeps no binary
 }
 
 func (o Options) flags(tc Toolchain) goFlags {
@@ -163,15 +163,22 @@ func (p *Plan) instrument(ctx context.Context, opts Options, patched map[string]
 	in.named = matchAny(patterns, p.Dir)
 	p.flags = append(p.flags.without("gcflags"), in.gcflags(p.packages)...)
 	p.narrowCoverage(patched)
-	ours := recordPatterns(patterns)
-	if opts.strip {
-		ours = append(ours, "-s", "-w")
-	}
-	if tested := p.tested(); len(ours) > 0 && len(tested) == 1 {
+	if tested := p.tested(); len(tested) == 1 {
 		ldflags := parseRules(p.flags, "ldflags", p.Dir, named).flagsFor(tested[0])
-		p.flags = append(p.flags.without("ldflags"), goFlag{"ldflags", joinWords(append(ours, ldflags...))})
+		ours := recordPatterns(patterns)
+		if opts.strip || slices.ContainsFunc(ldflags, stripsSymbols) {
+			ours = append(ours, "-w") // and not -s: fresh globals find the variables by the symbol table
+		}
+		if len(ours) > 0 {
+			ldflags = append(ours, slices.DeleteFunc(slices.Clone(ldflags), stripsSymbols)...)
+			p.flags = append(p.flags.without("ldflags"), goFlag{"ldflags", joinWords(ldflags)})
+		}
 	}
 	return nil
+}
+
+func stripsSymbols(ldflag string) bool {
+	return slices.Contains([]string{"-s", "--s", "-s=true", "-s=1"}, ldflag)
 }
 
 // narrowCoverage takes the patched packages out of -coverpkg, as the cover

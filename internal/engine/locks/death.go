@@ -52,6 +52,9 @@ func (c *Client) NeverTook() {
 func (ls *Locks) Release(dead func(*Client) bool) {
 	for l, next := ls.table.first, (*lock)(nil); l != nil; l = next {
 		next = l.next
+		if l.process != 0 && l.process != ls.Process { // not in memory, and only its own process holds it
+			continue
+		}
 		l.forgetOverwritten()
 		for i := len(l.readers) - 1; i >= 0; i-- {
 			if h := l.readers[i]; dead(h.Client) {

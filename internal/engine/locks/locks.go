@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -49,6 +50,7 @@ type Hold struct {
 
 type lock struct {
 	addr           unsafe.Pointer // nil while it is in the free list
+	process        int            // whose own it is, or 0 if all share it
 	rw             bool
 	writer         Hold // with readers too, it is not Taken, and waits for them
 	readers        []Hold
@@ -65,6 +67,11 @@ const lossesBeforeHandOff = 2
 type Locks struct {
 	Scheduler Scheduler
 	table     table
+
+	// Where each process has its own globals, one address may stand for a lock in
+	// each. Only those of Process are in memory.
+	Private *globals.Image
+	Process int
 }
 
 // Empty reports whether no lock is held or waited for.
@@ -73,9 +80,12 @@ func (ls *Locks) Empty() bool { return ls.table.count == 0 }
 // Apply grants or releases the lock at addr, and returns rt.Granted or
 // rt.Denied. The real operation follows, with no point in between.
 func (ls *Locks) Apply(c *Client, op trace.Op, addr unsafe.Pointer, at *site.Site) (answer uintptr) {
-	l := c.last
-	if l == nil || l.addr != addr {
-		l = ls.table.get(addr)
+	l, process := c.last, 0
+	if ls.Private != nil && ls.Private.Holds(uintptr(addr)) {
+		process = ls.Process
+	}
+	if l == nil || l.addr != addr || l.process != process {
+		l = ls.table.get(addr, process)
 	}
 	c.last = l
 	l.rw = op.Is(trace.OnRWMutex)

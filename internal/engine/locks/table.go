@@ -22,13 +22,13 @@ func (t *table) bucket(addr unsafe.Pointer) **lock {
 	return &t.buckets[(a>>3+a>>9*choice.Golden>>36)&uint64(len(t.buckets)-1)]
 }
 
-func (t *table) get(addr unsafe.Pointer) *lock {
+func (t *table) get(addr unsafe.Pointer, process int) *lock {
 	if bucketsPerLock*t.count >= len(t.buckets) {
 		t.grow()
 	}
 	b := t.bucket(addr)
 	for l := *b; l != nil; l = l.chain {
-		if l.addr == addr {
+		if l.addr == addr && l.process == process {
 			return l
 		}
 	}
@@ -37,7 +37,7 @@ func (t *table) get(addr unsafe.Pointer) *lock {
 		l = new(lock)
 	}
 	t.free = l.chain
-	l.addr = addr
+	l.addr, l.process = addr, process
 	l.chain, *b = *b, l
 	l.prev, l.next = t.last, nil
 	if t.last == nil {

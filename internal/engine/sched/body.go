@@ -75,6 +75,7 @@ func runBody() {
 			rt.Leave()
 		}
 	}()
+	world.globals.boot()
 	world.cfg.Body()
 	returned = true
 	runCleanups()

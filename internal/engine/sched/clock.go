@@ -88,6 +88,7 @@ func (c *Clock) advance(limit int64, op trace.Op) bool {
 func (c *Clock) fire(event *events.Event) {
 	w := c.w
 	if event == nil {
+		w.globals.beforeTimer()
 		rt.Fire()
 		w.meter.Fired(w.shared.Periodic)
 		w.admit(taskOf(w.shared.Fired), site.Nowhere)

@@ -61,15 +61,16 @@ func (v *Verdict) atLimit(limit trace.Limit) {
 }
 
 func (v *Verdict) leaked() {
-	if !v.w.cfg.AllowLeaks {
-		v.hang(verdict.Leak(v.unfinished()))
+	if !v.w.cfg.AllowLeaks && v.w.live > v.w.globals.background {
+		inBackground := func(g verdict.Goroutine) bool { return v.w.tasks[g.ID].background }
+		v.hang(verdict.Leak(slices.DeleteFunc(v.unfinished(), inBackground)))
 	}
 }
 
 // drained is called when every goroutine has ended.
 func (v *Verdict) drained() {
 	for _, c := range v.w.coroutines {
-		if c.maker.Node == nil && !v.w.cfg.AllowLeaks && rt.CoroutineLive(c.handle) {
+		if c.maker.Node == nil && !c.maker.background && !v.w.cfg.AllowLeaks && rt.CoroutineLive(c.handle) {
 			v.fail(&trace.Failure{Kind: trace.Leak, Reason: trace.LeakedIterator, Site: c.site.Site})
 		}
 	}
@@ -79,7 +80,26 @@ func (v *Verdict) hang(f *trace.Failure) {
 	if f.Kind == trace.Deadlock && slices.ContainsFunc(f.Waits, func(w trace.Wait) bool { return w.For == trace.RealWorld }) {
 		v.result.Unavailable = true
 	}
+	if f.Kind == trace.Deadlock && !v.w.over {
+		v.result.Awaited = v.awaitedOutside()
+	}
 	v.fail(f)
+}
+
+// awaitedOutside returns the objects that blocked tasks wait on, if the rest of the process may know of any.
+func (v *Verdict) awaitedOutside() []uintptr {
+	awaited, known := []uintptr{}, v.w.shared.WokeOther
+	for _, t := range v.w.tasks {
+		if t.state == blocked && !t.background {
+			_, _, foreign := rt.Waiting(&t.Task)
+			known = known || foreign || rt.IsStatic(t.Addr)
+			awaited = append(append(awaited, t.Addr), t.Chans...)
+		}
+	}
+	if !known {
+		return nil
+	}
+	return awaited
 }
 
 func (v *Verdict) lockCycle() []*locks.Client {

@@ -64,6 +64,7 @@ func (in *Invariants) kill() {
 		return
 	}
 	in.task = nil
+	in.w.globals.enter(t.process)
 	in.w.locks.StopWaiting(&t.locks)
 	t.destroy()
 	t.state = done
@@ -76,7 +77,7 @@ func (in *Invariants) check() {
 	before := *w.shared
 	for in.next = 0; in.next < len(in.all) && !w.over; {
 		if in.task == nil {
-			in.evaluator = Task{ID: trace.World, Site: site.Nowhere, locks: locks.Client{ID: trace.World}}
+			in.evaluator = Task{ID: trace.World, Site: site.Nowhere, locks: locks.Client{ID: trace.World}, process: w.root.process}
 			rt.Bind(&in.evaluator.Task, w.newGoroutine(in.evaluate))
 			in.task = &in.evaluator
 		}
@@ -94,6 +95,7 @@ func (in *Invariants) resume() (waits bool) {
 	w, t := in.w, in.task
 	t.state = running
 	w.running = t
+	w.globals.enter(t.process)
 	w.grace = stepsAfterFailure
 	why := rt.Switch(&t.Task)
 	w.running = &w.root

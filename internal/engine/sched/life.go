@@ -36,13 +36,24 @@ func (ns *Nodes) newLife(n *Node) *Life {
 func (n *Node) Life() *Life { return n.latest }
 
 // Life returns the process that a task which is not done belongs to.
-func (t *Task) Life() *Life { return t.Node.process() }
+func (t *Task) Life() *Life { return t.Node.ownLife() }
 
-func (n *Node) process() *Life {
-	if n == nil || n.Embedded {
+func (n *Node) ownLife() *Life {
+	if n == nil || n.embedded {
 		return nil
 	}
 	return n.latest
+}
+
+// Embed makes a node that has not run yet part of the caller's process.
+func (n *Node) Embed() {
+	rt.Enter()
+	n.embedded = true
+	n.process = n.w.running.process
+	for _, t := range n.tasks {
+		t.process = n.process
+	}
+	rt.Leave()
 }
 
 // Exited reports whether the process ended in order, so that its kernel closed its connections.

@@ -70,6 +70,7 @@ func (w *World) newTask(g unsafe.Pointer, parent *Task, node *Node, at *site.Sit
 	if node != nil {
 		node.add(t)
 	}
+	w.globals.place(t, parent)
 	rt.Bind(&t.Task, g)
 	w.queue.makePlace(t)
 	w.live++
@@ -132,15 +133,19 @@ func (w *World) kill(t *Task) {
 func (w *World) retire(t *Task) {
 	assert(t.state != done, "a task ended twice")
 	t.state = done
-	t.group = nil
+	t.group, t.once = nil, nil
 	t.poll.Forget()
 	w.live--
+	if t.background {
+		w.globals.background--
+	}
 }
 
 func (w *World) killAll() {
 	w.admit(&w.root, site.Nowhere)
 	w.Nodes.stopAll()
 	w.admit(&w.root, site.Nowhere)
+	w.globals.enter(w.root.process)
 	w.Invariants.kill()
 	w.locks.DropWaiters()
 	for i := 0; w.live > 0; i++ {

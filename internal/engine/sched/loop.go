@@ -36,6 +36,7 @@ func (w *World) resume(t *Task) *Task {
 	if t.state == visiting {
 		t.state = running
 		w.running = t
+		w.globals.enter(t.process)
 	} else {
 		w.dispatch(t)
 	}
@@ -113,7 +114,7 @@ func (w *World) rootWork(last *Task) {
 // unblock finds something to do when no task can run. It reports false when the run is over.
 func (w *World) unblock() bool {
 	switch {
-	case w.live == 0 && w.Body.phase == draining:
+	case w.live == w.globals.background && w.Body.phase == draining:
 		w.Verdict.drained()
 		return false
 	case w.meter.AtLimit():

@@ -39,7 +39,10 @@ func (m *mapWrites) use(w *World, t *Task, kind, addr uintptr, frame unsafe.Poin
 	default:
 		w.accessPoint(t, trace.OpMapRead, at, addr, nil)
 	}
-	if slices.ContainsFunc(m.writers, func(writer *Task) bool { return writer.Addr == addr && !writer.Done() }) {
+	clashes := func(writer *Task) bool {
+		return writer.Addr == addr && !writer.Done() && !w.globals.apart(writer, t, addr)
+	}
+	if slices.ContainsFunc(m.writers, clashes) {
 		w.Verdict.failHere(trace.Panic, trace.FatalError, mapClashes[kind])
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/locks"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -50,14 +51,15 @@ type Node struct {
 
 	// Whoever starts the node may set these, before its next scheduling point.
 	Standalone bool // os.Exit ends the node, rather than failing the run
-	Embedded   bool // it is only a group of goroutines, within the body's process
 
+	embedded   bool  // it is only a group of goroutines, within the body's process
 	latest     *Life // never nil
 	w          *World
 	main       func()
 	tasks      []*Task // of this life, some of them done; empty unless up
 	clock      rt.Clock
-	life       int // counts crashes
+	process    *globals.Process // of this life; nil unless globals are fresh
+	life       int              // counts crashes
 	up         bool
 	paused     bool // only while up; none of its tasks is then runnable
 	crashing   bool // one of its own tasks asked for the crash, which the root completes
@@ -67,12 +69,14 @@ type Node struct {
 func (n *Node) start() {
 	n.up = true
 	n.latest = n.w.Nodes.newLife(n)
+	n.process = n.w.globals.newProcess()
 	main, restarted := n.main, n.life > 0
 	n.w.spawn(n.w.running, n, n.Name, func() {
 		rt.RaceAcquire(unsafe.Pointer(n))
 		if restarted {
 			rt.RaceAcquire(nil) // what earlier lives wrote is on disk, so to speak
 		}
+		n.w.globals.boot()
 		main()
 	})
 }
@@ -148,6 +152,7 @@ func (n *Node) stop() {
 	w := n.w
 	n.up, n.paused = false, false
 	n.life++
+	w.globals.enter(n.process)
 	for _, t := range n.tasks {
 		if !t.Done() {
 			w.kill(t)
@@ -159,6 +164,9 @@ func (n *Node) stop() {
 		d.Crash(n)
 	}
 	n.latest.end()
+	if w.running != &w.root {
+		w.globals.enter(w.running.process)
+	}
 }
 
 // Retire ends the node and its timers from outside it. Unlike Crash, it is no fault.

@@ -211,6 +211,7 @@ func (w *World) dispatch(t *Task) {
 	if t.Node != w.Nodes.variables.node {
 		w.Nodes.variables.switchTo(t.Node)
 	}
+	w.globals.enter(t.process)
 	w.meter.BeginTurn()
 	w.accesses.refill(w.shared)
 	if t.Op.Is(trace.Resumes) {

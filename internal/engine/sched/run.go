@@ -7,6 +7,7 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/fairness"
 	"github.com/racelab/racelab/internal/engine/faults"
+	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/watchdog"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -38,6 +39,9 @@ type Config struct {
 	// Races describes the races that the detector has reported since the last call. It may be nil.
 	Races func() []*trace.Failure
 
+	Globals    *globals.Image // nil unless each process is to have its own
+	MayBeQuick bool           // see globals.Image
+
 	// Classify recognises panics that discard the run or are failed assertions. It may be nil.
 	Classify func(value any) (discard, assertion bool, message string)
 }
@@ -54,6 +58,8 @@ type Result struct {
 	Unavailable bool           // the Failure is that the run needed the real world
 	Costly      bool           // the Failure takes seconds to show, so it is not worth shrinking
 	Features    trace.Features // what the world replaced
+	Fidelity    globals.Fidelity
+	Awaited     []uintptr `json:"-"` // not nil in a deadlock that someone outside the world might end
 
 	// An Observer may fill these in.
 	Choices []choice.Choice
@@ -91,6 +97,7 @@ func CheckedInvariants(checked map[string]bool) { world.Invariants.report(checke
 func Run(cfg *Config) Result {
 	w := &world
 	w.reset(cfg)
+	w.globals.begin(w)
 	dog.BeginRun()
 	rt.NewRaces()
 	rt.Begin(&w.root.Task)
@@ -105,6 +112,7 @@ func Run(cfg *Config) Result {
 	w.Verdict.conclude()
 	w.tearDown()
 	w.Nodes.variables.end()
+	w.globals.end()
 
 	rt.WatchMaps(false)
 	rt.End()

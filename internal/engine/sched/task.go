@@ -9,6 +9,7 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/fairness"
 	"github.com/racelab/racelab/internal/engine/faults"
+	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/locks"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -23,6 +24,8 @@ type Task struct {
 	Key   choice.Key
 	Entry *site.Site // of the go statement; never nil
 	Node  *Node      // nil outside nodes
+
+	process *globals.Process // nil unless globals are fresh
 
 	state   state
 	noPoint bool // the next operation is not a point
@@ -56,6 +59,10 @@ type Task struct {
 	parkedOn string
 	group    *sync.WaitGroup // that it last waited for
 	call     faults.Call
+
+	background   bool       // it is no leak: init or a long-lived Once started it, or an ancestor
+	inGlobalOnce bool       // the goroutine that it is starting is such a one
+	once         *sync.Once // the last long-lived one whose function it called
 }
 
 type state uint8
@@ -161,7 +168,7 @@ func (t *Task) reseed() {
 
 // destroy frees the goroutine of a task that is not running, and runs none of its defers.
 func (t *Task) destroy() {
-	if rt.Kill(&t.Task) {
+	if rt.Kill(&t.Task) && t.group != nil {
 		rt.ForgetWaiter(t.group)
 	}
 }

@@ -56,7 +56,7 @@ func (v *variables) leave(n *Node) {
 }
 
 func (v *variables) argsOf(n *Node) *[]string {
-	if life := n.process(); life != nil {
+	if life := n.ownLife(); life != nil {
 		return &life.args
 	}
 	return &v.bodyArgs
@@ -65,7 +65,7 @@ func (v *variables) argsOf(n *Node) *[]string {
 // argsFor returns the arguments that a node starts with: the body's, if the test has set any.
 func (v *variables) argsFor(n *Node) []string {
 	args := os.Args
-	if v.node.process() != nil {
+	if v.node.ownLife() != nil {
 		args = v.bodyArgs
 	}
 	if sameSlice(args, commandLine) {

@@ -50,6 +50,7 @@ type World struct {
 	maps     mapWrites
 	effects  effects
 	locks    locks.Locks
+	globals  freshGlobals
 
 	observers  []Observer
 	devices    []Device

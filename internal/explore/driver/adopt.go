@@ -45,7 +45,7 @@ func (l launch) adopt(t *testing.T, function func(*testing.T)) {
 		}
 		test.Run()
 	}
-	opts := explore.Options{Adopted: true, AllowLeaks: !leaks}
+	opts := explore.Options{Adopted: true, Fresh: true, AllowLeaks: !leaks}
 	explore.Tell(t, explore.CheckAdopted(t, explore.Program{Body: body}, opts, adopted{l, test}))
 }
 

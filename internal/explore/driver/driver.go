@@ -129,7 +129,7 @@ func (hooks) Bubble(f func()) {
 		defer close(returned)
 		f()
 	})
-	bubble.Embedded = true
+	bubble.Embed()
 	bubble.SetSkew(-w.Now())
 	<-returned
 	w.Waiters.Settle()

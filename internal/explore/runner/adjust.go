@@ -2,6 +2,7 @@ package runner
 
 import (
 	"flag"
+	"reflect"
 	"strconv"
 	"testing"
 
@@ -15,6 +16,9 @@ import (
 // GuardTest makes it an error for a run to fail tb, unless tb is nil or has failed already.
 func (r *Runner) GuardTest(tb testing.TB) {
 	r.outer = nil
+	if test := reflect.ValueOf(tb); test.Kind() == reflect.Pointer {
+		r.test = test.UnsafePointer()
+	}
 	if tb != nil && !tb.Failed() {
 		r.outer = tb
 	}
@@ -38,6 +42,8 @@ func (r *Runner) Imitate(other protocol.Identity, rules choice.Rules) (restore f
 		r.config.Stalls = other.Stalls
 	}
 	r.id.Stalls = r.config.Stalls
+	// A test that asks for fresh globals keeps them, since they may be the fix for the file's failure.
+	r.id.FreshGlobals = other.FreshGlobals || r.id.FreshGlobals && !r.id.Adopted
 	if other.RapidSteps != 0 {
 		r.setRapidSteps(equivalentSteps(other, ownID.Short))
 	}

@@ -30,6 +30,7 @@ func Exclusively(stuck time.Duration, f func() error) (err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		defer releaseImage()
 		err = f()
 	}()
 	<-done

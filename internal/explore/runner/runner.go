@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"testing"
+	"unsafe"
 
 	"github.com/racelab/racelab/internal/engine/faults"
 	"github.com/racelab/racelab/internal/engine/record"
@@ -52,6 +53,11 @@ type Runner struct {
 	features   trace.Features   // of all runs so far
 	invariants map[string]bool  // whether any run so far has completed a check of each
 	outer      testing.TB       // nil, or a test that had not failed when the runs began
+
+	test      unsafe.Pointer // the last that was guarded, or nil
+	residents []string       // notes on who takes part in runs with fresh globals
+	shrinking bool           // see perform
+	repeating bool
 }
 
 // New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
@@ -107,9 +113,10 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 		r.config.Observers = []sched.Observer{record.New()}
 	}
 
-	races.PassOn()
-	result := sched.Run(&r.config)
-	races.Drop() // a failed run's cleanups may race with what was killed
+	result, err := r.perform(c, recorded)
+	if err != nil {
+		return result, err
+	}
 
 	sched.CheckedInvariants(r.invariants)
 	r.features |= result.Features
@@ -180,4 +187,6 @@ func (r *Runner) Features() trace.Features { return r.features }
 func (r *Runner) AddFeatures(f trace.Features) { r.features |= f }
 
 // FeatureNotes tells the user of Features.
-func (r *Runner) FeatureNotes() []string { return report.FeatureNotes(r.features) }
+func (r *Runner) FeatureNotes() []string {
+	return append(report.FeatureNotes(r.features), r.residents...)
+}

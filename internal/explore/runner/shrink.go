@@ -14,6 +14,8 @@ import (
 
 // Shrink returns the script of the simplest run that it finds with the same cause.
 func (r *Runner) Shrink(ctx context.Context, failing Recording) (best choice.Script, err error) {
+	r.shrinking = true
+	defer func() { r.shrinking = false }()
 	defer catchMisuse(&err)
 	r.config.Hasty = true // the caller runs the result again
 	defer func() { r.config.Hasty = false }()

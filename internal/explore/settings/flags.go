@@ -51,6 +51,14 @@ var simFlags = []simFlag{
 		s.Stalls, err = parseDuration(text)
 		return err
 	}},
+	{protocol.EnvFresh, "give each run, and each life of a node, its own package-level variables", func(s *Settings, text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+		s.Fresh = on || s.Fresh && !s.Adopted // a test that has the option needs it
+		return nil
+	}},
 	{protocol.EnvShard, "explore only share `i/n` of the seeds, counting from 0", func(s *Settings, text string) (err error) {
 		s.Shard, err = protocol.ParseShard(text)
 		return err
@@ -78,8 +86,18 @@ func init() {
 		return
 	}
 	for _, f := range simFlags {
-		if flag.Lookup(f.name()) == nil {
-			flagValues[f.variable] = flag.String(f.name(), "", f.usage+"; also $"+f.variable)
+		usage := f.usage + "; also $" + f.variable
+		switch {
+		case flag.Lookup(f.name()) != nil:
+		case f.variable == protocol.EnvFresh: // it needs no value
+			value := new(string)
+			flagValues[f.variable] = value
+			flag.BoolFunc(f.name(), usage, func(text string) error {
+				*value = text
+				return nil
+			})
+		default:
+			flagValues[f.variable] = flag.String(f.name(), "", usage)
 		}
 	}
 }

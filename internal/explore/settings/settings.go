@@ -34,6 +34,7 @@ type Options struct {
 	MustReach  []string
 	PanicIn    []string
 	NoFaults   []string
+	Fresh      bool // each run and each life of a node has its own globals
 	Adopted    bool
 	Invalid    string // why an option's argument is wrong
 }

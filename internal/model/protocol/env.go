@@ -15,6 +15,7 @@ const (
 	EnvWorkers = "SIM_WORKERS"
 	EnvBase    = "SIM_BASE"
 	EnvStalls  = "SIM_STALLS"
+	EnvFresh   = "SIM_FRESH"  // true or false
 	EnvShard   = "SIM_SHARD"  // see ParseShard
 	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
 	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit

@@ -75,6 +75,8 @@ type Identity struct {
 	Stalls     time.Duration
 	RapidSteps int
 	Short      bool
+
+	FreshGlobals bool `json:",omitempty"`
 }
 
 // Prelude names the runs that must come first, because the failure depends on

@@ -47,6 +47,7 @@ func Marshal(o *protocol.Outcome) []byte {
 	}
 	w.count("rapid-steps", o.RapidSteps)
 	w.flag("short", o.Short)
+	w.flag("fresh-globals", o.FreshGlobals)
 
 	w.WriteByte('\n')
 	if f := o.Failure; f != nil {

@@ -154,7 +154,7 @@ func (p *parser) setting(key string, values []string) error {
 		return setRules(&o.Script.Rules, values)
 	}
 	flags := map[string]*bool{
-		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "end": new(bool),
+		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "fresh-globals": &o.FreshGlobals, "end": new(bool),
 	}
 	if flag, ok := flags[key]; ok {
 		if len(values) > 0 {

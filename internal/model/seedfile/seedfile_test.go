@@ -31,7 +31,7 @@ func whole() *protocol.Outcome {
 	return &protocol.Outcome{
 		Identity: protocol.Identity{
 			Package: "example.com/shop/queue", Test: "TestDrain/two_acks", Call: 1, GoVersion: "go1.26.8",
-			BuildMode: "race", Tags: "integration,netgo", Adopted: true, Leaks: true,
+			BuildMode: "race", Tags: "integration,netgo", Adopted: true, Leaks: true, FreshGlobals: true,
 			Stalls: 1500 * time.Microsecond, RapidSteps: 30, Short: true,
 		},
 		Failure: &trace.Failure{Kind: trace.Assertion, Message: `want "0" in flight, got 1`, Cause: "assertion drain_test.go:21"},

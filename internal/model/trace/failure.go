@@ -55,14 +55,15 @@ type Failure struct {
 	// message text, which may contain addresses.
 	Cause string
 
-	Reason   Reason    `json:",omitempty"` // empty in a failure that no single run gave
-	Detail   string    `json:",omitempty"`
-	Culprit  *Culprit  `json:",omitempty"`
-	Limit    Limit     `json:",omitzero"`
-	Waker    []Site    `json:",omitempty"` // a stack outside the world
-	Waits    []Wait    `json:",omitempty"` // the most telling first
-	Unlisted int       `json:",omitempty"` // goroutines that Waits leaves out
-	Later    []Failure `json:",omitempty"` // further assertions of the goroutine that failed
+	Reason    Reason     `json:",omitempty"` // empty in a failure that no single run gave
+	Detail    string     `json:",omitempty"`
+	Culprit   *Culprit   `json:",omitempty"`
+	Limit     Limit      `json:",omitzero"`
+	Waker     []Site     `json:",omitempty"` // a stack outside the world
+	Waits     []Wait     `json:",omitempty"` // the most telling first
+	Unlisted  int        `json:",omitempty"` // goroutines that Waits leaves out
+	Outsiders []Outsider `json:",omitempty"` // who a deadlock may be a wait for
+	Later     []Failure  `json:",omitempty"` // further assertions of the goroutine that failed
 
 	// What may have made a false alarm of it.
 	Spin     Spin   `json:",omitzero"`

@@ -94,6 +94,7 @@ func adoptedReplay(id protocol.Identity) words {
 	w.add(id.Tags != "", "--tags="+id.Tags)
 	w.add(id.Instrument != "", "--instrument="+id.Instrument)
 	w.add(id.Leaks, "--leaks")
+	w.add(!id.FreshGlobals, "--fresh=false")
 	w.add(id.Stalls > 0, "--stalls="+id.Stalls.String())
 	w.add(id.Short, "--short")
 	return append(w, packageOf(id), id.Test)
@@ -111,6 +112,7 @@ func goTest(id protocol.Identity, flags ...string) words {
 	w.add(id.Short, "-short")
 	w = append(w, packageOf(id), "-run", protocol.RunPattern(id.Test))
 	w = append(w, flags...)
+	w.add(id.FreshGlobals, "-sim.fresh")
 	w.add(id.Stalls > 0, "-sim.stalls="+id.Stalls.String())
 	w.add(id.RapidSteps != 0 && id.RapidSteps != defaultRapidSteps, fmt.Sprint("-rapid.steps=", id.RapidSteps))
 	return w

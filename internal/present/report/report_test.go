@@ -188,8 +188,12 @@ func TestCommandsRepeatTheBuild(t *testing.T) {
 	require.Contains(t, Commands(&r.Outcome), `go test -race '-gcflags=all=-N -l' -tags=a,b -short example.com/shop/properties `+
 		`-run '^TestDrain$' -sim.seed=7f3a9c0e12b45d68 -sim.stalls=1s -rapid.steps=5`)
 	r.Adopted, r.Leaks = true, true
-	require.Contains(t, Commands(&r.Outcome), `simrun replay --adopt --race --unoptimised --tags=a,b --leaks --stalls=1s --short `+
+	require.Contains(t, Commands(&r.Outcome), `simrun replay --adopt --race --unoptimised --tags=a,b --leaks --fresh=false --stalls=1s --short `+
 		`example.com/shop/properties TestDrain 7f3a9c0e12b45d68`)
+	r.FreshGlobals = true
+	require.NotContains(t, Commands(&r.Outcome), "fresh")
+	r.Adopted = false
+	require.Contains(t, Commands(&r.Outcome), " -sim.fresh ")
 }
 
 func TestControlCharactersAreEscaped(t *testing.T) {

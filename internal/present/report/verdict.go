@@ -21,6 +21,7 @@ func Word(f *trace.Failure) {
 	if f.Unlisted > 0 {
 		fmt.Fprintf(&text, "\n  and %d more", f.Unlisted)
 	}
+	text.WriteString(wordSuspects(f.Outsiders))
 	if len(f.Waker) > 0 {
 		text.WriteString("\nwoken by:")
 	}

@@ -24,6 +24,7 @@ type settings struct {
 	binary   string // built earlier
 	short    bool
 	leaks    bool
+	fresh    string // "true" or "false" if the flag was given
 	stalls   time.Duration
 	testArgs []string // what followed "--"
 }
@@ -42,6 +43,7 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.DurationVar(&s.stalls, "stalls", 0, "let up to this much virtual time pass while goroutines could run")
 	f.BoolVar(&s.leaks, "leaks", false, "with --adopt, fail a test that leaves goroutines behind")
+	f.Bool("fresh", false, "give each run, and each life of a node, its own package-level variables (the default with --adopt)")
 	f.BoolVar(&s.short, "short", false, "as go test -short")
 	s.addBuildFlags(cmd)
 	f.StringVar(&s.binary, "binary", "", "use this `file` from 'simrun build', and build nothing")
@@ -51,6 +53,9 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 func (s *settings) parse(cmd *cobra.Command, args []string) ([]string, error) {
 	if s.stalls < 0 {
 		return nil, usageError(cmd, errors.New("--stalls cannot be negative"))
+	}
+	if fresh := cmd.Flags().Lookup("fresh"); fresh != nil && fresh.Changed {
+		s.fresh = fresh.Value.String()
 	}
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, s.testArgs = args[:dash], args[dash:]
@@ -65,6 +70,9 @@ func (s *settings) call(mode protocol.Mode, pattern string, env ...string) testb
 	}
 	if s.leaks {
 		call.Env = append(call.Env, protocol.EnvLeaks+"=1")
+	}
+	if s.fresh != "" {
+		call.Env = append(call.Env, protocol.EnvFresh+"="+s.fresh)
 	}
 	if s.stalls > 0 {
 		call.Env = append(call.Env, protocol.EnvStalls+"="+s.stalls.String())

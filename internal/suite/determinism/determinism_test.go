@@ -1,6 +1,7 @@
 package determinism
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,6 +32,7 @@ type job struct {
 	Reversed       bool
 	Load           bool
 	NoAccessPoints bool
+	FreshGlobals   bool
 }
 
 // fingerprints holds the trace hash and the digest of each program's runs, by seed.
@@ -43,14 +45,23 @@ func TestSameSeedSameRun(t *testing.T) {
 		j.work(t)
 		return
 	}
+	t.Run("shared globals", func(t *testing.T) { compareProcesses(t, job{Seeds: seedCount(6)}) })
+	t.Run("fresh globals", func(t *testing.T) { compareProcesses(t, job{Seeds: seedCount(2), FreshGlobals: true}) })
+}
+
+func seedCount(usually int) int {
+	if full {
+		return 1000
+	}
+	return usually
+}
+
+// compareProcesses has the job done in many ways, and requires the same runs of each.
+func compareProcesses(t *testing.T, base job) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	again := []string{self, "-test.run=^TestSameSeedSameRun$"}
-	seeds := 6
-	if full {
-		seeds = 1000
-	}
-	want := job{Seeds: seeds}.spawn(t, again)
+	want := base.spawn(t, again)
 	require.Len(t, want, len(programs))
 
 	t.Run("different seeds differ", func(t *testing.T) {
@@ -75,14 +86,19 @@ func TestSameSeedSameRun(t *testing.T) {
 		{name: "under load", job: job{Load: true}, env: []string{"GOMAXPROCS=8"}},
 	} {
 		t.Run(variant.name, func(t *testing.T) {
-			variant.job.Seeds = seeds
+			variant.job.Seeds, variant.job.FreshGlobals = base.Seeds, base.FreshGlobals
+			if variant.job.Load && base.FreshGlobals { // which need a process that comes to rest
+				variant.job.Load = false
+				go burn(t.Context())
+			}
 			assertSame(t, want, variant.job.spawn(t, again, variant.env...))
 		})
 	}
 	t.Run("first in its process", func(t *testing.T) {
 		for _, p := range programs {
-			alone := fingerprints{p.name: {seeds: want[p.name][seeds]}}
-			assertSame(t, alone, job{Seeds: seeds, Only: p.name}.spawn(t, again))
+			j := base
+			j.Only = p.name
+			assertSame(t, fingerprints{p.name: {j.Seeds: want[p.name][j.Seeds]}}, j.spawn(t, again))
 		}
 	})
 	if !full {
@@ -90,11 +106,12 @@ func TestSameSeedSameRun(t *testing.T) {
 	}
 	goTest := []string{"go", "test", "-count=1", "-timeout=0", "-run=^TestSameSeedSameRun$"}
 	t.Run("trimpath", func(t *testing.T) {
-		assertSame(t, want, job{Seeds: seeds}.spawn(t, append(goTest, "-trimpath")))
+		assertSame(t, want, base.spawn(t, append(goTest, "-trimpath")))
 	})
 	t.Run("unoptimised", func(t *testing.T) {
 		// The optimiser decides which plain accesses there are.
-		j := job{Seeds: seeds, NoAccessPoints: true}
+		j := base
+		j.NoAccessPoints = true
 		assertSame(t, j.spawn(t, again), j.spawn(t, append(goTest, "-gcflags=all=-N -l")))
 	})
 }
@@ -135,7 +152,7 @@ func (j job) spawn(t *testing.T, command []string, env ...string) fingerprints {
 
 func (j job) work(t *testing.T) {
 	if j.Load {
-		go burn()
+		go burn(t.Context())
 		go contend()
 	}
 	order, seeds := slices.Clone(programs), make([]int, j.Seeds)
@@ -157,6 +174,9 @@ func (j job) work(t *testing.T) {
 		if j.NoAccessPoints {
 			options = append(options, sim.NoAccessPoints())
 		}
+		if j.FreshGlobals {
+			options = append(options, sim.FreshGlobals())
+		}
 		for _, seed := range seeds {
 			var digest uint64
 			run := sim.Replay(t, fmt.Sprintf("%x", seed), p.body(&digest), options...)
@@ -173,8 +193,8 @@ func (j job) work(t *testing.T) {
 }
 
 // burn keeps a core, the allocator and the map implementation busy outside the world.
-func burn() {
-	for {
+func burn(ctx context.Context) {
+	for ctx.Err() == nil {
 		numbered(100, func(i int) *int { return &i })
 		runtime.Gosched()
 	}

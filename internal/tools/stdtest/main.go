@@ -16,9 +16,11 @@ import (
 
 // exceptions are the tests that the patch is known to fail, and why that is harmless.
 var exceptions = map[string]string{
-	"TestTombstoneGrow":     "it counts allocations, and each map table has one more, for the order of insertion",
-	"TestMemHashGlobalSeed": "the process-wide hash key is fixed, so that hash/maphash repeats; each map keeps a random seed",
-	"TestSizeof":            "a goroutine's descriptor has a few more fields",
+	"TestTombstoneGrow":       "it counts allocations, and each map table has one more, for the order of insertion",
+	"TestMemHashGlobalSeed":   "the process-wide hash key is fixed, so that hash/maphash repeats; each map keeps a random seed",
+	"TestTinyAlloc":           "small values share a block only in a world",
+	"TestTinyAllocIssue37262": "small values share a block only in a world",
+	"TestSizeof":              "a goroutine's descriptor has a few more fields",
 }
 
 // dependants are not patched, but rest on what is.

@@ -37,3 +37,5 @@ func SimClaimRaces() int { return 0 }
 func SimNewRaces() int   { return 0 }
 
 func SimReportRacesTo(fd uintptr) {}
+
+func simRaceEnterCallers() {}

@@ -52,3 +52,13 @@ func SimClaimRaces() int {
 var __sanitizer_set_report_fd byte
 
 func SimReportRacesTo(fd uintptr) { racecall(&__sanitizer_set_report_fd, fd, 0, 0, 0) }
+
+func simRaceEnterCallers() {
+	pcs := make([]uintptr, 64)
+	for callers(0, pcs) == len(pcs) {
+		pcs = make([]uintptr, 2*len(pcs))
+	}
+	for i := callers(0, pcs) - 1; i >= 0; i-- {
+		racefuncenter(pcs[i])
+	}
+}

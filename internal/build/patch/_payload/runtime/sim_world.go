@@ -32,6 +32,8 @@ type SimState struct {
 	Periodic  bool
 	Fired     *SimTask
 	WokeOther bool
+	Fresh     bool
+	Aliased   bool
 	Seed      uint64
 	CrashNote string
 }

@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/racelab/racelab/internal/engine/globals"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/searcher"
+)
+
+// This file performs runs with fresh globals.
+
+// image is the world's holder's, from its first such run until Exclusively returns.
+var image *globals.Image
+
+func releaseImage() {
+	if image != nil {
+		image.Release()
+		image = nil
+	}
+}
+
+// TakeGlobals copies the program's variables, if runs are to have fresh ones and it has not yet.
+func (r *Runner) TakeGlobals() (err error) {
+	if !r.id.FreshGlobals {
+		releaseImage() // a seed file's replay may have left one
+	} else if image == nil {
+		image, err = globals.Take(r.config.Body, r.test)
+	}
+	if image != nil && r.residents == nil {
+		r.residents = report.ResidentNotes(image.Acting(), image.LeftOut)
+	}
+	r.config.Globals = image
+	var restless *globals.Restless
+	if errors.As(err, &restless) {
+		return errors.New(report.NotAtRest(restless.Who, restless.IsTest))
+	}
+	return err
+}
+
+// ShareGlobals does without fresh globals from now on.
+func (r *Runner) ShareGlobals() { r.id.FreshGlobals = false }
+
+// perform does the run that r.config describes.
+//
+// A quick run is not trusted with a failure, or once it has shown that it was too
+// quick: its seed is run again. Runs that have no seed are exact, unless they are
+// the shrinker's, whose result is run again in any case.
+func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, error) {
+	if r.id.FreshGlobals != (r.config.Globals != nil) || r.config.Globals != image {
+		if err := r.TakeGlobals(); err != nil {
+			return sched.Result{}, err
+		}
+	}
+	r.config.MayBeQuick = !recorded && !r.repeating && (c.HasSeed || r.shrinking)
+	races.PassOn()
+	result := sched.Run(&r.config)
+	races.Drop() // a failed run's cleanups may race with what was killed
+	failed := result.Failure != nil || result.Misuse != ""
+	if c.HasSeed && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
+		r.repeating = true
+		defer func() { r.repeating = false }()
+		return r.RunSeed(c.Seed, false)
+	}
+	if recorded && result.Awaited != nil && result.Failure.Kind == trace.Deadlock {
+		result.Failure.Outsiders = suspects(result.Awaited)
+	}
+	return result, nil
+}
+
+// suspects leaves out those whose copies were in the run.
+func suspects(awaited []uintptr) []trace.Outsider {
+	all := globals.Suspects(awaited)
+	if image == nil {
+		return all
+	}
+	inside := image.Acting()
+	return slices.DeleteFunc(all, func(o trace.Outsider) bool {
+		return slices.ContainsFunc(inside, func(in trace.Outsider) bool { return in.Func == o.Func && in.Started == o.Started })
+	})
+}

@@ -1,0 +1,2 @@
+// Package globals tests sim.FreshGlobals.
+package globals

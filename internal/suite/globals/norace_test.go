@@ -1,0 +1,5 @@
+//go:build !race
+
+package globals
+
+const raceEnabled = false
