@@ -18,6 +18,7 @@ const (
 	Crashes     = Fault(chaos.Crashes)     // a node crashes, and restarts later
 	Pauses      = Fault(chaos.Pauses)      // a node stands still
 	ClockFaults = Fault(chaos.ClockFaults) // a node's wall clock jumps, or its clock runs 10% fast or slow
+	PowerLosses = Fault(chaos.PowerLosses) // a node crashes, and its disks may lose what was not synced; only after simdisk.Mount
 )
 
 // String returns the name that the fault has in reports.
@@ -40,7 +41,7 @@ func Only(faults ...Fault) ChaosOption {
 		}
 		allowed[f] = true
 	}
-	return ChaosOption{func(p *chaos.Plan) { p.Faults = allowed }}
+	return ChaosOption{func(p *chaos.Plan) { p.Faults, p.Chosen = allowed, true }}
 }
 
 // Among names the hosts that faults strike. The default is every node that
@@ -67,7 +68,7 @@ func Every(d time.Duration) ChaosOption {
 // default is a minority of the hosts that it strikes, but at least one.
 func MaxDown(nodes int) ChaosOption {
 	if nodes < 1 {
-		refuse("MaxDown(%d): must be at least 1; for none, leave Crashes and Pauses out with Only", nodes)
+		refuse("MaxDown(%d): must be at least 1; for none, leave Crashes, PowerLosses and Pauses out with Only", nodes)
 	}
 	return ChaosOption{func(p *chaos.Plan) { p.MaxDown = nodes }}
 }
@@ -75,6 +76,9 @@ func MaxDown(nodes int) ChaosOption {
 // Chaos strikes links, nodes and clocks with faults for d, and blocks that long.
 // When it returns it has undone them all, so that the test can go on to check
 // that the system recovers. Faults that the test caused itself stay.
+//
+// A node is stopped either while it waits or between any two of its steps, most
+// often next to a write, a sync or a send.
 //
 // The seed decides which kinds a run has and how often, from none to many. The
 // result counts those that struck.

@@ -31,7 +31,7 @@ const (
 var (
 	// engineFolders hold the code that runs between a world's steps or under
 	// its API, and so must have no scheduling points of its own.
-	engineFolders = []string{"sim", "clock", "simnet", "internal"}
+	engineFolders = []string{"sim", "clock", "simnet", "simdisk", "internal"}
 
 	// programFolder holds racelab's own programs under simulation.
 	programFolder = "internal/suite"

@@ -65,6 +65,7 @@ var mechanism = []topic{
 	patchSockets,
 	patchNames,
 	patchHTTP,
+	patchDisk,
 	patchTesting,
 }
 

@@ -30,6 +30,9 @@ type State struct {
 	// Blocked names the task to run when the running one has to wait. It must not block.
 	Blocked func() *Task
 
+	// Syscall, if set, sees each system call of a world's goroutine first, inside Enter. Only Linux calls it.
+	Syscall func(Syscall) Syscall
+
 	Task      *Task // running now
 	Rules     uint8 // the run's choice.Rules
 	Countdown int   // plain accesses until the hook hears of one

@@ -15,6 +15,7 @@ import (
 type Faults struct {
 	w          *World
 	conditions faults.Conditions
+	atSteps    []func(*Task)
 }
 
 // Stop turns off the named faults, or all of them, for the rest of the run.

@@ -170,6 +170,9 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 	case rt.CallFileUsed:
 		w.Waiters.FileUsed()
 	case rt.CallAwaitFileLock:
+		if w.DiskCalls.awaitFileLock(w, t) {
+			return 1
+		}
 		if w.Waiters.fileWait == "" {
 			return 0 // the holder is outside the world, and will let go by itself
 		}

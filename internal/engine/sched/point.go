@@ -160,6 +160,9 @@ func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
 	if len(w.cfg.Throws) > 0 {
 		w.Faults.offerThrow(t, t.Op, t.Site, frame)
 	}
+	if len(w.Faults.atSteps) > 0 {
+		w.Faults.offerAtStep(t)
+	}
 	if w.Clock.stallBudget > 0 {
 		w.Clock.offerStall(t)
 	}

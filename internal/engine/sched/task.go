@@ -59,6 +59,7 @@ type Task struct {
 	parkedOn string
 	group    *sync.WaitGroup // that it last waited for
 	call     faults.Call
+	diskCall uint32 // its Points at its last call on a simulated disk
 
 	background   bool       // it is no leak: init or a long-lived Once started it, or an ancestor
 	inGlobalOnce bool       // the goroutine that it is starting is such a one

@@ -59,6 +59,7 @@ type World struct {
 
 	Body       Body
 	Clock      Clock
+	DiskCalls  DiskCalls
 	Faults     Faults
 	Invariants Invariants
 	Nodes      Nodes

@@ -1,14 +1,14 @@
-// Package chaos strikes the links, nodes and clocks of a run with faults that the seed chooses.
+// Package chaos strikes the links, nodes, clocks and disks of a run with faults that the seed chooses.
 package chaos
 
 import (
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/machine/disk"
 	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/machine/netsim"
-
-	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -23,16 +23,18 @@ const (
 	Crashes
 	Pauses
 	ClockFaults
+	PowerLosses
 	NumFaults
 )
 
-var faultNames = [NumFaults]string{"partition", "clog", "reset", "packet loss", "crash", "pause", "clock fault"}
+var faultNames = [NumFaults]string{"partition", "clog", "reset", "packet loss", "crash", "pause", "clock fault", disk.PowerLoss}
 
 func (f Fault) String() string { return faultNames[f] }
 
 // Plan says what Chaos may do.
 type Plan struct {
 	Faults  [NumFaults]bool
+	Chosen  bool          // the test named Faults, so one that cannot happen is a mistake
 	Hosts   []string      // nil is every node
 	Every   time.Duration // the length of a round; 0 is a twentieth of the whole
 	MaxDown int           // nodes crashed or paused at once; 0 is a minority, but at least one
@@ -67,6 +69,12 @@ type chaos struct {
 	drifted []*hosts.Host
 	counts  [NumFaults]int
 	repairs []*repair
+	over    bool
+
+	task    *sched.Task  // in Run
+	disks   *disk.Mounts // nil if the run has none
+	outages []strike     // are due, and wait for task: a power loss asks questions, which an event must not
+	steps   stepStrikes
 }
 
 type repair struct {
@@ -78,19 +86,26 @@ type repair struct {
 func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 	w := n.Enter()
 	c := newChaos(w, n, d, plan)
-	self := w.Running()
-	alarm := &events.Event{Fire: func() { w.Wake(self) }}
+	if w.Rules() >= choice.SecondRules {
+		c.strikeAtSteps()
+	}
+	alarm := &events.Event{Fire: func() { w.Wake(c.task) }}
 	for w.Now() < c.end {
 		next := min(w.Now()+c.plan.Every, c.end)
 		c.round(next - w.Now())
 		for w.Now() < next {
 			w.Clock.After(next-w.Now(), alarm)
 			w.Park("the end of Chaos")
+			for _, s := range c.outages {
+				c.strike(s)
+			}
+			c.outages = nil
 		}
 		w.Leave()
 		n.Enter() // each round's choices get a position of their own
 	}
 	defer w.Leave()
+	c.over = true
 	for _, r := range c.repairs {
 		c.carryOut(r)
 	}
@@ -104,7 +119,14 @@ func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *ch
 	if d < 0 || d/plan.Every > maxRounds {
 		w.Misuse("simnet: Chaos cannot last %v in rounds of %v; it needs from 0 to %d rounds", d, plan.Every, maxRounds)
 	}
-	c := &chaos{w: w, net: n, plan: plan, caller: w.Running().Node, end: w.Now() + d}
+	c := &chaos{w: w, net: n, plan: plan, caller: w.Running().Node, end: w.Now() + d, task: w.Running()}
+	if mounts, ok := sched.Attached[*disk.Mounts](w); ok {
+		c.disks = mounts
+	} else if plan.Chosen && plan.Faults[PowerLosses] {
+		w.Misuse("simnet: Chaos cannot cause PowerLosses in a run with no disk; call simdisk.Mount first")
+	} else {
+		c.plan.Faults[PowerLosses] = false
+	}
 	all := hosts.Of(w)
 	c.targets = all.AllNamed(plan.Hosts)
 	if plan.Hosts == nil {
@@ -130,6 +152,7 @@ func (c *chaos) round(length time.Duration) {
 			continue
 		}
 		answer := w.Choose(choice.Fault, fault.String(), 1+targets*targets*shapes*spans*moments, 0)
+		c.steps.spent[fault] = answer != 0
 		if answer == 0 {
 			continue
 		}
@@ -142,8 +165,17 @@ func (c *chaos) round(length time.Duration) {
 		s := strike{fault: fault}
 		s.a, s.b = c.targets[digit(targets)], c.targets[digit(targets)]
 		s.shape, s.moment, s.span = digit(shapes), digit(moments), digit(spans)
-		w.Clock.After(length/moments*time.Duration(s.moment), &events.Event{Fire: func() { c.strike(s) }})
+		w.Clock.After(length/moments*time.Duration(s.moment), &events.Event{Fire: func() { c.atMoment(s) }})
 	}
+}
+
+func (c *chaos) atMoment(s strike) {
+	if s.fault != PowerLosses {
+		c.strike(s)
+		return
+	}
+	c.outages = append(c.outages, s)
+	c.w.Wake(c.task)
 }
 
 func (c *chaos) strike(s strike) {
@@ -154,16 +186,21 @@ func (c *chaos) strike(s strike) {
 	}
 	every := c.plan.Every
 	span := min([spans]time.Duration{every / 4, every, 4 * every, left}[s.span], left)
-	undo, struck := c.apply(s, span)
-	if !struck {
-		return
+	if s.fault == Crashes || s.fault == Pauses || s.fault == PowerLosses {
+		c.stopNode(s, span)
+	} else if undo, struck := c.apply(s, span); struck {
+		c.book(s.fault, span, undo)
 	}
-	c.counts[s.fault]++
+}
+
+// book counts a fault, and has it undone after span. undo may be nil.
+func (c *chaos) book(fault Fault, span time.Duration, undo func()) {
+	c.counts[fault]++
 	if undo != nil {
 		r := &repair{undo: undo}
 		r.timer.Fire = func() { c.carryOut(r) }
 		c.repairs = append(c.repairs, r)
-		w.Clock.After(span, &r.timer)
+		c.w.Clock.After(span, &r.timer)
 	}
 }
 

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/machine/netsim"
 )
 
-// apply causes a fault, if it can be caused now.
+// apply causes a fault of a link or a clock, if it can be caused now.
 func (c *chaos) apply(s strike, span time.Duration) (undo func(), struck bool) {
 	n := c.net
 	switch s.fault {
@@ -21,11 +22,8 @@ func (c *chaos) apply(s strike, span time.Duration) (undo func(), struck bool) {
 		return nil, n.ResetAcross(s.barrier()) > 0
 	case Losses:
 		return n.LosePackets(s.a), true
-	case ClockFaults:
-		undo = c.upsetClock(s, span)
-	default:
-		undo = c.stopNode(s)
 	}
+	undo = c.upsetClock(s, span)
 	return undo, undo != nil
 }
 
@@ -44,27 +42,32 @@ func (s strike) barrier() *netsim.Barrier {
 	return &netsim.Barrier{From: a}
 }
 
-func (c *chaos) stopNode(s strike) (undo func()) {
+func (c *chaos) mayStop(node *sched.Node) bool {
+	return node != nil && node != c.caller && node.Up() && !node.Paused() && c.down < c.plan.MaxDown
+}
+
+// stopNode does its accounts first, since the node may be the running task's own.
+func (c *chaos) stopNode(s strike, span time.Duration) {
 	node := s.a.Node
-	if node == nil || node == c.caller || !node.Up() || node.Paused() || c.down >= c.plan.MaxDown {
-		return nil
+	if !c.mayStop(node) {
+		return
 	}
 	c.down++
-	if s.fault == Pauses {
-		node.Pause()
-		return func() {
-			c.down--
-			if node.Paused() {
-				node.Resume()
-			}
-		}
-	}
-	node.Crash()
-	return func() {
+	c.book(s.fault, span, func() {
 		c.down--
-		if !node.Up() {
+		if s.fault == Pauses {
+			node.Resume()
+		} else if !node.Up() {
 			node.Restart()
 		}
+	})
+	switch s.fault {
+	case Pauses:
+		node.Pause()
+	case Crashes:
+		node.Crash()
+	default:
+		c.disks.PowerLoss(node)
 	}
 }
 

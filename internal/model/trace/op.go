@@ -69,9 +69,11 @@ const (
 	OpReturn         Op = 61 // the body or a cleanup has returned
 	OpMapRead        Op = 62 // of a built-in map
 	OpMapWrite       Op = 63
+	OpDisk           Op = 64 // a system call on a simulated disk, unless an OpSystem stands for it
+	OpDiskRead       Op = 65
 
 	// NumOps is the next free number.
-	NumOps Op = 64
+	NumOps Op = 66
 )
 
 // Trait is a set of facts about an operation.
@@ -189,6 +191,8 @@ var ops = [1 << 8]struct {
 	OpReturn:         {Free, Direct, "return"},
 	OpMapRead:        {Accesses | Confined | Reads | Polls, Direct, "map read"},
 	OpMapWrite:       {Accesses | Confined, Direct, "map write"},
+	OpDisk:           {Outward, Direct, "disk"},
+	OpDiskRead:       {Outward | idlePoll, Direct, "disk read"},
 }
 
 func (o Op) String() string { return ops[o].name }

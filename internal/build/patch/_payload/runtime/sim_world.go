@@ -20,6 +20,7 @@ type SimTask struct {
 type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
+	Syscall   func(SimSyscall) SimSyscall
 	Task      *SimTask
 	Rules     uint8
 	Countdown int

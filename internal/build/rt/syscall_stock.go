@@ -1,0 +1,18 @@
+//go:build !racelab
+
+package rt
+
+import "unsafe"
+
+// Syscall is a system call. Unless State.Syscall sets Done, the kernel gets it, with the Args that it then has.
+type Syscall struct {
+	Trap          uintptr
+	Args          [6]uintptr
+	Low, High     uintptr // where the caller's stack was when it made the call
+	Done          bool
+	Result, Errno uintptr
+}
+
+// Argument returns what one of a call's Args points to, although the stack may
+// have moved. The result may point into the stack, so it must not be stored on the heap.
+func Argument(addr, low, high uintptr) unsafe.Pointer { return absent[unsafe.Pointer]() }

@@ -1,0 +1,58 @@
+package sched
+
+import (
+	"slices"
+
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// DiskCalls schedules the system calls that a simulated disk serves. Its callers are inside Enter.
+//
+// Such a call can lose the token while package os holds the lock of its File.
+// Those who want that lock then wait here, and not in the runtime, where the
+// whole world would wait with them.
+type DiskCalls struct {
+	inside  []*Task // have begun a call and not ended it, or were killed in one
+	waiting []*Task // for the lock of a File
+}
+
+// Begin starts a call with a scheduling point, unless the function of package os that makes it has just had one.
+func (d *DiskCalls) Begin(w *World, op trace.Op) {
+	t := w.running
+	if t == &w.root {
+		return
+	}
+	d.inside = append(d.inside, t)
+	at := site.OrNowhere(site.Of(rt.Frame(), site.AnyLibrary))
+	hadPoint := (t.Op == trace.OpSystem || t.Op == trace.OpSystemRead) && t.Site == at && t.diskCall != t.Points
+	if !hadPoint {
+		w.midStatementPoint(t, op, at, 0, nil)
+	}
+	t.diskCall = t.Points
+}
+
+// End ends the running task's call.
+func (d *DiskCalls) End(w *World) {
+	d.inside = slices.DeleteFunc(d.inside, func(t *Task) bool { return t == w.running || t.Done() })
+	for _, t := range d.waiting {
+		w.Wake(t)
+	}
+	d.waiting = d.waiting[:0]
+}
+
+// awaitFileLock parks t until a call ends, if one is under way that may hold the lock.
+func (d *DiskCalls) awaitFileLock(w *World, t *Task) (waited bool) {
+	if !slices.ContainsFunc(d.inside, func(other *Task) bool { return !other.Done() }) {
+		return false
+	}
+	d.waiting = append(d.waiting, t)
+	w.Park("a file that another goroutine is using")
+	return true
+}
+
+// MayWait reports whether the running task's call can take time. An invariant's cannot.
+func (*DiskCalls) MayWait(w *World) bool {
+	return w.running != &w.root && w.running != w.Invariants.task
+}

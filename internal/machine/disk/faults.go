@@ -1,0 +1,115 @@
+package disk
+
+import (
+	"slices"
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/events"
+	"github.com/racelab/racelab/internal/machine/disk/content"
+	"github.com/racelab/racelab/internal/machine/disk/tree"
+	"github.com/racelab/racelab/internal/model/choice"
+)
+
+// The names of the faults, as tests and reports know them.
+const (
+	PowerLoss = "power loss"
+	LostWrite = "lost write"
+	TornWrite = "torn write"
+	LostEntry = "lost folder entry"
+
+	Full       = "disk full"
+	ReadError  = "disk read error"
+	WriteError = "disk write error"
+	ShortWrite = "short write"
+	FailedSync = "failed sync"
+	FlippedBit = "flipped bit"
+	Slow       = "slow disk"
+)
+
+// Injectable lists the faults that Config.Faults may name.
+var Injectable = []string{Full, ReadError, WriteError, ShortWrite, FailedSync, FlippedBit}
+
+// offer returns which of some forms a fault takes now, from 1, or 0 if it does not happen.
+func (d *Disk) offer(fault string, forms uint64) uint64 {
+	if !slices.Contains(d.Config.Faults, fault) {
+		return 0
+	}
+	return d.w.Faults.Offer(fault, forms)
+}
+
+// inject is offer, and puts the fault in the trace.
+func (d *Disk) inject(fault string, forms uint64, n *tree.Inode) uint64 {
+	form := d.offer(fault, forms)
+	if form != 0 {
+		d.happened(fault, n)
+	}
+	return form
+}
+
+func (d *Disk) happened(fault string, n *tree.Inode) {
+	d.w.Faults.Happened(fault)
+	if d.w.Observed() {
+		d.w.NoteFault("%s: %s", fault, d.name(n.Path()))
+	}
+}
+
+// Expose may flip a bit in a range that the program is about to read or to map.
+func (d *Disk) Expose(n *tree.Inode, r content.Range) {
+	r.To = min(r.To, n.Data.Size())
+	if r.Empty() {
+		return
+	}
+	form := d.offer(FlippedBit, uint64(r.To-r.From)*8)
+	if form == 0 {
+		return
+	}
+	offset, bit := r.From+int64((form-1)/8), uint8((form-1)%8)
+	n.Data.FlipBit(offset, bit)
+	d.w.Faults.Happened(FlippedBit)
+	d.w.NoteFault("%s: bit %d of byte %d of %s", FlippedBit, bit, offset, d.name(n.Path()))
+}
+
+// dropUnsynced is what Linux does with the data that a sync failed to write: no later sync will write it.
+func (d *Disk) dropUnsynced(n *tree.Inode) {
+	n.Data.Revert(d.medium(), func(c *content.Change, _ bool) (fate content.Fate) {
+		if c.Kind != content.Resize {
+			d.noteChange("dropped by the failed sync", n, c, "")
+			fate.Lost = []content.Range{c.Range}
+		}
+		return fate
+	})
+	d.Tree.Update(n)
+}
+
+// latencyLevels is how many delays there are to choose from, the least and the greatest included.
+const latencyLevels = 16
+
+// delay takes as long as a read, a write or a sync does. Other goroutines run meanwhile.
+func (d *Disk) delay() {
+	w, least, most := d.w, d.Config.MinLatency, d.Config.MaxLatency
+	wait := least
+	if most > least {
+		level := w.Faults.Offer(Slow, latencyLevels-1)
+		if level != 0 {
+			wait += time.Duration(float64(most-least) * float64(level) / (latencyLevels - 1))
+			w.Faults.Happened(Slow)
+			w.NoteFault("%s: %s's takes %v", Slow, d.host.Name, wait)
+		}
+	}
+	if wait == 0 || !w.DiskCalls.MayWait(w) {
+		return
+	}
+	self, over := w.Running(), false
+	w.Clock.After(wait, &events.Event{Fire: func() {
+		over = true
+		w.Wake(self)
+	}})
+	for !over {
+		w.Park("the disk")
+	}
+}
+
+// pick returns a recorded number below n, each as likely as any other.
+func (d *Disk) pick(label string, n int64) int64 {
+	return int64(d.w.Choose(choice.Value, label, uint64(n), 0))
+}

@@ -1,0 +1,103 @@
+// Package disk gives each host of a run simulated disks, and injects their faults.
+// Package simdisk states the model. Callers of this package are inside Enter.
+//
+// Below it, content has a file's bytes, tree its names, and filelock its locks.
+// Above it, syscalls turns the program's system calls into its operations.
+package disk
+
+import (
+	"os"
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/machine/disk/content"
+	"github.com/racelab/racelab/internal/machine/disk/tree"
+	"github.com/racelab/racelab/internal/machine/hosts"
+)
+
+// Config describes the disks of a mount.
+type Config struct {
+	Sector   int64
+	Capacity int64
+	Ext4     bool
+	Faults   []string // those of Injectable that may happen
+
+	MinLatency, MaxLatency time.Duration
+}
+
+// Defaults returns the strict model, with no errors and no delay.
+func Defaults() Config { return Config{Sector: 512, Capacity: MaxFileSize} }
+
+// MaxFileSize is the largest file, and the capacity of a disk that was given none. Holes take no memory.
+const MaxFileSize = 1 << 44
+
+// Mounts is the sched.Device that holds those of one run.
+type Mounts struct {
+	w      *sched.World
+	all    []*Mount
+	atRisk map[*sched.Node]bool // see MayLosePower
+	losses uint64               // of power, so far
+}
+
+// Of returns the mounts of the run that w is in.
+func Of(w *sched.World) *Mounts {
+	return sched.Attach(w, func(w *sched.World) *Mounts { return &Mounts{w: w, atRisk: map[*sched.Node]bool{}} })
+}
+
+// Crash implements sched.Device. A process's death leaves its disks as they are.
+func (*Mounts) Crash(*sched.Node) {}
+
+// EndRun implements sched.Device.
+func (*Mounts) EndRun() {}
+
+// All returns the mounts, oldest first.
+func (ms *Mounts) All() []*Mount { return ms.all }
+
+// Add makes a mount at an absolute, clean path.
+func (ms *Mounts) Add(dir string, config Config) *Mount {
+	for _, other := range ms.all {
+		_, inner := tree.Below(other.Dir, dir)
+		_, outer := tree.Below(dir, other.Dir)
+		if inner || outer {
+			ms.w.Misuse("simdisk: %q overlaps %q, which this run has mounted already; one mount serves every host", dir, other.Dir)
+		}
+	}
+	m := &Mount{Dir: dir, config: config, w: ms.w, index: len(ms.all), disks: map[*hosts.Host]*Disk{}}
+	ms.all = append(ms.all, m)
+	return m
+}
+
+// Mount is a folder at which each host has a disk.
+type Mount struct {
+	Dir string
+
+	config Config
+	w      *sched.World
+	index  int
+	disks  map[*hosts.Host]*Disk
+}
+
+// On returns a host's disk, which begins empty.
+func (m *Mount) On(host *hosts.Host) *Disk {
+	d := m.disks[host]
+	if d == nil {
+		d = &Disk{Config: &m.config, Number: uint64(host.Index<<8 + m.index + 1), w: m.w, host: host}
+		d.Tree = tree.New(m.Dir, uint32(os.Geteuid()), uint32(os.Getegid()))
+		m.disks[host] = d
+	}
+	return d
+}
+
+// Disk is what one host has at one mount.
+type Disk struct {
+	Tree   *tree.Tree
+	Config *Config
+	Number uint64 // unique in the run
+
+	w    *sched.World
+	host *hosts.Host
+}
+
+func (d *Disk) medium() content.Medium {
+	return content.Medium{Sector: d.Config.Sector, Ordered: d.Config.Ext4}
+}

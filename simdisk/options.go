@@ -1,0 +1,78 @@
+package simdisk
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/racelab/racelab/internal/explore/bridge"
+	"github.com/racelab/racelab/internal/machine/disk"
+)
+
+// These name the faults, for [sim.MustReach] and [sim.T.Faults]. [sim.T.StopFaults]
+// ends those that are injected, but a power loss still loses what it likes.
+const (
+	PowerLoss = disk.PowerLoss // by any means
+	LostWrite = disk.LostWrite // a power loss took back a write or a change of size
+	TornWrite = disk.TornWrite // or some sectors of a write
+	LostEntry = disk.LostEntry // or a create, a remove or a rename
+	Slow      = disk.Slow      // a call took more than the least [Latency]
+)
+
+// These happen only if [Inject] names them. They are names as those above are.
+const (
+	Full       = disk.Full       // a call that needs room fails with ENOSPC, perhaps half done; see also [Capacity]
+	ReadError  = disk.ReadError  // a read fails with EIO
+	WriteError = disk.WriteError // a write fails with EIO, perhaps half done
+	ShortWrite = disk.ShortWrite // the system call writes only a part, and gives no error; os.File then writes the rest
+	FailedSync = disk.FailedSync // a sync fails with EIO and drops the file's unsynced data, so trying again saves nothing
+	FlippedBit = disk.FlippedBit // a stored bit changes for good, just before it is read or mapped
+)
+
+// Option adjusts the disks of a mount.
+type Option struct{ set func(*disk.Config) }
+
+// option checks its argument only when it is used, so that a test can make it outside a run.
+func option(valid bool, set func(*disk.Config), format string, args ...any) Option {
+	return Option{func(c *disk.Config) {
+		if !valid {
+			bridge.World().Misuse("simdisk: "+format, args...)
+		}
+		set(c)
+	}}
+}
+
+// Ext4 loses only what Linux's ext4 may with its default options. Beyond the
+// package's rules: changes to folders are lost only from the newest back, and any
+// sync keeps them all; an append never leaves zeros; and a file that is renamed
+// over another has its data synced first.
+func Ext4() Option { return Option{func(c *disk.Config) { c.Ext4 = true }} }
+
+// SectorSize sets how many bytes are written whole or not at all. The default is 512.
+func SectorSize(bytes int) Option {
+	const largest = 1 << 20
+	return option(bytes >= 1 && bytes <= largest, func(c *disk.Config) { c.Sector = int64(bytes) },
+		"SectorSize(%d): must be from 1 to %d", bytes, largest)
+}
+
+// Capacity limits the sum of the sizes of a disk's files, holes included. A call
+// that would pass it fails with ENOSPC, which counts as the fault [Full].
+func Capacity(bytes int64) Option {
+	return option(bytes >= 0, func(c *disk.Config) { c.Capacity = bytes }, "Capacity(%d): must not be negative", bytes)
+}
+
+// Latency makes each read, write and sync take least, or, when the seed slows it,
+// up to most. Other goroutines run meanwhile.
+func Latency(least, most time.Duration) Option {
+	return option(least >= 0 && most >= least, func(c *disk.Config) { c.MinLatency, c.MaxLatency = least, most },
+		"Latency(%v, %v): must not be negative, and the least comes first", least, most)
+}
+
+// Inject lets the seed cause the named faults: any of [Full], [ReadError],
+// [WriteError], [ShortWrite], [FailedSync] and [FlippedBit].
+func Inject(faults ...string) Option {
+	faults = slices.Clone(faults)
+	unknown := slices.ContainsFunc(faults, func(name string) bool { return !slices.Contains(disk.Injectable, name) })
+	return option(len(faults) > 0 && !unknown, func(c *disk.Config) { c.Faults = append(c.Faults, faults...) },
+		"Inject(%q): name one or more of: %s", faults, strings.Join(disk.Injectable, ", "))
+}
