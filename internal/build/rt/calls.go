@@ -32,6 +32,7 @@ const (
 	CallMap     // p is a map, and n the kind of use
 	CallOwn     // p is a timer or a semaphore; what stands in for it in this process, or 0?
 	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
+	CallSyscall // p is a Syscall that is about to be made
 )
 
 // The kinds of use of a map.
@@ -56,6 +57,10 @@ const (
 	Overflowed // the task's stack reached Go's limit
 	Abandoned
 )
+
+// FirstDiskDescriptor is the least number of a file on a simulated disk. It is above
+// any that Linux can give, so the real kernel answers a stray one with EBADF.
+const FirstDiskDescriptor = 1 << 30
 
 // Epoch is the Unix time in nanoseconds at which every run begins.
 const Epoch int64 = 946684800e9

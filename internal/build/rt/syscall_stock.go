@@ -9,6 +9,7 @@ type Syscall struct {
 	Trap          uintptr
 	Args          [6]uintptr
 	Low, High     uintptr // where the caller's stack was when it made the call
+	Replaced      [6]bool // the engine has set these Args, so they never point into that stack
 	Done          bool
 	Result, Errno uintptr
 }

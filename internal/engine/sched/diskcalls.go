@@ -18,17 +18,16 @@ type DiskCalls struct {
 	waiting []*Task // for the lock of a File
 }
 
-// Begin starts a call with a scheduling point, unless the function of package os that makes it has just had one.
+// Begin starts a call with a scheduling point, unless it has just had one as a call on a file.
 func (d *DiskCalls) Begin(w *World, op trace.Op) {
 	t := w.running
 	if t == &w.root {
 		return
 	}
 	d.inside = append(d.inside, t)
-	at := site.OrNowhere(site.Of(rt.Frame(), site.AnyLibrary))
-	hadPoint := (t.Op == trace.OpSystem || t.Op == trace.OpSystemRead) && t.Site == at && t.diskCall != t.Points
+	hadPoint := (t.Op == trace.OpSystem || t.Op == trace.OpSystemRead) && t.diskCall != t.Points
 	if !hadPoint {
-		w.midStatementPoint(t, op, at, 0, nil)
+		w.midStatementPoint(t, op, site.OrNowhere(site.Of(rt.Frame(), site.AnyLibrary)), 0, nil)
 	}
 	t.diskCall = t.Points
 }

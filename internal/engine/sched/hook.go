@@ -138,6 +138,8 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		return answer(w.Faults.dropsPooled(t))
 	case rt.CallMap:
 		w.maps.use(w, t, n, rt.Address(p), frame)
+	case rt.CallSyscall:
+		w.library.beforeSyscall(w, t, (*rt.Syscall)(p), frame)
 	case rt.CallChoose:
 		// The default rotates, so that no case starves in a shrunk run.
 		t.selects++

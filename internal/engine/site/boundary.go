@@ -41,9 +41,9 @@ func boundaryAt(pc uintptr) boundary {
 	rt.Frames(pc, func(function, file string, line int) {
 		switch role, pkg := RoleOf(file); {
 		case b.caller != nil:
-		case role.IsProgram():
+		case role.IsProgram() && !WrapsSyscall(function):
 			b.caller = Intern(trace.Site{File: file, Line: line, Func: function})
-		case role == layout.Standard && !layout.IsRuntime(pkg):
+		case role.IsProgram(), role == layout.Standard && !layout.IsRuntime(pkg):
 			b.called = function[strings.LastIndexByte(function, '/')+1:]
 		}
 	})

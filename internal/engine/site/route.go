@@ -26,7 +26,8 @@ const (
 	WeakPointers = MapWalks + 2
 	OnceCalls    = MapWalks + 3
 	Libraries    = MapWalks + 4 // all of the standard library, but not the engine
-	forbidden    = MapWalks + 5 // finds only the function given to Hide
+	SystemCalls  = MapWalks + 5 // package syscall, and x/sys
+	forbidden    = MapWalks + 6 // finds only the function given to Hide
 
 	// IntoLibrary, added to a route, lets it end at a line of an open package.
 	IntoLibrary Route = 1 << 4
@@ -45,6 +46,7 @@ var transparent = [IntoLibrary][]string{
 	MapUses:        {"maps", "net/http/header.go", "net/textproto/header.go", "net/url"},
 	WeakPointers:   {"weak"},
 	OnceCalls:      {"sync/once.go"},
+	SystemCalls:    {"syscall"},
 }
 
 // openPackages may have points inside. Their shared state is in the objects that
@@ -70,6 +72,9 @@ func (r Route) passes(pkg, file string) bool {
 	return layout.IsRuntime(pkg) || slices.Contains(through, pkg) || slices.Contains(through, pkg+"/"+path.Base(file))
 }
 
+// WrapsSyscall reports whether a function is one of x/sys's, whose lines tell a reader no more than package syscall's.
+func WrapsSyscall(function string) bool { return strings.HasPrefix(function, "golang.org/x/sys/unix.") }
+
 // resolve says what a return address means on a route: a site, nil for library
 // code, or Unknown if the caller decides.
 func resolve(pc uintptr, route Route) *Site {
@@ -89,6 +94,7 @@ func resolve(pc uintptr, route Route) *Site {
 			found = nil // how often a map hashes and compares its keys depends on its random seed
 		case role == layout.Generated, route == AnyLibrary && !role.IsProgram():
 		case role == layout.Standard && route.passes(pkg, file):
+		case route == SystemCalls && WrapsSyscall(function):
 		case role.IsProgram(), role == layout.Standard && intoLibrary && isOpen(pkg, file):
 			found = Intern(trace.Site{File: file, Line: line, Func: function})
 		case route == Route(trace.Syncs) && !intoLibrary && path.Dir(file) == hidden.dir:

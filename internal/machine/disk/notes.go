@@ -3,7 +3,6 @@ package disk
 import (
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/machine/disk/content"
@@ -63,7 +62,7 @@ func describeCaller(stack site.Stack) string {
 	own := stack.UserSite()
 	for _, frame := range stack.Visible() {
 		role, _ := site.RoleOf(frame.File)
-		if !role.IsProgram() || strings.HasPrefix(frame.Func, "golang.org/x/sys/") {
+		if !role.IsProgram() || site.WrapsSyscall(frame.Func) {
 			continue
 		}
 		if own.Own && own.Site != frame {

@@ -42,6 +42,7 @@ type kernel struct {
 type process struct {
 	owner filelock.Owner
 	cwd   *openFile // nil unless it is on a disk
+	first int       // none of kernel.descriptors before this one is its
 }
 
 // Install diverts the run's system calls, from now on.
@@ -62,8 +63,8 @@ func (k *kernel) Crash(n *sched.Node) {
 	}
 	delete(k.processes, n)
 	k.revokeMappings(p)
-	for i, d := range k.descriptors {
-		if d.process == p {
+	for i := p.first; i < len(k.descriptors); i++ {
+		if k.descriptors[i].process == p {
 			k.close(i)
 		}
 	}
@@ -84,7 +85,7 @@ func (k *kernel) newOwner() filelock.Owner {
 func (k *kernel) process() *process {
 	node := k.w.Running().Node
 	if k.processes[node] == nil {
-		k.processes[node] = &process{owner: k.newOwner()}
+		k.processes[node] = &process{owner: k.newOwner(), first: len(k.descriptors)}
 	}
 	return k.processes[node]
 }

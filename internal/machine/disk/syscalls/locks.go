@@ -7,20 +7,10 @@ import (
 	"math"
 	"syscall"
 
+	"github.com/racelab/racelab/internal/engine/filecalls"
 	"github.com/racelab/racelab/internal/machine/disk/content"
 	"github.com/racelab/racelab/internal/machine/disk/filelock"
 )
-
-// The commands for locks that belong to an open file, rather than to a process.
-const (
-	ofdGetLock     = 36
-	ofdSetLock     = 37
-	ofdSetLockWait = 38
-)
-
-func isLockCommand(command int) bool {
-	return command >= syscall.F_GETLK && command <= syscall.F_SETLKW || command >= ofdGetLock && command <= ofdSetLockWait
-}
 
 func (c *call) flock() (int64, error) {
 	want := filelock.Lock{Range: content.Everything, Owner: c.file.owner}
@@ -47,11 +37,11 @@ func (c *call) lockRange() (int64, error) {
 		return 0, err
 	}
 	want.Owner = f.owner
-	if command < ofdGetLock {
+	if command < filecalls.OFDGetLock {
 		want.Owner = c.k.process().owner
 	}
 	switch {
-	case command == syscall.F_GETLK || command == ofdGetLock:
+	case command == syscall.F_GETLK || command == filecalls.OFDGetLock:
 		if want.Mode == filelock.Unlocked {
 			return 0, syscall.EINVAL
 		}
@@ -63,7 +53,7 @@ func (c *call) lockRange() (int64, error) {
 	case want.Mode == filelock.Shared && !f.readable(), want.Mode == filelock.Exclusive && !f.writable():
 		return 0, syscall.EBADF
 	}
-	return 0, c.acquire(&f.inode.Locks, want, command == syscall.F_SETLKW || command == ofdSetLockWait)
+	return 0, c.acquire(&f.inode.Locks, want, command == syscall.F_SETLKW || command == filecalls.OFDSetLockWait)
 }
 
 func (f *openFile) parseLock(request syscall.Flock_t) (want filelock.Lock, err error) {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/racelab/racelab/internal/engine/filecalls"
 	"github.com/racelab/racelab/internal/machine/disk/content"
 	"github.com/racelab/racelab/internal/machine/disk/tree"
 )
@@ -98,7 +99,7 @@ func (k *kernel) share(data *content.File) error {
 		return nil
 	}
 	name := []byte("simdisk\x00")
-	number, _, errno := syscall.Syscall(sysMemfdCreate, uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
+	number, _, errno := syscall.Syscall(filecalls.MemfdCreate, uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
 	if errno != 0 {
 		k.w.Misuse("simdisk: mapping a file needs memfd_create, which failed: %v; if too many files are open, raise ulimit -n", errno)
 		return errno

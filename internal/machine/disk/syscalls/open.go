@@ -8,13 +8,13 @@ import (
 	"path"
 	"syscall"
 
+	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/machine/disk"
 	"github.com/racelab/racelab/internal/machine/disk/filelock"
 	"github.com/racelab/racelab/internal/machine/disk/tree"
 )
 
-// firstDescriptor is above any that Linux can give, so the real kernel answers a stray one with EBADF.
-const firstDescriptor = 1 << 30
+const firstDescriptor = rt.FirstDiskDescriptor
 
 const (
 	openPath      = 0x200000 // O_PATH

@@ -108,6 +108,7 @@ func (c *call) redirect(arg pathArg, name string) {
 	text := append([]byte(name), 0)
 	c.k.redirects = append(c.k.redirects, text)
 	c.Args[arg.path] = uintptr(unsafe.Pointer(&text[0]))
+	c.Replaced[arg.path] = true
 }
 
 func (t target) walk(follow tree.Follow) (tree.Place, error) {

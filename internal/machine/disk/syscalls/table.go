@@ -5,13 +5,8 @@ package syscalls
 import (
 	"path"
 	"syscall"
-)
 
-// Numbers that package syscall lacks, and that every architecture shares.
-const (
-	sysOpenat2    = 437
-	sysFaccessat2 = 439
-	sysFchmodat2  = 452
+	"github.com/racelab/racelab/internal/engine/filecalls"
 )
 
 // The ways in which calls name their files.
@@ -67,7 +62,7 @@ var lockRange = onFile(locks, (*call).lockRange)
 
 // refine returns the spec that a call's arguments ask for.
 func (s *spec) refine(trap uintptr, args [6]uintptr) *spec {
-	if trap == syscall.SYS_FCNTL && isLockCommand(int(int32(args[1]))) {
+	if trap == syscall.SYS_FCNTL && filecalls.IsLockCommand(int(int32(args[1]))) {
 		return lockRange
 	}
 	return s
@@ -95,7 +90,7 @@ var specs = map[uintptr]*spec{
 	syscall.SYS_FALLOCATE: onFile(changes, (*call).fallocate),
 	syscall.SYS_FSYNC:     onFile(changes, (*call).fsync),
 	syscall.SYS_FDATASYNC: onFile(changes, (*call).fsync),
-	sysSyncfs:             onFile(changes, (*call).syncfs),
+	filecalls.Syncfs:      onFile(changes, (*call).syncfs),
 	syscall.SYS_SYNC:      onlyIf(always, changes, (*call).sync),
 
 	syscall.SYS_MMAP:     onlyIf((*call).mmapConcernsDisk, locks, (*call).mmap),
@@ -107,7 +102,7 @@ var specs = map[uintptr]*spec{
 	syscall.SYS_MKDIRAT:    onPath(changes, byPathAt, func(c *call) (int64, error) { return c.mkdir(c.Args[2]) }),
 	syscall.SYS_UNLINKAT:   onPath(changes, byPathAt, func(c *call) (int64, error) { return c.unlink(c.int(2)) }),
 	syscall.SYS_RENAMEAT:   onPath(changes, byTwoPathsAt, func(c *call) (int64, error) { return c.rename(0) }),
-	sysRenameat2:           onPath(changes, byTwoPathsAt, func(c *call) (int64, error) { return c.rename(c.int(4)) }),
+	filecalls.Renameat2:    onPath(changes, byTwoPathsAt, func(c *call) (int64, error) { return c.rename(c.int(4)) }),
 	syscall.SYS_LINKAT:     onPath(changes, byTwoPathsAt, func(c *call) (int64, error) { return c.link(c.int(4)) }),
 	syscall.SYS_SYMLINKAT:  onPath(changes, []pathArg{{1, 2}}, (*call).symlink),
 	syscall.SYS_READLINKAT: onPath(looks, byPathAt, func(c *call) (int64, error) { return c.readlink(c.buffer(2)) }),
@@ -117,14 +112,14 @@ var specs = map[uintptr]*spec{
 	syscall.SYS_GETCWD:     onlyIf((*call).worksOnDisk, none, (*call).getcwd),
 
 	syscall.SYS_FSTAT:     onFile(looks, func(c *call) (int64, error) { return c.stat(1, 0) }),
-	sysFstatat:            onPath(looks, byPathAt, func(c *call) (int64, error) { return c.stat(2, c.int(3)) }),
+	filecalls.Fstatat:     onPath(looks, byPathAt, func(c *call) (int64, error) { return c.stat(2, c.int(3)) }),
 	syscall.SYS_FSTATFS:   onFile(looks, (*call).statfs),
 	syscall.SYS_STATFS:    onPath(looks, byPath, (*call).statfs),
 	syscall.SYS_FACCESSAT: onPath(looks, byPathAt, func(c *call) (int64, error) { return c.access(c.int(2), 0) }),
-	sysFaccessat2:         onPath(looks, byPathAt, func(c *call) (int64, error) { return c.access(c.int(2), c.int(3)) }),
+	filecalls.Faccessat2:  onPath(looks, byPathAt, func(c *call) (int64, error) { return c.access(c.int(2), c.int(3)) }),
 	syscall.SYS_FCHMOD:    onFile(changes, func(c *call) (int64, error) { return c.chmod(c.Args[1], 0) }),
 	syscall.SYS_FCHMODAT:  onPath(changes, byPathAt, func(c *call) (int64, error) { return c.chmod(c.Args[2], 0) }),
-	sysFchmodat2:          onPath(changes, byPathAt, func(c *call) (int64, error) { return c.chmod(c.Args[2], c.int(3)) }),
+	filecalls.Fchmodat2:   onPath(changes, byPathAt, func(c *call) (int64, error) { return c.chmod(c.Args[2], c.int(3)) }),
 	syscall.SYS_FCHOWN:    onFile(changes, func(c *call) (int64, error) { return c.chown(1, 0) }),
 	syscall.SYS_FCHOWNAT:  onPath(changes, byPathAt, func(c *call) (int64, error) { return c.chown(2, c.int(4)) }),
 	syscall.SYS_UTIMENSAT: onPath(changes, byPathAt, (*call).utimensat),
@@ -135,18 +130,18 @@ var specs = map[uintptr]*spec{
 	syscall.SYS_SYNC_FILE_RANGE: answers(nil, 0),
 
 	// Real kernels give these answers too, and package os then reads and writes instead.
-	sysCopyFileRange:     answers(syscall.ENOSYS, 0, 2),
-	syscall.SYS_SENDFILE: answers(syscall.ENOSYS, 0, 1),
-	syscall.SYS_SPLICE:   answers(syscall.EINVAL, 0, 2),
-	syscall.SYS_IOCTL:    answers(syscall.ENOTTY, 0),
+	filecalls.CopyFileRange: answers(syscall.ENOSYS, 0, 2),
+	syscall.SYS_SENDFILE:    answers(syscall.ENOSYS, 0, 1),
+	syscall.SYS_SPLICE:      answers(syscall.EINVAL, 0, 2),
+	syscall.SYS_IOCTL:       answers(syscall.ENOTTY, 0),
 
 	syscall.SYS_DUP3:              refused("dup3", []int{0, 1}, nil),
 	syscall.SYS_FGETXATTR:         refused("fgetxattr", byDescriptor, nil),
 	syscall.SYS_FSETXATTR:         refused("fsetxattr", byDescriptor, nil),
 	syscall.SYS_FLISTXATTR:        refused("flistxattr", byDescriptor, nil),
 	syscall.SYS_FREMOVEXATTR:      refused("fremovexattr", byDescriptor, nil),
-	sysPreadv2:                    refused("preadv2", byDescriptor, nil),
-	sysPwritev2:                   refused("pwritev2", byDescriptor, nil),
+	filecalls.Preadv2:             refused("preadv2", byDescriptor, nil),
+	filecalls.Pwritev2:            refused("pwritev2", byDescriptor, nil),
 	syscall.SYS_GETXATTR:          refused("getxattr", nil, byPath),
 	syscall.SYS_LGETXATTR:         refused("lgetxattr", nil, byPath),
 	syscall.SYS_SETXATTR:          refused("setxattr", nil, byPath),
@@ -160,8 +155,8 @@ var specs = map[uintptr]*spec{
 	syscall.SYS_MOUNT:             refused("mount", nil, []pathArg{{noFolder, 1}}),
 	syscall.SYS_INOTIFY_ADD_WATCH: refused("inotify_add_watch", nil, []pathArg{{noFolder, 1}}),
 	syscall.SYS_MKNODAT:           refused("mknodat (mkfifo)", nil, byPathAt),
-	sysFanotifyMark:               refused("fanotify_mark", nil, []pathArg{{3, 4}}),
-	sysNameToHandleAt:             refused("name_to_handle_at", nil, byPathAt),
-	sysOpenat2:                    refused("openat2", nil, byPathAt),
-	sysStatx:                      refused("statx", nil, byPathAt),
+	filecalls.FanotifyMark:        refused("fanotify_mark", nil, []pathArg{{3, 4}}),
+	filecalls.NameToHandleAt:      refused("name_to_handle_at", nil, byPathAt),
+	filecalls.Openat2:             refused("openat2", nil, byPathAt),
+	filecalls.Statx:               refused("statx", nil, byPathAt),
 }

@@ -5,19 +5,6 @@ import (
 	"syscall"
 )
 
-const (
-	sysFstatat        = syscall.SYS_NEWFSTATAT
-	sysFanotifyMark   = 301
-	sysNameToHandleAt = 303
-	sysSyncfs         = 306
-	sysRenameat2      = 316
-	sysMemfdCreate    = 319
-	sysCopyFileRange  = 326
-	sysPreadv2        = 327
-	sysPwritev2       = 328
-	sysStatx          = 332
-)
-
 // Only this architecture has the calls that start from the working directory. Translated C uses them.
 func init() {
 	const creating = syscall.O_CREAT | syscall.O_WRONLY | syscall.O_TRUNC

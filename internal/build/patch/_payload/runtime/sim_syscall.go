@@ -12,6 +12,7 @@ type SimSyscall struct {
 	Trap          uintptr
 	Args          [6]uintptr
 	Low, High     uintptr
+	Replaced      [6]bool
 	Done          bool
 	Result, Errno uintptr
 }
@@ -22,7 +23,7 @@ type SimSyscall struct {
 //go:nosplit
 func simDiverts() bool {
 	gp := getg()
-	return simIn(gp) && Sim.Syscall != nil && gp.simQuiet == 0 && gp.syscallsp == 0 && gp.m.locks == 0 && gp.lockedm == 0
+	return simIn(gp) && (Sim.Rules >= 2 || Sim.Syscall != nil) && gp.simQuiet == 0 && gp.syscallsp == 0 && gp.m.locks == 0 && gp.lockedm == 0
 }
 
 // simSyscall returns a result and an errno if the call is done, and else the arguments for the kernel.
@@ -36,14 +37,20 @@ func simSyscall(trap, a1, a2, a3, a4, a5, a6 uintptr) (done bool, b1, b2, b3, b4
 
 //go:noinline
 func simServeSyscall(low, high, trap, a1, a2, a3, a4, a5, a6 uintptr) (done bool, b1, b2, b3, b4, b5, b6 uintptr) {
-	SimEnter()
-	c := Sim.Syscall(SimSyscall{Trap: trap, Args: [6]uintptr{a1, a2, a3, a4, a5, a6}, Low: low, High: high})
-	SimLeave()
+	c := SimSyscall{Trap: trap, Args: [6]uintptr{a1, a2, a3, a4, a5, a6}, Low: low, High: high}
+	simCall(simCallSyscall, unsafe.Pointer(&c), 0)
+	if Sim.Syscall != nil {
+		SimEnter()
+		c = Sim.Syscall(c)
+		SimLeave()
+	}
 	if c.Done {
 		return true, c.Result, c.Errno, 0, 0, 0, 0
 	}
 	for i := range c.Args { // nothing from here on can move the stack
-		c.Args[i] = simMoved(c.Args[i], low, high)
+		if !c.Replaced[i] {
+			c.Args[i] = simMoved(c.Args[i], low, high)
+		}
 	}
 	return false, c.Args[0], c.Args[1], c.Args[2], c.Args[3], c.Args[4], c.Args[5]
 }
