@@ -215,7 +215,8 @@ func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
 	for w.Waiters.Settle(); !cond(); {
 		left := within - (w.Now() - start)
 		if left <= 0 {
-			t.Fatalf("not within %v: %s", within, name)
+			w.Verdict.FailWaiting(fmt.Sprintf("not within %v: %s", within, name))
+			runtime.Goexit()
 		}
 		w.Waiters.SettleLater(min(left, within/16+1))
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// keptSteps is how much of each end of a very long trace is kept, at least.
-const keptSteps = 100_000
-
 // Recorder is a sched.Observer that gives the run's Result its Trace and its
 // Choices. It serves one run.
 type Recorder struct {
+	Whole bool // keep every step, however long the run
+
+	thinned int // the trace before this index stays as it is
 	world   sched.View
 	trace   trace.Trace
 	choices []recordedChoice
@@ -35,13 +35,16 @@ type recordedTask struct {
 	function string
 	named    bool // from its stack, rather than from its entry point
 	lastStep int  // index in the trace, or -1
+
+	cause, link int // for its next step; see trace.Step
 }
 
 // New returns a Recorder for one run.
 func New() *Recorder {
 	return &Recorder{
-		trace: trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
-		sites: map[*site.Site]int{site.Nowhere: 0, nil: 0},
+		thinned: keptSteps,
+		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
+		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
 	}
 }
 
@@ -64,7 +67,10 @@ func (r *Recorder) Step(t *sched.Task) {
 	} else {
 		s.Site = r.siteIndex(t.Site)
 	}
-	if !t.Op.Is(trace.Resumes) {
+	if known := &r.tasks[t.ID]; t.Op.Is(trace.Resumes) {
+		s.Cause, s.Link = known.cause, known.link
+		known.cause, known.link = 0, 0
+	} else {
 		s.Object = r.objectNumber(t.Object())
 		s.From = r.callerIndex(t)
 	}
@@ -83,6 +89,29 @@ func (r *Recorder) Blocked(t *sched.Task) {
 		}
 	}
 	r.last(t).Blocked = true
+}
+
+// Woken notes what has just happened as the cause.
+func (r *Recorder) Woken(t *sched.Task) {
+	if len(r.trace.Steps) == 0 || t.ID == trace.World {
+		return
+	}
+	switch last := r.trace.Steps[len(r.trace.Steps)-1]; {
+	case last.Op == trace.OpDelivery:
+		r.tasks[t.ID].link = last.Link
+	case t.Op == trace.OpStart && t.Entry != site.Nowhere:
+		r.tasks[t.ID].cause = last.N + 1 // a go statement is counted once its goroutine exists
+	case last.Goroutine != trace.World:
+		r.tasks[t.ID].cause = last.N
+	}
+}
+
+// Switched marks the end of a turn that the goroutine did not give up itself.
+func (r *Recorder) Switched(t *sched.Task) {
+	if t.Op != trace.OpYield {
+		last := r.last(t)
+		last.Switched, last.Before, last.BeforeFrom = true, r.siteIndex(t.Site), r.callerIndex(t)
+	}
 }
 
 // Chose implements sched.Observer.
@@ -187,26 +216,14 @@ func (r *Recorder) objectNumber(object unsafe.Pointer) int {
 }
 
 func (r *Recorder) add(t *sched.Task, s trace.Step) {
-	if len(r.trace.Steps) == 3*keptSteps {
-		r.dropMiddle()
+	if len(r.trace.Steps) == r.thinned+2*keptSteps && !r.Whole {
+		r.thinMiddle()
 	}
 	s.N, s.Goroutine, s.Time = r.world.Steps(), t.ID, r.world.Now()
 	if t.ID != trace.World && (!s.Op.Is(trace.Annotates) || s.Op == trace.OpLibrary) {
 		r.tasks[t.ID].lastStep = len(r.trace.Steps)
 	}
 	r.trace.Steps = append(r.trace.Steps, s)
-}
-
-func (r *Recorder) dropMiddle() {
-	r.trace.Steps = append(r.trace.Steps[:keptSteps], r.trace.Steps[2*keptSteps:]...)
-	r.trace.Omitted += keptSteps
-	for i := range r.tasks {
-		if last := &r.tasks[i].lastStep; *last >= 2*keptSteps {
-			*last -= keptSteps
-		} else if *last >= keptSteps {
-			*last = -1
-		}
-	}
 }
 
 // last returns t's latest step, or a dummy if the trace has none.

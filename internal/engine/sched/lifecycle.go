@@ -15,6 +15,9 @@ import (
 
 // ready makes a new or woken task runnable.
 func (w *World) ready(t *Task) {
+	for _, o := range w.observers {
+		o.Woken(t)
+	}
 	if t.Node != nil && t.Node.paused {
 		t.state = held
 		return

@@ -27,6 +27,12 @@ type Observer interface {
 	// Blocked is called when t has had to wait.
 	Blocked(t *Task)
 
+	// Woken is called when t, which is new or was waiting, becomes runnable.
+	Woken(t *Task)
+
+	// Switched is called when fairness ends the turn of t, on its own stack.
+	Switched(t *Task)
+
 	// Chose announces an answer other than the default. For a switch, next is the task that runs.
 	Chose(asker *Task, c choice.Choice, next *Task)
 

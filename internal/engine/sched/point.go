@@ -47,6 +47,9 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	case op == trace.OpSleep: // about to block anyway
 	case yield:
 		if w.queue.head != nil {
+			for _, o := range w.observers {
+				o.Switched(t)
+			}
 			w.handOver(t, w.pick(t, true))
 		}
 	case !w.noPreempt && !w.meter.Forcing():

@@ -132,6 +132,7 @@ func waitOf(g Goroutine, kind trace.Kind, active bool) (trace.Wait, []trace.Site
 		at = g.Started
 	}
 	wait := trace.Wait{Goroutine: g.ID, Site: at, Started: g.Started, Holders: g.Holders[:min(len(g.Holders), mostHolders)]}
+	wait.Library = libraryLine(stack, at)
 	switch {
 	case g.Paused:
 		wait.For = "paused"

@@ -106,7 +106,7 @@ func (l *link) happens(fault string, odds float64) bool {
 
 func (l *link) noteFault(fault string) {
 	if l.net.w.Observed() {
-		l.net.w.NoteFault("%s -> %s: %s", l.from.Name, l.to.Name, fault)
+		l.net.w.Note(trace.Step{Op: trace.OpFault, Text: l.from.Name + " -> " + l.to.Name + ": " + fault, Minor: true})
 	}
 }
 

@@ -100,6 +100,7 @@ type Wait struct {
 	For       string // "lock", "chan receive", ...; or, unless it is Blocked, "spinning", "paused", ...
 	Blocked   bool
 	Site      Site
+	Library   Site     `json:",omitzero"` // where it waits inside a library that Site called
 	Started   Site     `json:",omitzero"` // its go statement
 	Holders   []Holder `json:",omitempty"`
 }

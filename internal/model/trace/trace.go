@@ -42,11 +42,14 @@ type Step struct {
 	Time      time.Duration // virtual, since the run began
 	Object    int           `json:",omitempty"` // numbers channels, locks and addresses by first use, from 1
 	Text      string        `json:",omitempty"` // a log line, a fault's name, a message's description
-	Link      int           `json:",omitempty"` // shared by a message and its delivery
+	Link      int           `json:",omitempty"` // shared by a message, its delivery and the resumption that it causes
 	Node      string        `json:",omitempty"` // the host, for a message or a delivery
 	Blocked   bool          `json:",omitempty"` // the goroutine had to wait here
 	Preempted bool          `json:",omitempty"` // the goroutine was preempted after this step
-	Before    int           `json:",omitempty"` // if Preempted: the site of the step it was about to take
+	Switched  bool          `json:",omitempty"` // the scheduler ended its turn after this step, for fairness
+	Minor     bool          `json:",omitempty"` // the fault befell one packet or one write
+	Cause     int           `json:",omitempty"` // the N of the step that started or woke the goroutine
+	Before    int           `json:",omitempty"` // if Preempted or Switched: the site of the step it was about to take
 
 	// Where Site or Before is in the standard library, these are the program's lines that called it, if any did.
 	From       int `json:",omitempty"`

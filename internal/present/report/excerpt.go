@@ -1,205 +1,181 @@
 package report
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// These limits bound the excerpt. Where there are too many of something, it
-// keeps the first few and, nearer the failure, more of the last.
+// An excerpt takes what matters most first, and stops when its room is full.
+// Where there are too many of something, it keeps the first few and, nearer the
+// failure, more of the last.
 const (
-	wholeRun       = 24 // a run with this few steps is shown in full
-	maxPreemptions = 6
-	maxFaults      = 8
-	maxLogs        = 40
-	maxWaits       = 8
-	maxConflicts   = 4 // per preemption
-	beforeFailure  = 5
-	lastMessages   = 4
-	maxStepLines   = 6
-	maxStepWidth   = 200
+	wholeRun        = 24 // a run with this few steps is shown in full
+	surePreemptions = 3  // shown even if there is no room
+	maxPreemptions  = 6
+	maxSwitches     = 2
+	maxFaults       = 4 // the list above the steps has them all
+	firstLogs       = 8 // that come before the causes; the rest take what room is left
+	maxWaits        = 4
+	maxConflicts    = 4 // per preemption
+	beforeFailure   = 5
+	lastMessages    = 4
 )
 
-// selection is the steps of a trace that an excerpt may show, and which it does.
-type selection struct {
-	steps []trace.Step
-	shown []bool
-}
+// forcedTurn is a switch that the scheduler made by itself, for fairness.
+const forcedTurn = "forced turn"
 
-// excerpt returns the steps that explain the failure: those around each
-// preemption and fault, those that lead to the failure, and the logs.
-func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool) string {
-	sel := candidates(t, withDraws)
+// excerpt selects the steps that explain a failure, in about so many lines.
+func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool, room int) *selection {
+	sel := newSelection(t, f, withDraws)
+	sel.room = room
+	end := len(sel.steps) - 1
 	if len(sel.steps) <= wholeRun {
-		sel.around(0, 0, wholeRun)
+		sel.show(span(0, end)...)
+		return sel
 	}
-	for _, i := range sel.find(maxPreemptions, func(s trace.Step) bool { return s.Preempted }) {
-		sel.preemption(i)
-	}
-	for _, i := range sel.find(maxFaults, func(s trace.Step) bool { return s.Op == trace.OpFault || s.Op == trace.OpStall }) {
-		sel.around(i, 1, 2)
-		if next := slices.IndexFunc(sel.steps[i:], isMessage); next >= 0 {
-			sel.shown[i+next] = true
+	sel.show(end-1, end)
+	preempted := ends(sel.find(func(s trace.Step) bool { return s.Preempted }), maxPreemptions)
+	for n, i := range slices.Backward(preempted) {
+		if len(preempted)-n <= surePreemptions {
+			sel.show(sel.window(i, 1)...)
 		}
+		sel.offer(sel.window(i, 1)...)
 	}
-	for _, op := range []trace.Op{trace.OpLog, trace.OpDraw} {
-		for _, i := range sel.find(maxLogs, func(s trace.Step) bool { return s.Op == op }) {
-			sel.shown[i] = true
-		}
+	starts := sel.showWaits(f)
+	for _, i := range sel.splittingSwitches() {
+		sel.offer(sel.window(i, 1)...)
 	}
-	sel.around(len(sel.steps)-1, beforeFailure, 0)
+	faults := ends(sel.find(func(s trace.Step) bool { return isFault(s) && !s.Minor }), maxFaults)
+	logs := sel.rankLogs(f)
+	sel.offerEach(ends(sel.find(is(trace.OpDraw)), room/2))
+	sel.offerEach(logs[:min(len(logs), firstLogs)])
+	sel.offerEach(faults)
+	sel.offerCauses(append(starts, end))
+
+	// The rest is context.
+	for _, i := range preempted {
+		sel.offer(sel.window(i, maxConflicts)...)
+		sel.offer(i-1, i+1, i+2)
+	}
+	sel.offer(span(end-beforeFailure, end)...)
+	for _, i := range faults {
+		sel.offer(i-1, i+1, i+2)
+	}
 	// Between nodes, the last messages and the last wait say more than the last steps.
-	messages := sel.find(len(sel.steps), isMessage)
-	for _, i := range messages[max(len(messages)-lastMessages, 0):] {
-		sel.shown[i] = true
-	}
-	sel.last(func(s trace.Step) bool { return s.Op == trace.OpTime })
-	if f != nil {
-		for _, w := range f.Waits[:min(len(f.Waits), maxWaits)] {
-			sel.wait(t, w)
-		}
-	}
-	return sel.render(t)
+	messages := sel.find(is(trace.OpMessage))
+	sel.offerEach(messages[max(len(messages)-lastMessages, 0):])
+	sel.offer(sel.before(end, is(trace.OpTime)))
+	sel.offerEach(logs)
+	return sel
 }
 
-func isMessage(s trace.Step) bool { return s.Op == trace.OpMessage }
+func span(from, to int) (indexes []int) {
+	for i := from; i <= to; i++ {
+		indexes = append(indexes, i)
+	}
+	return indexes
+}
 
-// candidates drops what no reader needs: goroutines that merely carry on or
-// exit, and whatever follows the failure.
-func candidates(t *trace.Trace, withDraws bool) *selection {
-	var steps []trace.Step
-	waiting := map[int]bool{}
-	for _, s := range t.Steps {
-		dull := s.Op == trace.OpExit || s.Op == trace.OpResume && !waiting[s.Goroutine] || s.Op == trace.OpDraw && !withDraws
-		if !isAnnotation(s) {
-			waiting[s.Goroutine] = s.Blocked
+// ends cuts a list down to its first quarter and last three quarters of limit.
+func ends(list []int, limit int) []int {
+	if extra := len(list) - limit; extra > 0 {
+		return slices.Delete(list, limit/4, limit/4+extra)
+	}
+	return list
+}
+
+// window returns what a switch opened: where the goroutine stopped, where it went
+// on, and the first steps of others on its objects in between, or else their first step.
+func (sel *selection) window(i, conflicts int) []int {
+	stopped := sel.steps[i]
+	end := sel.after(i, by(stopped.Goroutine))
+	objects := []int{stopped.Object}
+	if end < len(sel.steps) {
+		objects = append(objects, sel.steps[end].Object)
+	}
+	var between []int
+	for j := i + 1; j < end && len(between) <= conflicts; j++ {
+		if object := sel.steps[j].Object; object != 0 && slices.Contains(objects, object) {
+			between = append(between, j)
 		}
-		if !dull || s.Preempted || s.Blocked {
-			steps = append(steps, s)
+	}
+	if between == nil {
+		between = []int{i + 1}
+	}
+	return append(between, i, end)
+}
+
+// splittingSwitches returns the first forced turns that part two steps on one object.
+func (sel *selection) splittingSwitches() (found []int) {
+	for _, i := range sel.find(func(s trace.Step) bool { return s.Switched }) {
+		s := sel.steps[i]
+		next := sel.after(i, by(s.Goroutine))
+		if next < len(sel.steps) && s.Object != 0 && sel.steps[next].Object == s.Object && s.Op.Is(trace.Reads) && !sel.steps[next].Op.Is(trace.Reads) {
+			found = append(found, i)
 		}
-		if s.Op == trace.OpFail {
+		if len(found) == maxSwitches {
 			break
 		}
 	}
-	return &selection{steps, make([]bool, len(steps))}
-}
-
-// find returns the places of at most limit matching steps.
-func (sel *selection) find(limit int, match func(trace.Step) bool) []int {
-	var found []int
-	for i, s := range sel.steps {
-		if match(s) {
-			found = append(found, i)
-		}
-	}
-	if extra := len(found) - limit; extra > 0 {
-		return slices.Delete(found, limit/4, limit/4+extra)
+	if found == nil {
+		return ends(sel.find(func(s trace.Step) bool { return s.Switched }), 1)
 	}
 	return found
 }
 
-func (sel *selection) around(i, before, after int) {
-	for j := max(i-before, 0); j <= min(i+after, len(sel.steps)-1); j++ {
-		sel.shown[j] = true
+// showWaits shows where goroutines got stuck, and where others took what they need. It returns the former.
+func (sel *selection) showWaits(f *trace.Failure) (stuck []int) {
+	if f == nil || f.Kind == trace.Assertion {
+		return nil
 	}
-}
-
-// preemption shows the window that a preemption opened: where the goroutine
-// stopped, where it went on, and who touched its objects in between.
-func (sel *selection) preemption(i int) {
-	sel.around(i, 1, 2)
-	stopped := sel.steps[i]
-	end := i + 1
-	for end < len(sel.steps) && sel.steps[end].Goroutine != stopped.Goroutine {
-		end++
-	}
-	objects := []int{stopped.Object}
-	if end < len(sel.steps) {
-		sel.around(end, 0, 1)
-		objects = append(objects, sel.steps[end].Object)
-	}
-	conflicts := 0
-	for j := i + 1; j < end && conflicts < maxConflicts; j++ {
-		if object := sel.steps[j].Object; object != 0 && slices.Contains(objects, object) {
-			sel.shown[j] = true
-			conflicts++
-		}
-	}
-}
-
-// wait shows where a goroutine got stuck, and where others took what it needs.
-func (sel *selection) wait(t *trace.Trace, w trace.Wait) {
-	sel.last(func(s trace.Step) bool { return s.Goroutine == w.Goroutine && !isAnnotation(s) })
-	for _, h := range w.Holders[:min(len(w.Holders), 2)] {
-		sel.last(func(s trace.Step) bool {
-			return s.Goroutine == h.Goroutine && !isAnnotation(s) && SiteOf(t, s.Site) == h.Since
-		})
-	}
-}
-
-func (sel *selection) last(match func(trace.Step) bool) {
-	for i, s := range slices.Backward(sel.steps) {
-		if match(s) {
-			sel.shown[i] = true
-			return
-		}
-	}
-}
-
-func (sel *selection) render(t *trace.Trace) string {
-	// A remark would take as much room as a lone hidden step.
-	var shown []trace.Step
-	for i, s := range sel.steps {
-		if (i == 0 || sel.shown[i-1]) && i+1 < len(sel.steps) && sel.shown[i+1] {
-			sel.shown[i] = true
-		}
-		if sel.shown[i] {
-			shown = append(shown, s)
-		}
-	}
-	out := table{trace: t, lines: maxStepLines, width: maxStepWidth}
-	out.nameObjects(shown)
-	hiddenFrom, lastN := 0, 0
-	for i, s := range sel.steps {
-		if !sel.shown[i] {
+	for _, w := range f.Waits[:min(len(f.Waits), maxWaits)] {
+		i := sel.before(len(sel.steps), by(w.Goroutine))
+		if i < 0 {
 			continue
 		}
-		if hidden := sel.steps[hiddenFrom:i]; len(hidden) > 0 {
-			steps := s.N - lastN
-			if !isAnnotation(s) {
-				steps--
-			}
-			out.remark("... %s", describeHidden(hidden, steps))
+		stuck = append(stuck, i)
+		sel.show(i)
+		for _, h := range w.Holders[:min(len(w.Holders), 2)] {
+			sel.show(sel.before(len(sel.steps), func(s trace.Step) bool { return by(h.Goroutine)(s) && SiteOf(sel.trace, s.Site) == h.Since }))
 		}
-		out.add(s, "")
-		hiddenFrom, lastN = i+1, s.N
 	}
-	return out.String()
+	return stuck
 }
 
-// describeHidden counts what an elision hides, so that nothing notable goes unmentioned.
-func describeHidden(hidden []trace.Step, steps int) string {
-	counts := map[string]int{}
-	for _, s := range hidden {
-		if s.Preempted {
-			counts["preemption"]++
-		}
-		switch s.Op {
-		case trace.OpFault, trace.OpStall, trace.OpLog, trace.OpDraw:
-			counts[s.Op.String()]++
-		case trace.OpMessage:
-			counts["message"]++
-		}
+// rankLogs returns the logs, the most telling first: those that share rare words
+// with the failure's message, then the latest.
+func (sel *selection) rankLogs(f *trace.Failure) []int {
+	logs := sel.find(is(trace.OpLog))
+	if f == nil {
+		return logs
 	}
-	text := Count(steps, "step")
-	if steps <= 0 {
-		text = Count(len(hidden), "event")
-	}
-	for _, noun := range []string{"preemption", "fault", "stall", "message", "draw", "log"} {
-		if counts[noun] > 0 {
-			text += ", " + Count(counts[noun], noun)
+	wanted, counts := words(f.Message), map[string]int{}
+	shared := make(map[int][]string, len(logs))
+	for _, i := range logs {
+		for _, word := range words(sel.steps[i].Text) {
+			if _, ok := slices.BinarySearch(wanted, word); ok {
+				counts[word]++
+				shared[i] = append(shared[i], word)
+			}
 		}
 	}
-	return text
+	score := func(i int) (sum float64) {
+		for _, word := range shared[i] {
+			sum += 1 / float64(counts[word])
+		}
+		return sum
+	}
+	slices.SortFunc(logs, func(a, b int) int { return cmp.Or(cmp.Compare(score(b), score(a)), b-a) })
+	return logs
+}
+
+// words returns the distinct words of a text, sorted.
+func words(text string) []string {
+	all := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,:;"'()[]=`, r) })
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	storyLines      = 40 // a screen; a long message or list of faults may go past it
+	leastRoom       = 16 // for the steps
 	maxMessageLines = 80 // room for a race report with both stacks
 	maxMessageWidth = 1000
 	maxStackFrames  = 12
@@ -42,8 +44,14 @@ func tell(o *protocol.Outcome, facts []string) string {
 	if fit {
 		facts = append(facts, draws...)
 	}
+	facts = append(facts, forcedTurns(o.Trace, o.Failure)...)
 	head := join(Verdict(o.Failure), strings.Join(facts, "; "), doubts(o.Failure))
-	steps := excerpt(o.Trace, o.Failure, !fit)
+	if all := newSelection(o.Trace, o.Failure, !fit).steps; len(all) > wholeRun {
+		head = join(append([]string{head}, faultList(all)...)...)
+	}
+	head = join(append([]string{head}, waitList(o.Trace, o.Failure)...)...)
+	room := max(storyLines-strings.Count(head+"\n\n", "\n")-1, leastRoom) // one line heads the table
+	steps := excerpt(o.Trace, o.Failure, !fit, room).render()
 	if steps == "" {
 		return head
 	}
@@ -142,6 +150,15 @@ func history(o *protocol.Outcome) []string {
 		return append(facts, interference(o.Script, o.PreemptionsWas, o.FaultsWas)...)
 	}
 	return append(facts, interference(o.Script, 0, 0)...)
+}
+
+// forcedTurns counts the switches that were not the search's choice, since a failure may need those too.
+func forcedTurns(t *trace.Trace, f *trace.Failure) []string {
+	sel := newSelection(t, f, false)
+	if n := len(sel.find(func(s trace.Step) bool { return s.Switched })); n > 0 {
+		return []string{Count(n, forcedTurn)}
+	}
+	return nil
 }
 
 // drawSummary returns rapid's draws, and whether they fit on one line.

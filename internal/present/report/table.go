@@ -57,10 +57,14 @@ func (t *table) add(s trace.Step, source string) {
 		r.what[0] += ", waits"
 	}
 	t.rows = append(t.rows, r)
-	if !s.Preempted {
+	switch {
+	case s.Preempted:
+		t.remark("-- preempted --")
+	case s.Switched:
+		t.remark("-- %s --", forcedTurn)
+	default:
 		return
 	}
-	t.remark("-- preempted --")
 	if next := Where(t.trace, s.Before, s.BeforeFrom); next != "" {
 		t.rows[len(t.rows)-1].remark += Line(fmt.Sprintf(" %s stops before %s", r.who, next))
 	}

@@ -15,11 +15,13 @@ func Word(f *trace.Failure) {
 	for _, later := range f.Later {
 		fmt.Fprintf(&text, "\n%s: %s", later.Site, wordReason(&later))
 	}
-	for _, wait := range f.Waits {
-		text.WriteString("\n  " + wordWait(wait, f.Kind))
-	}
-	if f.Unlisted > 0 {
-		fmt.Fprintf(&text, "\n  and %d more", f.Unlisted)
+	if f.Kind != trace.Assertion { // there the waits are background, and the report lists them
+		for _, wait := range f.Waits {
+			text.WriteString("\n  " + wordWait(wait, f.Kind))
+		}
+		if f.Unlisted > 0 {
+			fmt.Fprintf(&text, "\n  and %d more", f.Unlisted)
+		}
 	}
 	text.WriteString(wordSuspects(f.Outsiders))
 	if len(f.Waker) > 0 {
@@ -92,6 +94,9 @@ func wordWait(wait trace.Wait, kind trace.Kind) string {
 		verb = "waits for"
 	}
 	text := fmt.Sprintf("%s %s %s at %s", wait.Name, verb, wait.For, wait.Site)
+	if wait.Library.File != "" {
+		text += " > " + wait.Library.String()
+	}
 	for i, holder := range wait.Holders {
 		text += wordHolder(holder, i == 0)
 	}

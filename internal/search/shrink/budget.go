@@ -23,6 +23,8 @@ var (
 	wordBudget  = budget{steps: 4_000_000, minRuns: 150, maxRuns: 8000} // each number takes a binary search
 	faultBudget = budget{steps: 3_000_000, minRuns: 150, maxRuns: 3000}
 
+	outlineBudget = budget{steps: 20_000_000, minRuns: 200, maxRuns: 1000} // only for large runs, which have more time
+
 	// These sample schedules at random, and usually find nothing.
 	fewerBudget     = budget{steps: 2_000_000, minRuns: 60, maxRuns: 2000}
 	retryWordBudget = budget{steps: 1_000_000, minRuns: 0, maxRuns: 4000}

@@ -54,6 +54,7 @@ func Shrink(ctx context.Context, r Runner, failing Attempt) Attempt {
 		return failing
 	}
 	s.route = route
+	s.cutToOutline()
 
 	// The passes that do most for each run come first, in case time is short.
 	searched := false // the costly passes have found nothing near the best run
@@ -84,6 +85,7 @@ type shrinker struct {
 	ctx    context.Context
 	guide  *mutate.Guide
 	random *rand.Rand
+	aids   Aids
 
 	// Only keep changes these, and together. best always has the original's kind
 	// and cause of failure, has been seen to replay, and only ever gets simpler.

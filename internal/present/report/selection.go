@@ -1,0 +1,188 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+const (
+	maxStepLines = 6
+	maxStepWidth = 200
+)
+
+// selection is the steps of a trace that an excerpt may show, and which it does.
+type selection struct {
+	trace *trace.Trace
+	steps []trace.Step
+	shown []int // indexes into steps, ascending
+	room  int   // lines for the whole table
+}
+
+// newSelection drops what no reader needs: goroutines that merely carry on or exit,
+// the inside of a library call, and whatever follows the failure, or the start of a hang.
+func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
+	sel := &selection{trace: t}
+	last, hung := f.HangStep(t)
+	waiting := map[int]bool{}
+	var before trace.Step
+	for _, s := range t.Steps {
+		sameCall := s.Op.Is(trace.Calls) && s.Goroutine == before.Goroutine && s.Site == before.Site && s.Text == before.Text
+		dull := s.Op == trace.OpExit || s.Op == trace.OpResume && !waiting[s.Goroutine] || s.Op == trace.OpDraw && !withDraws ||
+			s.From != 0 && s.Op != trace.OpResume || sameCall
+		if !isAnnotation(s) {
+			waiting[s.Goroutine] = s.Blocked
+		}
+		before = s
+		if s.Op == trace.OpFail {
+			sel.steps = append(sel.steps, s)
+			break
+		}
+		if (!hung || s.N < last || s.N == last && !isAnnotation(s)) && (!dull || s.Preempted || s.Switched || s.Blocked) {
+			sel.steps = append(sel.steps, s)
+		}
+	}
+	return sel
+}
+
+// show adds steps, whatever room they take. It passes over indexes that are out of range.
+func (sel *selection) show(indexes ...int) {
+	for _, i := range indexes {
+		if at, there := slices.BinarySearch(sel.shown, i); !there && i >= 0 && i < len(sel.steps) {
+			sel.shown = slices.Insert(sel.shown, at, i)
+		}
+	}
+}
+
+// offer adds steps if there is room for them all.
+func (sel *selection) offer(indexes ...int) bool {
+	before := slices.Clone(sel.shown)
+	sel.show(indexes...)
+	fits := sel.lineCount() <= sel.room
+	if !fits {
+		sel.shown = before
+	}
+	return fits
+}
+
+// offerEach adds steps one at a time, until one does not fit.
+func (sel *selection) offerEach(indexes []int) {
+	for _, i := range indexes {
+		if !sel.offer(i) {
+			return
+		}
+	}
+}
+
+func (sel *selection) lineCount() (count int) {
+	next := 0
+	for _, i := range sel.shown {
+		if i > next {
+			count++ // the remark on what is hidden
+		}
+		count += sel.height(i)
+		next = i + 1
+	}
+	return count
+}
+
+func (sel *selection) height(i int) int {
+	s := sel.steps[i]
+	height := len(lines(s.Text, maxStepLines, maxStepWidth))
+	if s.Preempted || s.Switched {
+		height++
+	}
+	return height
+}
+
+// find returns the indexes of the matching steps.
+func (sel *selection) find(match func(trace.Step) bool) (found []int) {
+	for i, s := range sel.steps {
+		if match(s) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// before returns the last matching step before an index, or -1.
+func (sel *selection) before(i int, match func(trace.Step) bool) int {
+	for i--; i >= 0 && !match(sel.steps[i]); i-- {
+	}
+	return i
+}
+
+// after returns the first matching step after an index, or len(steps).
+func (sel *selection) after(i int, match func(trace.Step) bool) int {
+	for i++; i < len(sel.steps) && !match(sel.steps[i]); i++ {
+	}
+	return i
+}
+
+func by(goroutine int) func(trace.Step) bool {
+	return func(s trace.Step) bool { return s.Goroutine == goroutine && !isAnnotation(s) }
+}
+
+func is(op trace.Op) func(trace.Step) bool {
+	return func(s trace.Step) bool { return s.Op == op }
+}
+
+func (sel *selection) render() string {
+	// A remark would take as much room as a lone hidden step.
+	next := 0
+	for _, i := range slices.Clone(sel.shown) {
+		if i == next+1 && sel.height(next) == 1 {
+			sel.show(next)
+		}
+		next = i + 1
+	}
+	var shown []trace.Step
+	for _, i := range sel.shown {
+		shown = append(shown, sel.steps[i])
+	}
+	out := table{trace: sel.trace, lines: maxStepLines, width: maxStepWidth}
+	out.nameObjects(shown)
+	hiddenFrom, lastN := 0, 0
+	for _, i := range sel.shown {
+		s := sel.steps[i]
+		hidden, steps := sel.steps[hiddenFrom:i], s.N-lastN
+		if !isAnnotation(s) {
+			steps--
+		}
+		if len(hidden) > 0 || s.Op == trace.OpFail && steps > wholeRun {
+			out.remark("... %s", describeHidden(hidden, steps))
+		}
+		out.add(s, "")
+		hiddenFrom, lastN = i+1, s.N
+	}
+	return out.String()
+}
+
+// describeHidden counts what an elision hides, so that nothing notable goes unmentioned.
+func describeHidden(hidden []trace.Step, steps int) string {
+	counts := map[string]int{}
+	for _, s := range hidden {
+		if s.Preempted {
+			counts["preemption"]++
+		}
+		if s.Switched {
+			counts[forcedTurn]++
+		}
+		switch s.Op {
+		case trace.OpFault, trace.OpStall, trace.OpLog, trace.OpDraw:
+			counts[s.Op.String()]++
+		case trace.OpMessage:
+			counts["message"]++
+		}
+	}
+	text := Count(steps, "step")
+	if steps <= 0 {
+		text = Count(len(hidden), "event")
+	}
+	for _, noun := range []string{"preemption", forcedTurn, "fault", "stall", "message", "draw", "log"} {
+		if counts[noun] > 0 {
+			text += ", " + Count(counts[noun], noun)
+		}
+	}
+	return text
+}
