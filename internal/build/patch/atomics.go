@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/racelab/racelab/internal/build/rt"
+
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -42,11 +44,20 @@ func patchAtomics(t *tree) {
 	for _, path := range []string{dir + "type.go", dir + "value.go"} {
 		for _, fn := range t.funcs(path) {
 			if op, ok := atomicOps[fn.Name.Name]; ok && fn.Recv != nil {
-				t.enter(path, funcName(fn), call(op, fn.Recv.List[0].Names[0].Name))
+				t.enter(path, funcName(fn), atomicCall(op, fn.Recv.List[0].Names[0].Name, strings.Split(funcName(fn), ".")[0]))
 				t.callRaw(path, fn)
 			}
 		}
 	}
+}
+
+// atomicCall is call for an atomic of the named type, so that traces can show its value.
+func atomicCall(op trace.Op, object, typ string) string {
+	kind := map[string]int{
+		"Int32": rt.AtomicInt32, "Uint32": rt.AtomicUint32, "Int64": rt.AtomicInt64, "Uint64": rt.AtomicUint64,
+		"Bool": rt.AtomicBool, "Pointer": rt.AtomicPointer,
+	}[typ]
+	return fmt.Sprintf("simCall(%d, simPointer(%s), %d)", op, object, kind)
 }
 
 func (t *tree) giveBody(path string, fn *ast.FuncDecl) {
@@ -67,7 +78,7 @@ func (t *tree) giveBody(path string, fn *ast.FuncDecl) {
 		forward = "return " + forward
 	}
 	end := offset(fn.End())
-	t.splice(path, span{end, end}, fmt.Sprintf(" { %s; %s }", call(atomicOps[parts[1]], args[0]), forward))
+	t.splice(path, span{end, end}, fmt.Sprintf(" { %s; %s }", atomicCall(atomicOps[parts[1]], args[0], parts[2]), forward))
 
 	raw := "func raw" + string(t.open(path).text[offset(fn.Name.Pos()):end])
 	if parts[2] != "Pointer" {

@@ -43,6 +43,16 @@ const (
 	MapClone
 )
 
+// The kinds of atomic, which the hook gets as n. The rest are 0.
+const (
+	AtomicInt32 = 1 + iota
+	AtomicUint32
+	AtomicInt64
+	AtomicUint64
+	AtomicBool
+	AtomicPointer
+)
+
 // Answers to a TryLock.
 const (
 	Granted = 1

@@ -17,6 +17,7 @@ import (
 type Recorder struct {
 	Whole bool // keep every step, however long the run
 
+	pending pendingValue
 	thinned int // the trace before this index stays as it is
 	world   sched.View
 	trace   trace.Trace
@@ -57,7 +58,10 @@ func (r *Recorder) Started(t *sched.Task) {
 }
 
 // Arrived implements sched.Observer.
-func (r *Recorder) Arrived(t *sched.Task) { r.learnName(t) }
+func (r *Recorder) Arrived(t *sched.Task) {
+	r.finishValue()
+	r.learnName(t)
+}
 
 // Step implements sched.Observer.
 func (r *Recorder) Step(t *sched.Task) {
@@ -78,10 +82,12 @@ func (r *Recorder) Step(t *sched.Task) {
 		_, s.Text = site.Boundary(rt.Frame())
 	}
 	r.add(t, s)
+	r.noteValue(t)
 }
 
 // Blocked marks the step at which t has had to wait. Library code waits without taking a step.
 func (r *Recorder) Blocked(t *sched.Task) {
+	r.finishValue()
 	if !t.AtPoint() {
 		r.learnName(t)
 		if at := r.siteIndex(t.Stack().UserSite()); r.last(t).Site != at {
@@ -92,13 +98,14 @@ func (r *Recorder) Blocked(t *sched.Task) {
 }
 
 // Woken notes what has just happened as the cause.
-func (r *Recorder) Woken(t *sched.Task) {
+func (r *Recorder) Woken(t *sched.Task, byWorld bool) {
 	if len(r.trace.Steps) == 0 || t.ID == trace.World {
 		return
 	}
 	switch last := r.trace.Steps[len(r.trace.Steps)-1]; {
 	case last.Op == trace.OpDelivery:
 		r.tasks[t.ID].link = last.Link
+	case byWorld:
 	case t.Op == trace.OpStart && t.Entry != site.Nowhere:
 		r.tasks[t.ID].cause = last.N + 1 // a go statement is counted once its goroutine exists
 	case last.Goroutine != trace.World:
@@ -133,6 +140,7 @@ func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
 
 // End implements sched.Observer.
 func (r *Recorder) End(result *sched.Result) {
+	r.finishValue()
 	tasks, f := r.world.Tasks(), result.Failure
 	if f != nil {
 		for _, wait := range f.Waits {
@@ -216,6 +224,7 @@ func (r *Recorder) objectNumber(object unsafe.Pointer) int {
 }
 
 func (r *Recorder) add(t *sched.Task, s trace.Step) {
+	r.finishValue()
 	if len(r.trace.Steps) == r.thinned+2*keptSteps && !r.Whole {
 		r.thinMiddle()
 	}

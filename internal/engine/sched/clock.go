@@ -70,7 +70,9 @@ func (c *Clock) advance(limit int64, op trace.Op) bool {
 	wasOver := w.over
 	c.move(when, op)
 	for first := true; w.over == wasOver; first = false {
+		w.wakingByItself = true
 		c.fire(event)
+		w.wakingByItself = false
 		when, event = c.nextDue()
 		if when > rt.Time() || w.meter.AtLimit() && !w.over {
 			break

@@ -94,6 +94,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 // aimAt returns the address of an operation's object. A select has none, and its channels go in t.Chans.
 func (t *Task) aimAt(op trace.Op, p unsafe.Pointer, n uintptr) uintptr {
 	if !op.Is(trace.Selects) {
+		t.Atomic = uint8(n)
 		return rt.Address(p)
 	}
 	t.Chans = t.Chans[:0]

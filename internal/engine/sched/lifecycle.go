@@ -16,7 +16,7 @@ import (
 // ready makes a new or woken task runnable.
 func (w *World) ready(t *Task) {
 	for _, o := range w.observers {
-		o.Woken(t)
+		o.Woken(t, w.wakingByItself)
 	}
 	if t.Node != nil && t.Node.paused {
 		t.state = held

@@ -27,8 +27,9 @@ type Observer interface {
 	// Blocked is called when t has had to wait.
 	Blocked(t *Task)
 
-	// Woken is called when t, which is new or was waiting, becomes runnable.
-	Woken(t *Task)
+	// Woken is called when t, which is new or was waiting, becomes runnable. If
+	// byWorld is set, a timer, an event or the others' settling did that, and not the last step.
+	Woken(t *Task, byWorld bool)
 
 	// Switched is called when fairness ends the turn of t, on its own stack.
 	Switched(t *Task)

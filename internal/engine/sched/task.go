@@ -41,6 +41,7 @@ type Task struct {
 	Site   *site.Site // never nil
 	Addr   uintptr
 	Points uint32
+	Atomic uint8 // for an atomic operation, one of package rt's kinds
 
 	asked    [choice.NumKinds]uint32 // questions since its last point
 	reseeds  uint32                  // its points, apart from plain accesses

@@ -65,7 +65,9 @@ func (ws *Waiters) wakeSettler() bool {
 		t := ws.settlers[0]
 		ws.settlers = slices.Delete(ws.settlers, 0, 1)
 		if t.state == parked {
+			ws.w.wakingByItself = true
 			ws.w.ready(t)
+			ws.w.wakingByItself = false
 			return true
 		}
 	}

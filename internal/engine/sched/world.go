@@ -52,6 +52,8 @@ type World struct {
 	locks    locks.Locks
 	globals  freshGlobals
 
+	wakingByItself bool // the root is firing a timer or an event, or waking a settler
+
 	observers  []Observer
 	devices    []Device
 	coroutines []coroutine

@@ -55,3 +55,13 @@ func shortName(function string) (name string, closure bool) {
 	}
 	return string(letters), false
 }
+
+var majorVersion = regexp.MustCompile(`/v\d+\.`)
+
+// packageName turns "example.com/nats%2ego/v2.(*Conn).flush" into "nats".
+func packageName(function string) string {
+	function, _, _ = strings.Cut(function, "[")
+	function = majorVersion.ReplaceAllString(function, ".")
+	name := function[strings.LastIndexByte(function, '/')+1:]
+	return name[:strings.IndexAny(name+".", ".%")]
+}

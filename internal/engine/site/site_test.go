@@ -24,6 +24,17 @@ func TestShortName(t *testing.T) {
 	}
 }
 
+func TestPackageName(t *testing.T) {
+	for function, want := range map[string]string{
+		"net/http.(*persistConn).readLoop":       "http",
+		"example.com/nats%2ego.(*Conn).flush":    "nats",
+		"example.com/bolt/v2.(*Store).run.func1": "bolt",
+		"example.com/lru.New[example.com/a/b.T]": "lru",
+	} {
+		assert.Equal(t, want, packageName(function))
+	}
+}
+
 func TestCacheKeepsAllItIsGivenAsItGrows(t *testing.T) {
 	var c Cache[uintptr]
 	for key := uintptr(8); key < 40_000; key += 8 {

@@ -48,6 +48,9 @@ func frameAt(pc uintptr) *stackFrame {
 			f.site = Intern(trace.Site{File: file, Line: line, Func: function})
 			f.role, f.pkg = RoleOf(file)
 			f.name, f.closure = shortName(function)
+			if f.role == layout.Dependency || f.role == layout.Standard {
+				f.name = packageName(function) + "." + f.name
+			}
 		}
 	})
 	return stackFrames.Put(pc, f)

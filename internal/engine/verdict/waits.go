@@ -8,9 +8,29 @@ import (
 )
 
 // Waits lists goroutines without judging them, and says how many it left out.
-func Waits(all []Goroutine) ([]trace.Wait, int) {
-	f := describe(trace.Assertion, trace.Asserted, all, nil)
-	return f.Waits, f.Unlisted
+// One stands for all that are alike, since a cluster has many of each kind.
+func Waits(all []Goroutine) (waits []trace.Wait, unlisted int) {
+	type kind struct {
+		started  trace.Site
+		waitsFor string
+	}
+	var distinct []Goroutine
+	first, alike := map[kind]int{}, map[int]int{}
+	for _, g := range all {
+		k := kind{g.Started, g.For}
+		if id, seen := first[k]; seen && g.Holders == nil && g.Started.File != "" {
+			alike[id]++
+			continue
+		}
+		first[k] = g.ID
+		distinct = append(distinct, g)
+	}
+	waits, unlisted = describe(trace.Assertion, trace.Asserted, distinct, nil).Waits, len(all)
+	for i := range waits {
+		waits[i].Alike = alike[waits[i].Goroutine]
+		unlisted -= 1 + waits[i].Alike
+	}
+	return waits, unlisted
 }
 
 // libraryLine returns the innermost frame of a library inside the user's line, if

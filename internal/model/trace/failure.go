@@ -100,8 +100,9 @@ type Wait struct {
 	For       string // "lock", "chan receive", ...; or, unless it is Blocked, "spinning", "paused", ...
 	Blocked   bool
 	Site      Site
-	Library   Site     `json:",omitzero"` // where it waits inside a library that Site called
-	Started   Site     `json:",omitzero"` // its go statement
+	Alike     int      `json:",omitempty"` // further goroutines from the same go statement that wait for the same
+	Library   Site     `json:",omitzero"`  // where it waits inside a library that Site called
+	Started   Site     `json:",omitzero"`  // its go statement
 	Holders   []Holder `json:",omitempty"`
 }
 

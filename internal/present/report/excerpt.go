@@ -50,9 +50,9 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool, room int) *select
 		sel.offer(sel.window(i, 1)...)
 	}
 	faults := ends(sel.find(func(s trace.Step) bool { return isFault(s) && !s.Minor }), maxFaults)
-	logs := sel.rankLogs(f)
+	logs, telling := sel.rankLogs(f)
 	sel.offerEach(ends(sel.find(is(trace.OpDraw)), room/2))
-	sel.offerEach(logs[:min(len(logs), firstLogs)])
+	sel.offerEach(logs[:min(telling, firstLogs)])
 	sel.offerEach(faults)
 	sel.offerCauses(append(starts, end))
 
@@ -147,11 +147,12 @@ func (sel *selection) showWaits(f *trace.Failure) (stuck []int) {
 }
 
 // rankLogs returns the logs, the most telling first: those that share rare words
-// with the failure's message, then the latest.
-func (sel *selection) rankLogs(f *trace.Failure) []int {
-	logs := sel.find(is(trace.OpLog))
-	if f == nil {
-		return logs
+// with the failure's message, then the latest. It also says how many are
+// at least half as telling as the first.
+func (sel *selection) rankLogs(f *trace.Failure) (logs []int, telling int) {
+	logs = sel.find(is(trace.OpLog))
+	if f == nil || len(logs) <= firstLogs {
+		return logs, len(logs)
 	}
 	wanted, counts := words(f.Message), map[string]int{}
 	shared := make(map[int][]string, len(logs))
@@ -170,7 +171,10 @@ func (sel *selection) rankLogs(f *trace.Failure) []int {
 		return sum
 	}
 	slices.SortFunc(logs, func(a, b int) int { return cmp.Or(cmp.Compare(score(b), score(a)), b-a) })
-	return logs
+	for telling < len(logs) && 2*score(logs[telling]) >= score(logs[0]) {
+		telling++
+	}
+	return logs, telling
 }
 
 // words returns the distinct words of a text, sorted.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,7 +73,7 @@ func describeFaults(alike []trace.Step) string {
 	if alike[0].Op == trace.OpStall {
 		name = "a stall ends"
 	}
-	text := fmt.Sprintf("%8s  %s", moment(alike[0].Time), clip(Line(name), maxStepWidth))
+	text := fmt.Sprintf("%9s  %s", moment(alike[0].Time), clip(Line(name), maxStepWidth))
 	if len(alike) > maxFaultTimes {
 		return fmt.Sprintf("%s, %s up to %s", text, Count(len(alike), "time"), moment(alike[len(alike)-1].Time))
 	}
@@ -100,26 +99,17 @@ func waitList(t *trace.Trace, f *trace.Failure) []string {
 	if f == nil || f.Kind != trace.Assertion { // the others have it in their message
 		return nil
 	}
-	var distinct []trace.Wait
-	var counts []int
-	more := f.Unlisted
-	for _, w := range f.Waits {
-		i := slices.IndexFunc(distinct, func(other trace.Wait) bool { return other.Site == w.Site && other.For == w.For && other.Holders == nil })
-		switch {
-		case i >= 0:
-			counts[i]++
-		case len(distinct) < maxWaitLines-1:
-			distinct, counts = append(distinct, w), append(counts, 1)
-		default:
-			more++
-		}
-	}
 	var list []string
-	for i, w := range distinct {
+	more := f.Unlisted
+	for i, w := range f.Waits {
+		if i >= maxWaitLines-1 {
+			more += 1 + w.Alike
+			continue
+		}
 		w.Name = Who(t, w.Goroutine)
 		text := wordWait(w, f.Kind)
-		if counts[i] > 1 {
-			text += fmt.Sprintf(", like %d more", counts[i]-1)
+		if w.Alike > 0 {
+			text += fmt.Sprintf(", like %d more", w.Alike)
 		}
 		list = append(list, clip(Line(text), maxStepWidth))
 	}

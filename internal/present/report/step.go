@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 
+	"github.com/racelab/racelab/internal/present/source"
+
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -59,6 +61,14 @@ func What(s trace.Step) string {
 		what += ": " + s.Text
 	}
 	return what
+}
+
+// Operand returns what the source calls the object of a step, or "".
+func Operand(t *trace.Trace, s trace.Step) string {
+	if s.Object == 0 || s.From != 0 {
+		return ""
+	}
+	return source.Name(SiteOf(t, s.Site), s.Op)
 }
 
 // isAnnotation reports whether s has no step number of its own.
