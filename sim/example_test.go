@@ -66,6 +66,20 @@ func ExampleExplore() {
 	require.Equal(t, sim.Assertion, sim.Replay(t, failure.Seed, body).Failure.Kind)
 }
 
+// The steps of a report are data too, and ShrunkSeed gives the run that they describe.
+func ExampleFailure_Steps() {
+	body := func(t *sim.T) {
+		var hits atomic.Int32
+		go hits.Add(1)
+		require.Zero(t, hits.Load())
+	}
+	failure := sim.Explore(t, body).Failure
+	for _, step := range failure.Steps() {
+		t.Log(step.Goroutine, step.Op, step.Variable, step.Value)
+	}
+	require.Equal(t, failure.Steps(), sim.Replay(t, failure.ShrunkSeed, body).Failure.Steps())
+}
+
 func ExampleCheckRapid() {
 	rapid.Check(t, func(rt *rapid.T) {
 		senders := rapid.IntRange(1, 5).Draw(rt, "senders")

@@ -57,11 +57,45 @@ type Failure struct {
 	// seed file where no seed alone gives it.
 	Seed string
 
+	// ShrunkSeed is for Replay too, and gives the run that the fields below describe.
+	// It is the text of a seed file, or "" where no single run stands for the failure.
+	ShrunkSeed string
+
 	Preemptions int    // after shrinking
 	Faults      int    // injected faults, after shrinking
 	Report      string // the message, the inputs and the steps that matter
 
 	outcome *protocol.Outcome
+}
+
+// Step is one line of a failure's report. Its wording may change between releases.
+type Step struct {
+	Number    int           // as simrun counts; a log, a fault or a message has that of the step before
+	Time      time.Duration // virtual, since the run began
+	Goroutine string        // "" for what the simulation itself did
+	Node      string
+	File      string // the program's line, also for a step in the standard library
+	Line      int
+	Op        string // such as "lock", "atomic add", "log" or "fault"
+	Text      string // a log line, a fault's name, or the function that was called
+	Variable  string // such as "s.mu", where the source tells
+	Value     string // "2" or "2 -> 1", where the run tells
+	Object    int    // the same for steps on one variable, lock or channel; 0 for none
+	Waits     bool   // the goroutine blocked here
+	Preempted bool   // it was preempted after this step
+	Forced    bool   // the scheduler ended its turn after this step, for fairness
+}
+
+// Steps returns the steps that the report shows and the faults that it lists, in order.
+func (f *Failure) Steps() []Step {
+	if f.outcome == nil {
+		return nil
+	}
+	var steps []Step
+	for _, s := range report.Steps(f.outcome) {
+		steps = append(steps, Step(s))
+	}
+	return steps
 }
 
 func failureOf(o *protocol.Outcome) *Failure {
@@ -71,6 +105,7 @@ func failureOf(o *protocol.Outcome) *Failure {
 	f := &Failure{
 		Kind: Kind(o.Failure.Kind), Message: o.Failure.Message, Seed: o.Seed, outcome: o,
 		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Story(o),
+		ShrunkSeed: seedfile.Text(o),
 	}
 	if o.SeedFile != "" && !o.SeedReplays {
 		f.Seed = o.SeedFile
@@ -80,7 +115,7 @@ func failureOf(o *protocol.Outcome) *Failure {
 
 // Save writes the shrunk run as a seed file.
 func (f *Failure) Save(path string) error {
-	if f.outcome == nil || f.outcome.Hash == "" || f.Kind == Nondeterminism {
+	if f.outcome == nil || !f.outcome.IsOneRun() {
 		return errors.New("sim: no single run stands for this failure, so it has no seed file")
 	}
 	return seedfile.Write(path, f.outcome)

@@ -115,8 +115,8 @@ func Explore(t *testing.T, body func(*T), opts ...Option) Report {
 	}
 }
 
-// Replay performs one run. The seed is 1 to 16 hex digits, or the path of a seed file.
-// It logs where the run left that file, if it did.
+// Replay performs one run. The seed is 1 to 16 hex digits, or the path or the text
+// of a seed file. It logs where the run left that file, if it did.
 func Replay(t *testing.T, seed string, body func(*T), opts ...Option) Run {
 	t.Helper()
 	r := explore.Replay(t, seed, program(t, body), apply(opts))

@@ -18,7 +18,8 @@ type Recorder struct {
 	Whole bool // keep every step, however long the run
 
 	pending pendingValue
-	thinned int // the trace before this index stays as it is
+	plain   []plainValue // in the order of the steps
+	thinned int          // the trace before this index stays as it is
 	world   sched.View
 	trace   trace.Trace
 	choices []recordedChoice

@@ -9,22 +9,30 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// pendingValue is an atomic whose operation has been recorded, and may have happened since.
+// pendingValue is a variable whose operation has been recorded, and may have happened since.
 type pendingValue struct {
 	object unsafe.Pointer // nil if there is none
-	kind   uint8
-	step   int // index in the trace
+	plain  bool
+	kind   uint8 // of an atomic
+	step   int   // index in the trace
 }
 
-// noteValue gives the step that was just added the value of its atomic, if it has one.
+// noteValue gives the step that was just added the value of its variable, if it has one.
 func (r *Recorder) noteValue(t *sched.Task) {
-	if t.Op.Family() != trace.Atomics || t.Addr == 0 {
+	step := len(r.trace.Steps) - 1
+	plain := t.Op == trace.OpRead || t.Op == trace.OpWrite
+	switch {
+	case t.Addr == 0:
+		return
+	case plain:
+		r.plain = append(r.plain, plainValue{step: r.world.Steps(), before: wordAt(t.Object())})
+	case t.Op.Family() == trace.Atomics:
+		r.trace.Steps[step].Value = valueOf(t.Object(), t.Atomic)
+	default:
 		return
 	}
-	step := len(r.trace.Steps) - 1
-	r.trace.Steps[step].Value = valueOf(t.Object(), t.Atomic)
 	if !t.Op.Is(trace.Reads) {
-		r.pending = pendingValue{t.Object(), t.Atomic, step}
+		r.pending = pendingValue{object: t.Object(), plain: plain, kind: t.Atomic, step: step}
 	}
 }
 
@@ -35,7 +43,9 @@ func (r *Recorder) finishValue() {
 		return
 	}
 	r.pending = pendingValue{}
-	if s := &r.trace.Steps[p.step]; s.Value != "" {
+	if p.plain {
+		r.plain[len(r.plain)-1].after = wordAt(p.object)
+	} else if s := &r.trace.Steps[p.step]; s.Value != "" {
 		s.Value += " -> " + valueOf(p.object, p.kind)
 	}
 }

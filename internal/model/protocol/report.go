@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Report is what a simulation came to.
@@ -25,6 +27,11 @@ func (r Report) NewNotes() []string {
 	return slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool {
 		return r.Failed() && slices.Contains(r.Outcome.Notes, note)
 	})
+}
+
+// IsOneRun reports whether a seed file can stand for o.
+func (o *Outcome) IsOneRun() bool {
+	return o.Hash != "" && (o.Failure == nil || o.Failure.Kind != trace.Nondeterminism)
 }
 
 // SameCall reports whether both name the same simulation of the same test.

@@ -47,6 +47,14 @@ func readBytes(path string) ([]byte, error) {
 	return data, nil
 }
 
+// Text returns o's seed file, or "" if it can have none.
+func Text(o *protocol.Outcome) string {
+	if !o.IsOneRun() {
+		return ""
+	}
+	return string(Marshal(o))
+}
+
 // Write saves o at path, making folders as needed. A reader sees the whole of
 // the new file, or what was there before.
 func Write(path string, o *protocol.Outcome) error {

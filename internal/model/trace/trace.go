@@ -42,7 +42,7 @@ type Step struct {
 	Time      time.Duration // virtual, since the run began
 	Object    int           `json:",omitempty"` // numbers channels, locks and addresses by first use, from 1
 	Text      string        `json:",omitempty"` // a log line, a fault's name, a message's description
-	Value     string        `json:",omitempty"` // of an atomic: "2", or "2 -> 1"
+	Value     string        `json:",omitempty"` // of an atomic or a plain number: "2", or "2 -> 1"
 	Link      int           `json:",omitempty"` // shared by a message, its delivery and the resumption that it causes
 	Node      string        `json:",omitempty"` // the host, for a message or a delivery
 	Blocked   bool          `json:",omitempty"` // the goroutine had to wait here

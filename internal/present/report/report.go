@@ -40,22 +40,28 @@ func tell(o *protocol.Outcome, facts []string) string {
 	if o.Trace == nil {
 		return join(Verdict(o.Failure), strings.Join(facts, "; "))
 	}
+	head, sel := compose(o, facts)
+	steps := sel.render()
+	if steps == "" {
+		return head
+	}
+	return head + "\n\n" + steps
+}
+
+// compose returns the lines above the table, and the steps that fit below them.
+func compose(o *protocol.Outcome, facts []string) (head string, steps *selection) {
 	draws, fit := drawSummary(o.Trace)
 	if fit {
 		facts = append(facts, draws...)
 	}
 	facts = append(facts, forcedTurns(o.Trace, o.Failure)...)
-	head := join(Verdict(o.Failure), strings.Join(facts, "; "), doubts(o.Failure))
+	head = join(Verdict(o.Failure), strings.Join(facts, "; "), doubts(o.Failure))
 	if all := newSelection(o.Trace, o.Failure, !fit).steps; len(all) > wholeRun {
 		head = join(append([]string{head}, faultList(all)...)...)
 	}
 	head = join(append([]string{head}, waitList(o.Trace, o.Failure)...)...)
 	room := max(storyLines-strings.Count(head+"\n\n", "\n")-1, leastRoom) // one line heads the table
-	steps := excerpt(o.Trace, o.Failure, !fit, room).render()
-	if steps == "" {
-		return head
-	}
-	return head + "\n\n" + steps
+	return head, excerpt(o.Trace, o.Failure, !fit, room)
 }
 
 // Verdict returns the failure's message, with its site and stack.

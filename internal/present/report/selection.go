@@ -127,8 +127,8 @@ func is(op trace.Op) func(trace.Step) bool {
 	return func(s trace.Step) bool { return s.Op == op }
 }
 
-func (sel *selection) render() string {
-	// A remark would take as much room as a lone hidden step.
+// fillGaps shows each lone hidden step, since a remark on it would take as much room.
+func (sel *selection) fillGaps() {
 	next := 0
 	for _, i := range slices.Clone(sel.shown) {
 		if i == next+1 && sel.height(next) == 1 {
@@ -136,6 +136,10 @@ func (sel *selection) render() string {
 		}
 		next = i + 1
 	}
+}
+
+func (sel *selection) render() string {
+	sel.fillGaps()
 	var shown []trace.Step
 	for _, i := range sel.shown {
 		shown = append(shown, sel.steps[i])

@@ -1,11 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
-	"github.com/racelab/racelab/internal/present/source"
-
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/source"
 )
 
 // SiteOf returns the site with this index, or nowhere.
@@ -69,6 +69,29 @@ func Operand(t *trace.Trace, s trace.Step) string {
 		return ""
 	}
 	return source.Name(SiteOf(t, s.Site), s.Op)
+}
+
+// operands holds the names that the source has given to objects so far.
+type operands map[scoped]string
+
+// scoped is an object as one function sees it.
+type scoped struct {
+	object   int
+	function string
+}
+
+// of returns the name and the value of a step's object, or "". Give it the steps in order.
+func (known operands) of(t *trace.Trace, s trace.Step) (name, value string) {
+	if s.Op.Is(trace.Calls) {
+		return "", ""
+	}
+	// A deferred call is made from the line of the return, which does not name it.
+	within := scoped{s.Object, SiteOf(t, s.Site).Func}
+	name = cmp.Or(Operand(t, s), known[within])
+	if name != "" {
+		known[within] = name
+	}
+	return name, s.Value
 }
 
 // isAnnotation reports whether s has no step number of its own.

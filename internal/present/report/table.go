@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,9 +22,9 @@ type row struct {
 // table lays out steps of one trace.
 type table struct {
 	trace        *trace.Trace
-	objects      map[int]string    // names for the objects worth naming
-	operands     map[scoped]string // the names that the source has given them so far
-	lines, width int               // limits on one step's text
+	objects      map[int]string // names for the objects worth naming
+	operands     operands
+	lines, width int // limits on one step's text
 	rows         []row
 }
 
@@ -75,29 +74,20 @@ func (t *table) add(s trace.Step, source string) {
 
 // operand returns the name and the value of a step's object, where they are known.
 func (t *table) operand(s trace.Step) (text string) {
-	// A deferred call is made from the line of the return, which does not name it.
-	within := scoped{s.Object, SiteOf(t.trace, s.Site).Func}
-	name := cmp.Or(Operand(t.trace, s), t.operands[within])
-	if name != "" && !s.Op.Is(trace.Calls) {
-		t.operands[within] = name
+	name, value := t.operands.of(t.trace, s)
+	if name != "" {
 		text = " " + Line(name)
 	}
-	if s.Value != "" {
-		text += ": " + s.Value
+	if value != "" {
+		text += ": " + value
 	}
 	return text
-}
-
-// scoped is an object as one function sees it.
-type scoped struct {
-	object   int
-	function string
 }
 
 // nameObjects gives a letter to each lock, channel or variable that two
 // goroutines share among the given steps, so that a reader can pair them up.
 func (t *table) nameObjects(steps []trace.Step) {
-	t.objects, t.operands = map[int]string{}, map[scoped]string{}
+	t.objects, t.operands = map[int]string{}, operands{}
 	firstUser, shared := map[int]int{}, map[int]bool{}
 	for _, s := range steps {
 		if s.Object == 0 || s.Op == trace.OpResume {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -71,13 +72,24 @@ type failure struct {
 	Preemptions int        `json:"preemptions"`
 	Faults      int        `json:"faults"`
 	Report      string     `json:"report"`
+
+	Steps      []report.Step `json:"steps,omitempty"`
+	ShrunkSeed string        `json:"shrunkSeed,omitempty"`
 }
 
+// longestSeedText keeps an unshrunk cluster's seed out of the results. Its file has it.
+const longestSeedText = 64 << 10
+
 func newFailure(o *protocol.Outcome) failure {
+	seedText := seedfile.Text(o)
+	if len(seedText) > longestSeedText {
+		seedText = ""
+	}
 	return failure{
 		Kind: o.Failure.Kind, Message: o.Failure.Message, Cause: o.Failure.Cause,
 		Seed: o.Seed, SeedFile: o.SeedFile, Hash: o.Hash, Run: o.Run,
 		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Failure(o),
+		Steps: report.Steps(o), ShrunkSeed: seedText,
 	}
 }
 

@@ -1,0 +1,106 @@
+package shrinking
+
+import (
+	"bufio"
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/simnet"
+)
+
+// forgetfulCluster has nodes that greet each other all the time, and count the
+// greetings in memory only. It fails if a count goes down, which takes one crash.
+func forgetfulCluster(t *sim.T) {
+	network := simnet.New(t)
+	names := []string{"a", "b", "c"}
+	for _, name := range names {
+		var highest atomic.Int64
+		t.Node(name, func() {
+			var greetings atomic.Int64
+			for _, peer := range names {
+				go greet(peer)
+			}
+			l, err := net.Listen("tcp", ":1")
+			require.NoError(t, err)
+			t.Cleanup(func() { assert.LessOrEqual(t, highest.Load(), greetings.Load()+10) })
+			for {
+				c, err := l.Accept()
+				require.NoError(t, err)
+				go func() {
+					for lines := bufio.NewScanner(c); lines.Scan(); greetings.Add(1) {
+						highest.Add(1)
+					}
+				}()
+			}
+		})
+	}
+	time.Sleep(time.Second)
+	network.Chaos(5 * time.Second)
+}
+
+func greet(peer string) {
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		c, err := net.Dial("tcp", peer+":1")
+		for ; err == nil; time.Sleep(50 * time.Millisecond) {
+			_, err = fmt.Fprintln(c, "hello")
+		}
+	}
+}
+
+func TestAClusterShrinksToItsOneFault(t *testing.T) {
+	for base := range uint64(3) {
+		var reports []string
+		for _, workers := range []int{1, 2} {
+			f := sim.Explore(t, forgetfulCluster, sim.Base(base), sim.Workers(workers), sim.ShrinkTime(time.Minute)).Failure
+			require.NotNil(t, f)
+			assert.Equal(t, []int{0, 1}, []int{f.Preemptions, f.Faults})
+			assert.Less(t, len(f.ShrunkSeed), 10_000)
+			assert.Contains(t, strings.Join(strings.Split(f.Report, "\n")[:10], "\n"), "crash ")
+			reports = append(reports, f.Report)
+		}
+		assert.Equal(t, reports[0], reports[1], "other processes only save time")
+	}
+}
+
+func TestAHangIsCutWhereTheBodyStopped(t *testing.T) {
+	f := sim.Explore(t, func(t *sim.T) {
+		var mu sync.Mutex
+		for range 2 {
+			go func() {
+				for range time.Tick(time.Millisecond) {
+					mu.Lock()
+					mu.Unlock() //nolint:staticcheck // contention is the point
+				}
+			}()
+		}
+		var ready atomic.Bool
+		wake := make(chan bool, 1)
+		var waiting atomic.Bool
+		go func() {
+			ready.Store(true)
+			if waiting.Load() {
+				wake <- true
+			}
+		}()
+		if !ready.Load() {
+			waiting.Store(true)
+			<-wake
+		}
+	}, sim.Base(1), sim.AllowLeaks(), sim.MaxSteps(200_000)).Failure
+	require.NotNil(t, f)
+	assert.Equal(t, sim.Deadlock, f.Kind)
+	assert.Equal(t, 1, f.Preemptions)
+	assert.Less(t, len(f.ShrunkSeed), 10_000)
+	assert.Contains(t, f.Report, "atomic load waiting: false")
+	steps := f.Steps()
+	assert.Less(t, steps[len(steps)-2].Number, 100, "the heartbeat after the hang is left out")
+}
