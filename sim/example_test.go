@@ -30,8 +30,7 @@ func TestExamples(outer *testing.T) {
 		"Check": ExampleCheck, "Explore": ExampleExplore, "CheckRapid": ExampleCheckRapid, "Exhaustive": ExampleExhaustive,
 		"MustReach": ExampleMustReach, "Rapid": ExampleT_Rapid, "Node": ExampleT_Node, "Invariant": ExampleT_Invariant,
 		"Test": ExampleTest, "Subtests": ExampleTest_subtests, "From": ExampleFrom, "Run": ExampleT_Run, "TempDir": ExampleT_TempDir,
-		"Start":        ExampleT_Start,
-		"FreshGlobals": ExampleFreshGlobals,
+		"Start": ExampleT_Start, "FreshGlobals": ExampleFreshGlobals, "Steps": ExampleFailure_Steps,
 	} {
 		outer.Run(name, func(inner *testing.T) {
 			t = inner
