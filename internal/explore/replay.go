@@ -28,7 +28,7 @@ const (
 
 // source is what a replay follows: a seed file, or else a seed.
 type source struct {
-	text string // as the user gave it
+	text string // as the user gave it; "" for the contents of a seed file
 	seed uint64
 	file *protocol.Outcome // its Script.Rules are never 0
 }
@@ -38,10 +38,16 @@ func readSource(text string) (source, error) {
 	if seedErr == nil {
 		return source{text: text, seed: seed}, nil
 	}
-	if _, err := os.Stat(text); err != nil && !strings.ContainsAny(text, `./\`) {
-		return source{}, fmt.Errorf("%w, or the path of a seed file", seedErr)
+	var file *protocol.Outcome
+	var err error
+	if strings.Contains(text, "\n") {
+		file, err = seedfile.Parse([]byte(text))
+		text = ""
+	} else if _, err = os.Stat(text); err != nil && !strings.ContainsAny(text, `./\`) {
+		err = fmt.Errorf("%w, or the path of a seed file", seedErr)
+	} else {
+		file, err = seedfile.Read(text)
 	}
-	file, err := seedfile.Read(text)
 	if err != nil {
 		return source{}, err
 	}
@@ -80,8 +86,10 @@ func (s *session) replayForTest(src source) (protocol.Report, error) {
 func (s *session) replayForUser(src source) (protocol.Report, error) {
 	defer s.beginReplay(src)()
 	s.runner.BreakAt(s.settings.Break)
+	s.runner.KeepEveryStep(s.events.Listening() && s.settings.Mode == "") // simrun replay prints them
 	rec, err := s.recordSource(src)
 	s.runner.BreakAt(0)
+	s.runner.KeepEveryStep(false)
 	if err != nil {
 		return protocol.Report{}, err
 	}
@@ -145,8 +153,9 @@ func (s *session) replayReport(src source, rec runner.Recording, o *protocol.Out
 		o.SeedReplays = true
 	} else {
 		o.Prelude = file.Prelude
-		o.SeedFile = relativeToPackage(src.text)
-		o.FileReplays = true
+		if src.text != "" {
+			o.SeedFile, o.FileReplays = relativeToPackage(src.text), true
+		}
 		o.Exact = o.Hash == file.Hash && sameVerdict(o.Failure, file.Failure)
 		if !o.Exact {
 			o.Notes = append(o.Notes, report.Inexact(file, o))

@@ -115,7 +115,7 @@ func (s *Sample) Shrunk() *protocol.Outcome {
 		if err != nil || repeat.Result.Hash != s.failing.Result.Hash || repeat.Cause() != s.failing.Cause() {
 			return err
 		}
-		shrunk, err = shrinkRun(limit.Shrink, s.runner, &s.settings, repeat)
+		shrunk, err = shrinking{runner: s.runner, settings: &s.settings}.outcome(limit.Shrink, repeat)
 		return err
 	})
 	return cmp.Or(shrunk, s.Outcome)

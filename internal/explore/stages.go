@@ -1,17 +1,13 @@
 package explore
 
 import (
-	"context"
-
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
-	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
-	"github.com/racelab/racelab/internal/present/report"
 )
 
 // This file holds the short stages of pipeline.go.
@@ -62,40 +58,6 @@ func (s *session) record(f loop.Finding) (runner.Recording, error) {
 		return s.runner.RecordScript(f.Run.Script)
 	}
 	return f.Run, nil
-}
-
-// shrinkIfRepeated returns nil unless the repeat failed alike, cheaply and by itself.
-func (s *session) shrinkIfRepeated(f loop.Finding, repeat runner.Recording) (*protocol.Outcome, error) {
-	if repeat.Cause() != f.Run.Cause() || repeat.Result.Costly || repeat.Result.Unavailable {
-		return nil, nil
-	}
-	return shrinkRun(s.cutoff.Shrink, s.runner, &s.settings, repeat)
-}
-
-// shrinkRun returns the outcome of a failing run, shrunk as far as the settings and ctx allow.
-func shrinkRun(ctx context.Context, r *runner.Runner, s *settings.Settings, failing runner.Recording) (*protocol.Outcome, error) {
-	o := r.Outcome(failing)
-	if !s.NoShrink && ctx.Err() == nil {
-		limited, stop := context.WithTimeout(ctx, s.ShrinkTime)
-		defer stop()
-		script, err := r.Shrink(limited, failing)
-		if err != nil {
-			return nil, err
-		}
-		shrunk, err := r.RecordScript(script)
-		if err != nil {
-			return nil, err
-		}
-		if shrunk.Cause() == failing.Cause() {
-			o = r.Outcome(shrunk)
-			o.Shrunk = true
-		}
-	}
-	if !s.NoShrink && ctx.Err() != nil {
-		o.Notes = append(o.Notes, report.ShrinkingCut(context.Cause(ctx)))
-	}
-	o.PreemptionsWas, o.FaultsWas = failing.Script.Preemptions(), failing.Script.Faults()
-	return o, nil
 }
 
 func (s *session) confirmer() confirm.Confirmer {

@@ -11,6 +11,7 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/mutate"
 )
 
 // replyMarker sets replies apart from what the test prints.
@@ -33,6 +34,8 @@ type Question struct {
 	Script  *choice.Script
 	Prelude protocol.Prelude
 	Repeats int // if above 0, run it this often, and give each run's hash and trace
+
+	Outline *mutate.Outline // if set, run this instead, and give only the Cause
 }
 
 // Answer is the result of a Question.
@@ -40,6 +43,7 @@ type Answer struct {
 	Outcome *protocol.Outcome // of the last run
 	Hashes  []uint64          // of each repeat's steps and verdict
 	Traces  []*trace.Trace
+	Cause   string // of an outline's failure
 }
 
 // FailsLike reports whether there is an answer, and its run failed for the same cause.

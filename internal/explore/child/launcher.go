@@ -10,6 +10,7 @@ import (
 
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/mutate"
 )
 
 const (
@@ -52,6 +53,16 @@ func (l *Launcher) Ask(q Question) *Answer {
 	defer p.End(ExitTime)
 	reply, _ := p.Next(StartTime + preludeFactor*time.Since(l.Began))
 	return reply.Answer
+}
+
+// CauseOf has a fresh process run an outline, until ctx ends. It returns the cause of the failure, or "".
+func (l *Launcher) CauseOf(ctx context.Context, o mutate.Outline) string {
+	limited := *l
+	limited.Asking = ctx
+	if answer := limited.Ask(Question{Outline: &o}); answer != nil {
+		return answer.Cause
+	}
+	return ""
 }
 
 // Dies reports whether q's run was seen to end a fresh process, or to hang it for so long.

@@ -65,6 +65,10 @@ func Send(r Reply) {
 
 // Perform answers q in this process.
 func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
+	if q.Outline != nil {
+		cause, err := r.CauseOf(*q.Outline)
+		return &Answer{Cause: cause}, err
+	}
 	if err := r.RunPrelude(q.Prelude, q.Script); err != nil {
 		return nil, err
 	}

@@ -30,6 +30,9 @@ func (r *Runner) BreakAt(step int) { r.config.Break = step }
 // AwaitWakeUps says whether runs wait for a wake-up from outside before they call it a deadlock.
 func (r *Runner) AwaitWakeUps(wait bool) { r.config.Patient = wait }
 
+// KeepEveryStep says whether the trace of a very long run keeps its middle.
+func (r *Runner) KeepEveryStep(keep bool) { r.whole = keep }
+
 // ForgetSeed keeps a crash from being blamed on the last seed, when the next runs do not come from it.
 func (r *Runner) ForgetSeed() { rt.Shared().CrashNote = "" }
 

@@ -1,11 +1,15 @@
 package runner
 
 import (
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/record"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/source"
 	"github.com/racelab/racelab/internal/search/searcher"
 )
 
@@ -14,7 +18,10 @@ type Recording struct {
 	Result sched.Result
 	Script choice.Script // its Rules are never 0
 	Spans  []choice.Span
-	Trace  *trace.Trace // nil if the run was not recorded
+	Trace  *trace.Trace  // nil if the run was not recorded
+	Took   time.Duration // in real time, if it was
+
+	recorder *record.Recorder // made Trace
 }
 
 // Cause returns the cause of the run's failure, or "" if it passed.
@@ -31,6 +38,9 @@ func (r *Runner) Recording(result sched.Result) Recording {
 		Result: result,
 		Script: choice.Script{Rules: r.config.Rules, Points: r.config.Points, Noise: r.config.Noise, Choices: result.Choices},
 		Trace:  result.Trace,
+	}
+	if r.recorder != nil {
+		rec.recorder, rec.Took = r.recorder, time.Since(r.recordedAt)
 	}
 	if r.inputs != nil {
 		rec.Script.Words, rec.Spans = r.inputs.Drawn()
@@ -61,6 +71,9 @@ func (r *Runner) RecordScript(script choice.Script) (Recording, error) {
 
 // Outcome returns a recording as reports and seed files take it.
 func (r *Runner) Outcome(rec Recording) *protocol.Outcome {
+	if rec.recorder != nil {
+		rec.recorder.ShowScalars(source.WrittenKind)
+	}
 	return &protocol.Outcome{
 		Identity: r.id, Dir: PackageDir, Args: settings.OwnArguments(),
 		Script: rec.Script, Hash: protocol.Hex(rec.Result.Hash), Failure: rec.Result.Failure, Trace: rec.Trace,

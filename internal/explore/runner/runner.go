@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/engine/faults"
@@ -58,6 +59,10 @@ type Runner struct {
 	residents []string       // notes on who takes part in runs with fresh globals
 	shrinking bool           // see perform
 	repeating bool
+
+	whole      bool             // see KeepEveryStep
+	recorder   *record.Recorder // of the last run, or nil
+	recordedAt time.Time        // when that run began
 }
 
 // New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
@@ -108,9 +113,11 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	if r.noAccesses {
 		r.config.Points &^= choice.AccessPoints
 	}
-	r.config.Observers = nil
+	r.config.Observers, r.recorder = nil, nil
 	if recorded {
-		r.config.Observers = []sched.Observer{record.New()}
+		r.recorder, r.recordedAt = record.New(), time.Now()
+		r.recorder.Whole = r.whole
+		r.config.Observers = []sched.Observer{r.recorder}
 	}
 
 	result, err := r.perform(c, recorded)

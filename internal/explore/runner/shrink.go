@@ -7,20 +7,54 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/mutate"
 	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // This file lends the runner to package shrink.
 
-// Shrink returns the script of the simplest run that it finds with the same cause.
-func (r *Runner) Shrink(ctx context.Context, failing Recording) (best choice.Script, err error) {
-	r.shrinking = true
-	defer func() { r.shrinking = false }()
+// A hang's tries run this many times as long as it took to begin, and this much
+// more, so that a goroutine which is only slow has time to go on.
+const (
+	hangFactor = 4
+	hangSlack  = 20_000
+)
+
+// Shrink records the simplest run that it finds with the same cause. Should
+// that run not fail again, it returns one with another cause.
+func (r *Runner) Shrink(ctx context.Context, failing Recording, aids shrink.Aids) (best Recording, err error) {
 	defer catchMisuse(&err)
-	r.config.Hasty = true // the caller runs the result again
-	defer func() { r.config.Hasty = false }()
-	best = shrink.Shrink(ctx, shrinkRunner{r}, failing.attempt()).Script
-	return shrinkRunner{r}.stopAtRace(best, failing.Cause()), nil
+	if script, ok := r.shrinkHang(ctx, failing, aids); ok {
+		if best, err = r.RecordScript(script); err != nil || best.Cause() == failing.Cause() {
+			return best, err
+		}
+	}
+	return r.RecordScript(r.simplest(ctx, failing.attempt(), aids))
+}
+
+// shrinkHang shrinks under a step limit that is just past the start of a hang, if that shows it too.
+func (r *Runner) shrinkHang(ctx context.Context, failing Recording, aids shrink.Aids) (_ choice.Script, ok bool) {
+	began, hung := failing.Result.Failure.HangStep(failing.Trace)
+	limit := hangFactor*began + hangSlack
+	if !hung || 2*limit > failing.Result.Steps {
+		return choice.Script{}, false
+	}
+	defer func(full int) { r.config.MaxSteps = full }(r.config.MaxSteps)
+	r.config.MaxSteps = limit
+	short := shrinkRunner{r}.Script(failing.Script)
+	if !short.Failure.SameCause(failing.Result.Failure) {
+		return choice.Script{}, false
+	}
+	aids.Processes = 0 // they would keep the full limit
+	return r.simplest(ctx, short, aids), true
+}
+
+// simplest tries runs that cut corners, so its result has to be run again.
+func (r *Runner) simplest(ctx context.Context, failing shrink.Attempt, aids shrink.Aids) choice.Script {
+	r.shrinking, r.config.Hasty = true, true
+	defer func() { r.shrinking, r.config.Hasty = false, false }()
+	best := shrink.Shrink(ctx, shrinkRunner{r}, failing, aids).Script
+	return shrinkRunner{r}.stopAtRace(best, failing.Failure.Cause)
 }
 
 // stopAtRace makes a run that goes past its race end there, so that its last steps are the race's.
@@ -38,6 +72,12 @@ func (s shrinkRunner) stopAtRace(script choice.Script, cause string) choice.Scri
 		}
 	}
 	return script
+}
+
+// CauseOf runs an outline, and returns the cause of its failure, or "".
+func (r *Runner) CauseOf(o mutate.Outline) (string, error) {
+	result, err := r.runScript(o.Inputs, o.Strategy(), false)
+	return Recording{Result: result}.Cause(), err
 }
 
 // FailureNear looks around a script for one that fails in this way. It returns nil if none does.

@@ -43,9 +43,8 @@ type Options struct {
 const DefaultExhaustive = 1_000_000
 
 const (
-	defaultRuns       = 1000 // well under a second for most tests
-	defaultShrinkTime = 5 * time.Second
-	defaultStuck      = 5 * time.Second // longer than a loaded machine starves a process
+	defaultRuns  = 1000            // well under a second for most tests
+	defaultStuck = 5 * time.Second // longer than a loaded machine starves a process
 
 	unlimitedRuns = math.MaxInt / 2 // leaves room to number the batches past the end
 )
@@ -82,7 +81,6 @@ func Resolve(opts Options) (Settings, error) {
 		s.Runs = cmp.Or(s.Runs, DefaultExhaustive)
 	}
 	s.Runs = cmp.Or(s.Runs, defaultRuns)
-	s.ShrinkTime = cmp.Or(s.ShrinkTime, defaultShrinkTime)
 	if !s.HasBase {
 		s.Base = rand.Uint64()
 	}

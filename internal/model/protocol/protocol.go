@@ -24,15 +24,16 @@ const (
 type EventType string
 
 const (
-	Begin    EventType = "begin"
-	Progress EventType = "progress" // Stats, a few times a second
-	Found    EventType = "found"    // Outcome, with a Failure
-	Replayed EventType = "replayed" // Outcome, with or without a Failure
-	Hashes   EventType = "hashes"   // Hashes
-	Skipped  EventType = "skipped"  // Text gives the reason
-	Misuse   EventType = "misuse"   // Text gives the error
-	Noted    EventType = "noted"    // Notes
-	End      EventType = "end"      // Stats
+	Begin     EventType = "begin"
+	Progress  EventType = "progress"  // Stats, a few times a second
+	Found     EventType = "found"     // Outcome, with a Failure
+	Replayed  EventType = "replayed"  // Outcome, with or without a Failure
+	Hashes    EventType = "hashes"    // Hashes
+	Shrinking EventType = "shrinking" // ModeShrink: Text describes the best run so far
+	Skipped   EventType = "skipped"   // Text gives the reason
+	Misuse    EventType = "misuse"    // Text gives the error
+	Noted     EventType = "noted"     // Notes
+	End       EventType = "end"       // Stats
 )
 
 // Event is one line of the events file.
@@ -102,6 +103,7 @@ type Outcome struct {
 	PreemptionsWas int    // before shrinking
 	FaultsWas      int
 	Shrunk         bool
+	ShrinkCut      bool     // shrinking had more to try
 	SeedFile       string   // where it was saved, relative to Dir if inside it
 	SeedText       string   // the seed file's text, if it could not be saved
 	Dir            string   // the package's folder

@@ -29,11 +29,6 @@ func NotConfirmedInTime(why error) string {
 	return "this failure was not confirmed in a fresh process, because " + why.Error()
 }
 
-// ShrinkingCut is the note for shrinking that had to end before its own limit.
-func ShrinkingCut(why error) string {
-	return "shrinking ended early, because " + why.Error() + "; simrun shrink goes on from the seed file"
-}
-
 // RepeatUnexplained is the note for a seed that gave two runs, with no time left to find out why.
 func RepeatUnexplained(seed uint64, why error) string {
 	return fmt.Sprintf("seed %s took different steps the second time; that was not looked into, because %v", protocol.Hex(seed), why)

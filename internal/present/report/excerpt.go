@@ -154,10 +154,10 @@ func (sel *selection) rankLogs(f *trace.Failure) (logs []int, telling int) {
 	if f == nil || len(logs) <= firstLogs {
 		return logs, len(logs)
 	}
-	wanted, counts := words(f.Message), map[string]int{}
+	wanted, counts := distinctWords(f.Message), map[string]int{}
 	shared := make(map[int][]string, len(logs))
 	for _, i := range logs {
-		for _, word := range words(sel.steps[i].Text) {
+		for _, word := range distinctWords(sel.steps[i].Text) {
 			if _, ok := slices.BinarySearch(wanted, word); ok {
 				counts[word]++
 				shared[i] = append(shared[i], word)
@@ -177,8 +177,8 @@ func (sel *selection) rankLogs(f *trace.Failure) (logs []int, telling int) {
 	return logs, telling
 }
 
-// words returns the distinct words of a text, sorted.
-func words(text string) []string {
+// distinctWords returns the words of a text, sorted.
+func distinctWords(text string) []string {
 	all := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,:;"'()[]=`, r) })
 	slices.Sort(all)
 	return slices.Compact(all)

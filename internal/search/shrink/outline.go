@@ -20,12 +20,6 @@ const (
 	otherNoises = 12
 )
 
-// Elsewhere runs outlines in other processes, which only saves time: the result is the same without it.
-type Elsewhere struct {
-	Processes int
-	Cause     func(mutate.Outline) string // of the outline's failure, or ""; called from several goroutines
-}
-
 // cutToOutline looks for the failure in a run that has a few of the faults and no other choices.
 func (s *shrinker) cutToOutline() {
 	if len(s.best.Script.Choices) <= largeScript {
@@ -126,7 +120,7 @@ const (
 // firstFailing returns the first outline that gives the failure. It runs a few at
 // a time, and counts only those up to the one that it returns.
 func (s *shrinker) firstFailing(outlines []mutate.Outline) (mutate.Outline, bool) {
-	for group := range slices.Chunk(outlines, 1+s.elsewhere.Processes) {
+	for group := range slices.Chunk(outlines, 1+s.aids.Processes) {
 		if s.outOfBudget() {
 			break
 		}
@@ -134,7 +128,7 @@ func (s *shrinker) firstFailing(outlines []mutate.Outline) (mutate.Outline, bool
 		fails := make([]bool, len(group))
 		var others sync.WaitGroup
 		for i := 1; i < len(group); i++ {
-			others.Go(func() { fails[i] = s.elsewhere.Cause(group[i]) == s.best.Failure.Cause })
+			others.Go(func() { fails[i] = s.aids.CauseElsewhere(group[i]) == s.best.Failure.Cause })
 		}
 		fails[0] = s.sameFailure(s.runner.Fails(group[0].Inputs, group[0].Strategy()))
 		others.Wait()

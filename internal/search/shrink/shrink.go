@@ -41,14 +41,24 @@ type Runner interface {
 	Fails(s choice.Script, st sched.Strategy) *trace.Failure
 }
 
+// Aids are optional, and never change the result.
+type Aids struct {
+	// CauseElsewhere runs an outline in another process, and returns the cause of its
+	// failure, or "". As many calls as Processes are made at once.
+	CauseElsewhere func(mutate.Outline) string
+	Processes      int
+
+	Improved func(Attempt) // hears of each run that is the best so far
+}
+
 // Shrink returns the simplest run it finds that has the same Failure.Cause as
 // failing. Effort is counted in runs, so the result depends only on the test
 // and on failing, unless the end of ctx cuts the work short.
-func Shrink(ctx context.Context, r Runner, failing Attempt) Attempt {
+func Shrink(ctx context.Context, r Runner, failing Attempt, aids Aids) Attempt {
 	if failing.Failure == nil || ctx.Err() != nil {
 		return failing
 	}
-	s := &shrinker{runner: r, ctx: ctx, best: failing, guide: mutate.NewGuide(), random: newRandom()}
+	s := &shrinker{runner: r, ctx: ctx, aids: aids, best: failing, guide: mutate.NewGuide(), random: newRandom()}
 	route, failure := survey(r, failing.Script)
 	if !s.sameFailure(failure) {
 		return failing
@@ -143,6 +153,9 @@ func (s *shrinker) keep(a Attempt) bool {
 		return false // it leant on state left by an earlier run
 	}
 	s.best, s.route = a, route
+	if s.aids.Improved != nil {
+		s.aids.Improved(a)
+	}
 	return true
 }
 

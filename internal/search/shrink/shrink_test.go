@@ -51,7 +51,7 @@ func twoFailures(words []uint64) string {
 
 func TestShrinkFindsTheLeastValueWithTheSameCause(t *testing.T) {
 	test := &wordTest{verdict: twoFailures}
-	best := Shrink(t.Context(), test, test.Script(choice.Script{Words: []uint64{77, 1 << 40, 5}}))
+	best := Shrink(t.Context(), test, test.Script(choice.Script{Words: []uint64{77, 1 << 40, 5}}), Aids{})
 	require.Equal(t, []uint64{0, 1234, 0}, best.Script.Words)
 	require.Equal(t, "large", best.Failure.Cause)
 }
@@ -69,7 +69,7 @@ func TestEveryScriptKeepsItsRulesAndPoints(t *testing.T) {
 		require.Equal(t, original.Points, s.Points)
 	}
 
-	require.Equal(t, otherPoints, Shrink(t.Context(), test, failing).Script.Points, "only plain-memory points may go")
+	require.Equal(t, otherPoints, Shrink(t.Context(), test, failing, Aids{}).Script.Points, "only plain-memory points may go")
 	for _, s := range test.scripts {
 		require.Equal(t, original.Rules, s.Rules)
 		require.Equal(t, original.Noise, s.Noise)

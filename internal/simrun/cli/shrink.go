@@ -46,6 +46,9 @@ It exits with 1 if the run fails, and 0 if there is nothing to shrink.`,
 				o.SeedFile, o.SeedText = *out, ""
 			}
 		}
+		if o.Shrunk && !o.ShrinkCut {
+			o.Notes = append(o.Notes, report.ShrinkingDone)
+		}
 		a.print("%s", report.Failure(o))
 		if err != nil {
 			return err

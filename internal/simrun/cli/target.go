@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -216,6 +217,8 @@ func (a *app) play(ctx context.Context, binary *testbin.Binary, t *target, mode 
 	var p playback
 	var problem error
 	begun, subtest := false, ""
+	progress, began := newMeter(a.stderr), time.Now()
+	defer progress.clear()
 	exit, err := binary.Run(ctx, t.call(mode, env...), func(e protocol.Event) {
 		switch {
 		case e.Type == protocol.Misuse:
@@ -227,6 +230,8 @@ func (a *app) play(ctx context.Context, binary *testbin.Binary, t *target, mode 
 			begun = true
 		case e.Type == protocol.Skipped:
 			problem = fmt.Errorf("%s was skipped: %s", t.test, e.Text)
+		case e.Type == protocol.Shrinking:
+			progress.show(fmt.Sprintf("%.0fs: %s", time.Since(began).Seconds(), e.Text))
 		case e.Type == protocol.Found:
 			p.found = e.Outcome
 		case e.Type == protocol.Replayed && (p.replayed == nil || p.replayed.Failure == nil):

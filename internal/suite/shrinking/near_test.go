@@ -95,7 +95,7 @@ func retried(extra int, fixed bool) *program {
 
 func TestNearTellsAShiftedRaceFromAFix(t *testing.T) {
 	before := retried(0, false)
-	script := shrink.Shrink(t.Context(), before, before.failing(t, false)).Script
+	script := shrink.Shrink(t.Context(), before, before.failing(t, false), shrink.Aids{}).Script
 
 	shifted := retried(40, false)
 	require.Nil(t, shifted.Script(script).Failure)
@@ -114,7 +114,7 @@ func TestNearTellsAShiftedRaceFromAFix(t *testing.T) {
 
 func TestNearestPassing(t *testing.T) {
 	p := retried(3, false)
-	failing := shrink.Shrink(t.Context(), p, p.failing(t, false))
+	failing := shrink.Shrink(t.Context(), p, p.failing(t, false), shrink.Aids{})
 	passing := shrink.NearestPassing(t.Context(), p, failing)
 	require.NotNil(t, passing)
 	require.Nil(t, passing.Failure)
@@ -136,7 +136,7 @@ func TestNearestPassing(t *testing.T) {
 
 func TestAccessPointsGoUnlessNeeded(t *testing.T) {
 	p := retried(3, false)
-	require.Zero(t, shrink.Shrink(t.Context(), p, p.failing(t, true)).Script.Points)
+	require.Zero(t, shrink.Shrink(t.Context(), p, p.failing(t, true), shrink.Aids{}).Script.Points)
 }
 
 func TestAPassedDeadlineCostsNoRuns(t *testing.T) {
@@ -145,6 +145,6 @@ func TestAPassedDeadlineCostsNoRuns(t *testing.T) {
 	p.runs = 0
 	ended, end := context.WithCancel(t.Context())
 	end()
-	require.Equal(t, failing, shrink.Shrink(ended, p, failing))
+	require.Equal(t, failing, shrink.Shrink(ended, p, failing, shrink.Aids{}))
 	require.Zero(t, p.runs)
 }

@@ -28,7 +28,7 @@ func BenchmarkShrink(b *testing.B) {
 			var best shrink.Attempt
 			for b.Loop() {
 				p.runs = 0
-				best = shrink.Shrink(b.Context(), p, failing)
+				best = shrink.Shrink(b.Context(), p, failing, shrink.Aids{})
 			}
 			b.ReportMetric(float64(p.runs), "runs")
 			b.ReportMetric(float64(failing.Steps), "steps")
