@@ -8,6 +8,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // This file holds the short stages of pipeline.go.

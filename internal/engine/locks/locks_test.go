@@ -18,7 +18,7 @@ func TestTableKeepsLocksInOrderOfFirstUse(t *testing.T) {
 	var want []unsafe.Pointer
 	for range 5000 {
 		addr := unsafe.Pointer(&memory[random.IntN(len(memory))])
-		l, i := locks.get(addr), slices.Index(want, addr)
+		l, i := locks.get(addr, 0), slices.Index(want, addr)
 		require.Equal(t, i >= 0, l.writer.Client != nil)
 		if i < 0 {
 			l.writer.Client = new(Client)
@@ -43,7 +43,7 @@ func TestCycleLeavesOutWhoOnlyWaitsForIt(t *testing.T) {
 	var memory [3]uint64
 	bystander, a, b := &Client{ID: 0}, &Client{ID: 1}, &Client{ID: 2}
 	held := func(i int, by *Client) *lock {
-		l := ls.table.get(unsafe.Pointer(&memory[i]))
+		l := ls.table.get(unsafe.Pointer(&memory[i]), 0)
 		l.writer = Hold{Client: by, Taken: true}
 		return l
 	}
