@@ -121,3 +121,9 @@ func NoAccessPoints() Option { return option(func(o *explore.Options) { o.NoAcce
 // and each node has its own. Local variables that the body captures stay shared.
 // The rest of the process stands still meanwhile, and finds its variables unchanged.
 func FreshGlobals() Option { return option(func(o *explore.Options) { o.Fresh = true }) }
+
+// LifelikeClock replaces the exact clock with one that behaves as a real one does,
+// for code that was written against one. The run starts at a seeded instant in
+// 2025, each step takes 50ns, and a timer fires 50µs late. Of two timers set for
+// the same duration, the older is therefore due first.
+func LifelikeClock() Option { return option(func(o *explore.Options) { o.Lifelike = true }) }

@@ -81,11 +81,15 @@ import (
 
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/driver"
 	_ "github.com/racelab/racelab/internal/machine/netsim" // so that no world opens a real socket
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-func init() { twin.Handover() }
+func init() {
+	twin.Handover()
+	driver.AdoptIfAsked()
+}
 
 // Check explores body's schedules, and stops t as failed at the first failure.
 //

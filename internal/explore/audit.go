@@ -2,7 +2,6 @@ package explore
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,17 +17,6 @@ import (
 
 // This file makes sure that a seed file is either replayed or spoken of.
 
-// savedFiles returns the package's seed files, as paths from its folder.
-func savedFiles() (paths []string) {
-	entries, _ := os.ReadDir(inPackage(seedsDir)) // most packages have none
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".seed") {
-			paths = append(paths, filepath.Join(seedsDir, entry.Name()))
-		}
-	}
-	return paths
-}
-
 var auditFolder sync.Once
 
 // auditSaved names the saved seeds that nothing replays: once those of the package
@@ -38,12 +26,12 @@ func (s *session) auditSaved() {
 		return
 	}
 	auditFolder.Do(func() {
-		for _, note := range strays.Saved(runner.PackageDir, savedFiles()) {
+		for _, note := range strays.Saved(runner.PackageDir, s.savedFiles()) {
 			s.note(note)
 		}
 	})
 	strays.Enter(s.test, s.runner.Identity(), func(top testing.TB, started *strays.Ledger) {
-		for _, path := range savedFiles() {
+		for _, path := range s.savedFiles() {
 			if !strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(seedfile.Prefix(top.Name()), "-")) {
 				continue
 			}

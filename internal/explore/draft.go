@@ -28,7 +28,7 @@ func (s *session) keepDraft(f loop.Finding, repeat runner.Recording) (discard fu
 	written := make(chan string, 1)
 	timer := time.AfterFunc(draftAfter, func() {
 		name := strings.TrimSuffix(seedfile.Name(o), ".seed") + "-unshrunk.seed"
-		path := inPackage(filepath.Join(seedsDir, name))
+		path := inPackage(filepath.Join(s.seedsDir(), name))
 		_ = seedfile.Write(path, o) // saving the real file will meet the same error, and report it
 		written <- path
 	})

@@ -139,6 +139,9 @@ func Tell(tb testing.TB, r protocol.Report) {
 	Log(tb, r)
 	if r.Failed() {
 		_, _ = fmt.Fprintln(tb.Output(), report.Failure(r.Outcome))
+		if r.Outcome.Inconclusive != "" {
+			tb.Skip("racelab: inconclusive")
+		}
 		tb.FailNow()
 	}
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -65,7 +66,8 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 		o, err := s.confirmer().Determinism(f)
 		return s.annotate(o, f), err
 	}
-	if dismissed, err := s.triage.DismissFound(f.Failure()); dismissed {
+	again := func() (sched.Result, error) { return s.runAgain(f) }
+	if dismissed, err := s.triage.DismissFound(f.Failure(), again); dismissed || err != nil {
 		return nil, err
 	}
 	defer s.holdSignals()()

@@ -59,7 +59,7 @@ func RunSample(property Property, base uint64, p Program, opts Options) (*Sample
 		resolved.Runs = cmp.Or(opts.Runs, settings.DefaultExhaustive)
 	}
 	id := binaryIdentity()
-	id.Test, id.FreshGlobals = property.Test, resolved.Fresh
+	id.Test, id.FreshGlobals, id.LifelikeClock = property.Test, resolved.Fresh, resolved.Lifelike
 	s := &Sample{property: property, settings: resolved, runner: runner.New(p, &resolved, id, report.CrashNoteInRapid(id.Test))}
 	return s, runner.Exclusively(resolved.Stuck, s.search)
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,15 +10,12 @@ import (
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
-	"github.com/racelab/racelab/internal/explore/runner"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
-
-// seedsDir holds a package's saved seeds.
-var seedsDir = filepath.Join("testdata", "seeds")
 
 const (
 	// staleTime bounds the search around each saved seed that has stopped failing.
@@ -38,7 +36,7 @@ type staleSeed struct {
 // It returns the first that fails, or an empty report.
 func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err error) {
 	id := s.runner.Identity()
-	for _, path := range savedFiles() {
+	for _, path := range s.savedFiles() {
 		if !strings.HasPrefix(filepath.Base(path), seedfile.Prefix(id.Test)) {
 			continue
 		}
@@ -137,7 +135,7 @@ func (s *session) save(o *protocol.Outcome) {
 	if o.Trace == nil || o.Failure.Kind == trace.Nondeterminism || child.OwnJob() != nil {
 		return
 	}
-	dir := seedsDir
+	dir := s.seedsDir()
 	if !s.isCheck {
 		if o.Seed != "" && (o.SeedReplays || !o.FileReplays) {
 			return
@@ -150,6 +148,9 @@ func (s *session) save(o *protocol.Outcome) {
 		}
 	}
 	path := filepath.Join(dir, seedfile.Name(o))
+	if o.Inconclusive != "" { // the next search replaces it
+		path = filepath.Join(dir, fmt.Sprintf("%s%04x%s", seedfile.Prefix(o.Test), uint16(choice.HashString(o.Failure.Cause)), inconclusiveSuffix))
+	}
 	if err := seedfile.Write(inPackage(path), o); err != nil {
 		o.Notes = append(o.Notes, report.NotSaved(err))
 		keepElsewhere(o)
@@ -172,20 +173,4 @@ func keepElsewhere(o *protocol.Outcome) {
 	}
 	o.SeedFile = path
 	o.Notes = append(o.Notes, report.SavedElsewhere(path))
-}
-
-func inPackage(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(runner.PackageDir, path)
-}
-
-// relativeToPackage shortens a path that lies inside the package's folder.
-func relativeToPackage(path string) string {
-	rel, err := filepath.Rel(runner.PackageDir, path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return path
-	}
-	return rel
 }

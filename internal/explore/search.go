@@ -38,6 +38,7 @@ type search struct {
 	causes       map[string]bool // of the failures so far, from any process
 	elapsed      time.Duration   // up to the last tally, so without the last failure's shrinking
 	lastProgress time.Time
+	saturated    bool // it ended because an adopted test's schedules only repeated
 }
 
 // newSearch prepares a search in a process that has run the seeds of history.
@@ -51,6 +52,7 @@ func (s *session) newSearch(history []uint64) *search {
 	config := s.loopConfig()
 	config.Stop = &search.stop
 	config.History = history
+	config.NeedsChoice = s.triage.MayHaveOneSchedule() && !s.settings.HasRuns && s.settings.Mode != protocol.ModeHashes
 	if s.events.Listening() {
 		config.AfterRun = search.tellProgress
 	}
@@ -96,6 +98,9 @@ func (s *search) continueFrom(saved protocol.Report) {
 func (s *search) stopOnTime() (cancel func()) {
 	s.limit, cancel = context.WithCancel(s.session.cutoff.Search)
 	if budget := s.session.settings.Time; budget > 0 {
+		if s.session.adopted != nil { // its screening counts too
+			budget -= time.Since(s.session.began)
+		}
 		timer := time.AfterFunc(budget, cancel)
 		context.AfterFunc(s.limit, func() { timer.Stop() })
 	}
@@ -164,7 +169,7 @@ func (s *search) drain(tallies iter.Seq2[*loop.Tally, error], yield func(*loop.T
 func (s *search) workersWanted() (count int, after time.Duration) {
 	asked := &s.session.settings
 	switch {
-	case asked.Exhaustive, asked.Mode == protocol.ModeHashes:
+	case asked.Exhaustive, asked.Mode == protocol.ModeHashes, s.session.triage.MayHaveOneSchedule() && !asked.HasRuns:
 		return 1, 0
 	case asked.Workers == 0 && asked.Long:
 		return runtime.GOMAXPROCS(0), workersAfter
@@ -190,6 +195,10 @@ func (s *search) add(t *loop.Tally) {
 		s.session.note(report.WorkerReplaced(state))
 	}
 	s.elapsed = time.Since(s.session.began)
+	if s.session.adopted != nil && !s.session.settings.HasRuns && s.totals.Saturated() {
+		s.saturated = true
+		s.stop.Store(true)
+	}
 	if len(t.Hashes) > 0 {
 		s.session.events.Emit(protocol.Event{Type: protocol.Hashes, Hashes: t.Hashes})
 	}
@@ -210,6 +219,14 @@ func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Sta
 		stats.Exhausted = isExhausted(reach) && len(s.causes) == 0
 		stats.Scope = exhaustiveScope(reach, asked.Bound)
 		isComplete = isComplete || reach.Complete
+	}
+	stats.Settled, stats.Saturated = s.session.triage.InDoubt(), s.saturated
+	switch {
+	case s.local.FoundNoChoice():
+		stats.Settled, isComplete = true, true
+		stats.Scope = append(stats.Scope, report.OneSchedule)
+	case s.saturated:
+		stats.Scope = append(stats.Scope, report.Saturated)
 	}
 	if cause := context.Cause(s.limit); !isComplete && cause != nil && !errors.Is(cause, context.Canceled) {
 		stats.Cut = cause.Error()

@@ -99,6 +99,7 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 	s.repeatSome = s.adopted == nil // an adopted test may pass in ways that differ, through no fault of its own
 	id.Stalls = s.settings.Stalls
 	id.FreshGlobals = s.settings.Fresh
+	id.LifelikeClock = s.settings.Lifelike
 	id.Adopted = s.settings.Adopted
 	id.Leaks = s.settings.Adopted && !s.settings.AllowLeaks
 
@@ -154,7 +155,11 @@ func (s *session) exploreOrReplay() (protocol.Report, error) {
 		s.settings.Mode = ""
 	}
 	if s.settings.Mode == protocol.ModeList {
-		s.events.Emit(protocol.Event{Type: protocol.Begin})
+		kind := protocol.Begin
+		if !s.isAdoptable() {
+			kind = protocol.Unadopted
+		}
+		s.events.Emit(protocol.Event{Type: kind})
 		return protocol.Report{}, nil
 	}
 	return announce(s.checkEvents(), s.explore)

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
 	"github.com/racelab/racelab/internal/explore/loop"
@@ -9,6 +10,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/searcher"
 )
 
 // This file holds the short stages of pipeline.go.
@@ -32,11 +34,40 @@ func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
 	if s.adopted == nil {
 		return nil, nil
 	}
-	s.triage = triage.New(s.adopted, hasFailed)
+	s.triage = triage.New(s.adopted, s.runner, hasFailed)
 	if hasFailed || !wantsVerdict {
 		return nil, nil
 	}
-	return s.triage.Screen(s.runner, s.settings.Base)
+	screened, err := s.triage.Screen(s.cutoff.Shrink, s.settings.Base, s.settings.Time)
+	if !s.settings.Long {
+		s.settings.Runs = s.triage.RunsWorth(s.settings.Runs)
+	}
+	if s.triage.InDoubt() { // a few runs are enough to show any other failure
+		s.settings.Runs = min(s.settings.Runs, searcher.Batch)
+	}
+	return screened, err
+}
+
+// isAdoptable tries one run of a test whose binary links package sim. It reports
+// false if the test starts a simulation, or was stopped before it could show that.
+func (s *session) isAdoptable() bool {
+	if s.adopted == nil || !s.adopted.LinksSim() {
+		return true
+	}
+	if s.takeGlobals() != nil {
+		return false
+	}
+	result, err := s.runner.RunSeed(0, false)
+	return err == nil && !result.Unavailable
+}
+
+// runAgain repeats a finding without a trace.
+func (s *session) runAgain(f loop.Finding) (sched.Result, error) {
+	if f.HasSeed {
+		return s.runner.RunSeed(f.Seed, false)
+	}
+	c := searcher.ForScript(f.Run.Script, nil)
+	return s.runner.Run(&c, false)
 }
 
 // holdSignals keeps Ctrl-C and SIGTERM from losing a test's failure before it is saved.
@@ -78,6 +109,7 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 	}
 	o.Base = protocol.Hex(s.settings.Base)
 	o.Run = f.Number
+	o.SeedReplays = o.SeedReplays && o.MaxSteps == 0 // no flag sets that limit
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)
 	if note := report.SuggestFreshGlobals(o); note != "" {
 		o.Notes = append(o.Notes, note)
@@ -92,7 +124,7 @@ func (s *session) addFailure(r *protocol.Report, o *protocol.Outcome) {
 	}
 	s.causes = append(s.causes, o.Failure.Cause)
 	s.checkEvents().Emit(protocol.Event{Type: protocol.Found, Outcome: o})
-	if !r.Failed() {
+	if !r.Failed() || r.Outcome.Inconclusive != "" && o.Inconclusive == "" {
 		r.Outcome = o
 	}
 }

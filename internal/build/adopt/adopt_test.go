@@ -102,17 +102,45 @@ func TestAdoption(t *testing.T) {
 			"Itself":     "needs a GPU",
 			"Subprocess": "starting a process is not available",
 			"Allocs":     "testing.AllocsPerRun",
-			"RealDate":   "passes outside the simulation",
-			"Long":       "too long to simulate",
 			"OnlyOnce":   "keeps state between runs",
 		} {
-			shared := test == "Long" || test == "OnlyOnce" // these count their runs in a global
+			shared := test == "OnlyOnce" // it counts its runs in a global
 			out, passed := plain.run("^TestSkip"+test+"$", "SIM_FRESH="+strconv.FormatBool(!shared))
 			require.True(t, passed, out)
 			require.Contains(t, out, "--- SKIP: TestSkip"+test)
 			require.Contains(t, out, reason)
 		}
 		require.NoDirExists(t, filepath.Join(plain.dir, "testdata"), "no seed is saved")
+	})
+
+	t.Run("the clock is lifelike", func(t *testing.T) {
+		out, passed := plain.run("^TestClock", "SIM_RUNS=20")
+		require.True(t, passed, out)
+		require.Equal(t, 7, strings.Count(out, "20 runs passed"), out)
+	})
+
+	t.Run("steady work passes, with few runs", func(t *testing.T) {
+		out, passed := plain.run("^TestVerdictSteadyWork$", "SIM_RUNS=")
+		require.True(t, passed, out)
+		require.Regexp(t, ` \d runs? passed`, out)
+	})
+
+	t.Run("a hang in every schedule needs no plain run", func(t *testing.T) {
+		out, passed := plain.run("^TestVerdictAlways", "SIM_SHRINK=0")
+		require.False(t, passed, out)
+		require.Equal(t, 2, strings.Count(out, "--- FAIL"), out)
+		require.NoFileExists(t, filepath.Join(plain.dir, "ran-plainly"))
+	})
+
+	t.Run("a failure that no plain run has is inconclusive, and hides no other", func(t *testing.T) {
+		for range 2 { // its seed is saved, and must not fail the next search
+			out, passed := plain.run("^TestVerdictOnlyInside$")
+			require.True(t, passed, out)
+			require.Regexp(t, `(?s)something real is missing.*a plain run passed.*-inconclusive.seed.*--- SKIP`, out)
+		}
+		out, passed := plain.run("^TestVerdictRaceBehindThat$", "RACELAB_MODE=all")
+		require.False(t, passed, out)
+		require.Regexp(t, `(?s)saw the middle.*needs: +\d preemptions? \(`, out)
 	})
 
 	t.Run("globals are fresh, and the goroutines of init take part", func(t *testing.T) {

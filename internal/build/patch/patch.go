@@ -61,12 +61,13 @@ var mechanism = []topic{
 	patchOutside,
 	patchProcess,
 	patchPaths,
+	patchDisk, // its point must come before patchDescriptors looks at a lock
 	patchDescriptors,
 	patchSockets,
 	patchNames,
 	patchHTTP,
-	patchDisk,
 	patchTesting,
+	patchFeedback,
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.

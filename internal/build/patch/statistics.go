@@ -10,7 +10,7 @@ func patchStatistics(t *tree) {
 	t.enter("runtime/mstats.go", "ReadMemStats", inProcess(notice(trace.Statistics)+"; *m = RacelabProcess.MemStats(); return"))
 	t.enter("runtime/mstats.go", "readGCStats", inProcess("simGCStats(pauses); return"))
 	t.after("runtime/metrics.go", "readMetrics", "metricsUnlock()", "; "+inProcess(notice(trace.Statistics)+"; simMetrics(samplesp, len)"))
-	t.enter("runtime/mgc.go", "GC", "if simProgram() && !RacelabProcess.Collect() { simWorld.collections++; return }")
+	t.enter("runtime/mgc.go", "GC", "if simProgram() && !RacelabProcess.Collect() { simCollected(); return }")
 	t.enter("runtime/mgcpacer.go", "setGCPercent", inProcess("return int32(RacelabProcess.SetGCPercent(int(in)))"))
 	t.enter("runtime/mgcpacer.go", "setMemoryLimit", inProcess("return RacelabProcess.SetMemoryLimit(in)"))
 	t.enter("runtime/debug.go", "NumGoroutine", inProcess("return RacelabProcess.NumGoroutine()"))

@@ -74,3 +74,6 @@ const FirstDiskDescriptor = 1 << 30
 
 // Epoch is the Unix time in nanoseconds at which every run begins.
 const Epoch int64 = 946684800e9
+
+// Date returns the Unix time in nanoseconds that a true wall clock reads.
+func Date() int64 { return Time() + Shared().Ahead }

@@ -63,12 +63,13 @@ type Meter struct {
 	turn    int // points since the running task got the token
 	quantum int // the turn at which it must give way
 
-	busy      int // work since all were last blocked, or the clock moved for spinners
-	idle      int // steps since anything but polling happened
-	busyLimit int
-	idleLimit int
-	spun      bool  // the clock has moved for spinners since all were last blocked
-	stride    int64 // of the creeping clock; 0 while spun is false
+	busy       int // work since all were last blocked, or the clock moved for spinners
+	idle       int // steps since anything but polling happened
+	progressed int // the work at that time; unlike idle, the clock's moves leave it alone
+	busyLimit  int
+	idleLimit  int
+	spun       bool  // the clock has moved for spinners since all were last blocked
+	stride     int64 // of the creeping clock; 0 while spun is false
 
 	spinners spinners // unused under the first rules
 
@@ -153,7 +154,13 @@ func (m *Meter) Point() {
 func (m *Meter) FreePoint() { m.turn++ }
 
 // Progressed notes that something other than polling happened.
-func (m *Meter) Progressed() { m.idle = 0 }
+func (m *Meter) Progressed() { m.idle, m.progressed = 0, m.work }
+
+// Working reports whether anything but polling has happened lately.
+func (m *Meter) Working() bool { return m.work-m.progressed < laterIdleLimit }
+
+// Stagnant reports whether the later half of the run was nothing but polling.
+func (m *Meter) Stagnant() bool { return 2*m.progressed < m.work }
 
 // Idled notes a poll, and reports whether the clock should now move. Each
 // runnable task gets two turns first, as it may have real work to do.

@@ -23,6 +23,7 @@ type Clock struct {
 	stallWanted uint64 // the answer to a choice.Stall, until the root acts on it
 	dueWanted   bool   // the same, for a choice.Due
 	why         string // for the trace, while the clock moves for spinners
+	life        lifelike
 }
 
 // The answers to a choice.Stall.
@@ -67,7 +68,10 @@ func (c *Clock) advance(limit int64, op trace.Op) bool {
 	if when > limit {
 		return false
 	}
-	wasOver := w.over
+	wasOver, firstDue := w.over, when
+	if c.life.on && event == nil && when > rt.Time() {
+		when += min(overshoot, limit-when)
+	}
 	c.move(when, op)
 	for first := true; w.over == wasOver; first = false {
 		w.wakingByItself = true
@@ -75,6 +79,10 @@ func (c *Clock) advance(limit int64, op trace.Op) bool {
 		w.wakingByItself = false
 		when, event = c.nextDue()
 		if when > rt.Time() || w.meter.AtLimit() && !w.over {
+			break
+		}
+		if c.life.on && when > firstDue { // by default, those that the first deadline woke run first
+			w.shared.Due = true
 			break
 		}
 		// Firing the rest later lets a goroutine that one timer wakes beat a tied timeout.
@@ -110,6 +118,10 @@ func (c *Clock) move(to int64, op trace.Op) {
 			return
 		}
 		rt.SetTime(to)
+		c.life.lastStep = to
+		if w.cfg.Lifelike {
+			to = 1 // a reading that only a first run makes could shift it
+		}
 		w.Mix(uint64(to))
 		if w.observed {
 			w.note(&w.root, site.Nowhere, trace.Step{Op: op, Text: c.why})
@@ -124,7 +136,8 @@ func (c *Clock) offerDue(t *Task) {
 	w := c.w
 	when, _ := c.nextDue()
 	w.shared.Due = when <= rt.Time()
-	if w.shared.Due && (w.meter.Forcing() || w.ask(t, choice.Due, 0, "", 2, 0) == 1) {
+	overdue := c.life.on && rt.Time()-when > mostOverdue
+	if w.shared.Due && (overdue || w.meter.Forcing() || w.ask(t, choice.Due, 0, "", 2, 0) == 1) {
 		c.dueWanted, w.rootWanted = true, true
 	}
 }

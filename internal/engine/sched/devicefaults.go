@@ -19,7 +19,7 @@ func (f *Faults) Offer(name string, n uint64) uint64 {
 // Happened counts the named fault.
 func (f *Faults) Happened(name string) {
 	if !f.w.over {
-		f.conditions.Named(name).Hits++
+		f.hit(f.conditions.Named(name))
 	}
 }
 

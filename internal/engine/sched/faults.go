@@ -7,7 +7,6 @@ import (
 	"github.com/racelab/racelab/internal/engine/faults"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
-	probehook "github.com/racelab/racelab/internal/model/hook"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -40,7 +39,7 @@ func (f *Faults) fires(name string, at func() *site.Site) bool {
 	if !f.conditions.MayFire(c) || w.ask(w.running, choice.Fault, c.Hash, name, 2, 0) == 0 {
 		return false
 	}
-	c.Hits++
+	f.hit(c)
 	if w.observed {
 		w.note(w.running, at(), trace.Step{Op: trace.OpFault, Text: name})
 	}
@@ -75,35 +74,4 @@ func (f *Faults) dropsPooled(t *Task) bool {
 	}
 	w.NoteFault(poolFault)
 	return true
-}
-
-func init() { probehook.Engine = probes{&world} }
-
-// probes is the engine's side of package probe.
-type probes struct{ w *World }
-
-func (p probes) Fault(name string) (fires bool) {
-	if rt.Inside() {
-		rt.Enter()
-		fires = p.w.Faults.fires(name, site.CallSite)
-		rt.Leave()
-	}
-	return fires
-}
-
-func (p probes) Sometimes(name string, cond bool) {
-	if rt.Inside() && !p.w.over {
-		rt.Enter()
-		c := p.w.Faults.conditions.Named(name)
-		if cond {
-			c.Hits++
-		}
-		rt.Leave()
-	}
-}
-
-func (p probes) Always(name string, cond bool) {
-	if !cond && rt.Inside() {
-		p.w.Verdict.assertionFailed(trace.ProbeFalse, name)
-	}
 }

@@ -126,6 +126,7 @@ func (w *World) unblock() bool {
 		return w.Clock.advance(rt.Time(), trace.OpTime) || w.Waiters.wakeSettler()
 	}
 	w.meter.Rested()
+	w.Clock.life.busy = 0
 	w.shared.ReadClock = false
 	dog.Progress()
 	if w.Clock.advance(w.Body.nextHorizon(), trace.OpTime) {

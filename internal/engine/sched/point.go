@@ -31,6 +31,9 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	if rt.AnyWoken() {
 		w.admit(t, site.Nowhere)
 	}
+	if w.queue.head != nil {
+		w.Verdict.result.HadChoice = true
+	}
 	t.arrive(op, at, addr)
 	yield := w.account(t, op)
 	if w.extras {
@@ -166,6 +169,9 @@ func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
 	if len(w.Faults.atSteps) > 0 {
 		w.Faults.offerAtStep(t)
 	}
+	if w.Clock.life.on && !t.Site.InLibrary && !t.Op.Is(trace.Accesses) {
+		w.Clock.spendStep()
+	}
 	if w.Clock.stallBudget > 0 {
 		w.Clock.offerStall(t)
 	}
@@ -196,6 +202,9 @@ func (w *World) count(t *Task) {
 // pick chooses among the runnable tasks, once last cannot or should not go on.
 func (w *World) pick(last *Task, yielded bool) *Task {
 	next := w.queue.head
+	if len(w.queue.runnable) > 1 {
+		w.Verdict.result.HadChoice = true
+	}
 	if (!w.noPreempt || len(w.queue.runnable) > 1) && !w.meter.Forcing() {
 		if chosen := w.cfg.Strategy.Pick(last, yielded); chosen != nil && chosen != next {
 			next = chosen

@@ -26,6 +26,7 @@ type Config struct {
 	MaxSteps   int           // 0 for the default
 	MaxTime    time.Duration // 0 for no limit
 	Stalls     time.Duration // in total, over the run
+	Lifelike   bool          // the clock is; see lifelike.go
 	AllowLeaks bool
 	Throws     []*faults.Throw
 	NoFaults   []string // probe.Fault points that stay off
@@ -54,6 +55,8 @@ type Result struct {
 	Failure *trace.Failure
 
 	Discarded   bool
+	HadChoice   bool           // at some point the run could have gone another way
+	Stagnant    bool           // its later half was nothing but polling
 	Misuse      string         // the test used the simulator wrongly
 	Unavailable bool           // the Failure is that the run needed the real world
 	Costly      bool           // the Failure takes seconds to show, so it is not worth shrinking
@@ -144,7 +147,7 @@ func (w *World) begin(cfg *Config) {
 	w.rules = cmp.Or(cfg.Rules, choice.CurrentRules)
 	w.observers = cfg.Observers
 	w.observed = len(cfg.Observers) > 0
-	w.extras = rt.RaceEnabled || w.observed || len(cfg.Throws) > 0 || cfg.Stalls > 0
+	w.extras = rt.RaceEnabled || w.observed || len(cfg.Throws) > 0 || cfg.Stalls > 0 || cfg.Lifelike
 	w.meter = fairness.NewMeter(cfg.MaxSteps, w.rules)
 	w.accesses = newAccessBudget(cfg)
 	w.library = newLibraryPoints(w.rules, cfg.Points)
@@ -166,6 +169,9 @@ func (w *World) begin(cfg *Config) {
 	w.shared.Seed, w.shared.CrashNote = seed, note
 	w.shared.Hook, w.shared.Blocked = hook, onBlocked
 	w.shared.Rules = uint8(w.rules)
+	if cfg.Lifelike {
+		w.Clock.beginLifelike()
+	}
 }
 
 // stepsAfterFailure bounds what a failed run's defers, and then each cleanup, may do.

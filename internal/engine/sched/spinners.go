@@ -17,7 +17,7 @@ func (c *Clock) moveForSpinners(last *Task) {
 	if w.observed {
 		c.why = "moved for a loop that never blocks, at " + last.Site.Text
 	}
-	if c.relieveSpinners() {
+	if c.relieveSpinners(last.Op != trace.OpSpin && w.meter.Working()) {
 		w.meter.Excuse()
 	}
 	c.why = ""
@@ -29,11 +29,13 @@ func (c *Clock) moveForSpinners(last *Task) {
 }
 
 // relieveSpinners reports whether there was anything that a loop could be waiting for.
-func (c *Clock) relieveSpinners() bool {
+func (c *Clock) relieveSpinners(working bool) bool {
 	w := c.w
 	switch {
 	case w.Waiters.wakeSettler():
 		return true
+	case c.life.on && working: // time passes by itself, and a jump would fire a timeout early
+		return false
 	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks
 		until := rt.Time() + w.meter.Stride()
 		if !c.advance(until, trace.OpTime) {

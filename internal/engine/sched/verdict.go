@@ -48,9 +48,11 @@ func (v *Verdict) conclude() {
 	}
 	v.result.Hash = choice.Mix(w.hash)
 	v.result.Steps = w.steps
+	v.result.Stagnant = w.meter.Stagnant()
 	v.result.Elapsed = w.Now()
 	w.over, w.grace = true, stepsAfterFailure
 	w.observers, w.observed = nil, false
+	w.listener, w.shared.Compared = nil, nil
 	w.accesses.hookAll = false
 	w.effects.objects = nil
 }

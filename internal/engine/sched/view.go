@@ -41,6 +41,20 @@ func (v View) ForgoPreemption() bool {
 	return w.noPreempt
 }
 
+// Listener hears how far a run gets. Its methods are on the hot path, and must not block.
+type Listener interface {
+	// Hit announces the nth time that a condition holds, or that a fault fires.
+	Hit(name uint64, nth int)
+
+	// Scored announces a call of probe.Maximize.
+	Scored(name uint64, value int64)
+}
+
+// Listen has l hear of the rest of the run, and compared of each comparison in the user's code. Either may be nil.
+func (v View) Listen(l Listener, compared func(place uint, a, b uint64)) {
+	v.w.listener, v.w.shared.Compared = l, compared
+}
+
 // TrackLibrary has the world append to list, for the rest of the run, each
 // lock, channel or atomic that library code uses between points.
 func (v View) TrackLibrary(list *[]unsafe.Pointer) { v.w.effects.objects = list }
@@ -49,8 +63,8 @@ func (v View) TrackLibrary(list *[]unsafe.Pointer) { v.w.effects.objects = list 
 // TrackLibrary names.
 func (v View) Unseen() uint64 {
 	w := v.w
-	// Without access points any step may have. Invariants and stalls can tell any two orders apart.
-	if w.shared.Copied || w.accesses.left == 0 || len(w.Invariants.all) > 0 || w.Clock.stallBudget > 0 || w.meter.Forcing() {
+	// Without access points any step may have. Invariants, stalls and a lifelike clock can tell any two orders apart.
+	if w.shared.Copied || w.accesses.left == 0 || len(w.Invariants.all) > 0 || w.Clock.stallBudget > 0 || w.cfg.Lifelike || w.meter.Forcing() {
 		w.shared.Copied = false
 		w.effects.unnamed++
 	}

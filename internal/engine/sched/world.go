@@ -55,6 +55,7 @@ type World struct {
 	wakingByItself bool // the root is firing a timer or an event, or waking a settler
 
 	observers  []Observer
+	listener   Listener // nil unless the strategy listens, and once the run is over
 	devices    []Device
 	coroutines []coroutine
 	pinned     []unsafe.Pointer // targets of weak pointers, whose collection would not repeat
@@ -120,6 +121,7 @@ func (w *World) ask(t *Task, kind choice.Kind, hash uint64, label string, n uint
 	if n < 2 || w.untraced(t) {
 		return 0
 	}
+	w.Verdict.result.HadChoice = true
 	at := t.Position(kind)
 	t.asked[kind]++
 	answer := w.cfg.Strategy.Answer(Question{Position: at, N: n, Label: hash, Odds: odds})

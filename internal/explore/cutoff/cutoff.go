@@ -5,14 +5,19 @@ package cutoff
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 // The causes with which a stage's context ends.
 var (
 	ErrTimeout = errors.New("go test -timeout was near")
+	ErrBound   = errors.New("simrun's --time ran out")
 	ErrSignal  = errors.New("it was interrupted")
 )
 
@@ -48,9 +53,12 @@ func New(tb testing.TB, isLong bool) *Cutoff {
 	c.Search = c.Shrink
 	if deadline, ok := deadlineOf(tb); ok {
 		search, shrink, confirm := divide(time.Until(deadline), isLong && timeIsShort.Load())
-		c.Search = c.limit(c.Search, search)
-		c.Shrink = c.limit(c.Shrink, shrink)
-		c.Confirm = c.limit(c.Confirm, confirm)
+		c.limit(ErrTimeout, search, shrink, confirm)
+	}
+	var shrinkBy, confirmBy int64
+	if _, err := fmt.Sscan(os.Getenv(protocol.EnvDeadline), &shrinkBy, &confirmBy); err == nil {
+		shrink := time.Until(time.Unix(0, shrinkBy))
+		c.limit(ErrBound, shrink, shrink, time.Until(time.Unix(0, confirmBy)))
 	}
 	return c
 }
@@ -73,10 +81,12 @@ func divide(left time.Duration, isLeftover bool) (search, shrink, confirm time.D
 	return search, left - reserve*3/4, left - reserve/4
 }
 
-func (c *Cutoff) limit(parent context.Context, d time.Duration) context.Context {
-	ctx, stop := context.WithTimeoutCause(parent, d, ErrTimeout)
-	c.stopTimers = append(c.stopTimers, stop)
-	return ctx
+func (c *Cutoff) limit(cause error, search, shrink, confirm time.Duration) {
+	for stage, d := range map[*context.Context]time.Duration{&c.Search: search, &c.Shrink: shrink, &c.Confirm: confirm} {
+		var stop context.CancelFunc
+		*stage, stop = context.WithTimeoutCause(*stage, d, cause)
+		c.stopTimers = append(c.stopTimers, stop)
+	}
 }
 
 // Close releases the timers.

@@ -2,10 +2,12 @@ package driver
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -14,21 +16,35 @@ import (
 	_ "github.com/racelab/racelab/internal/machine/netsim"  // loopback, for tests that listen
 	_ "github.com/racelab/racelab/internal/machine/process" // so that the machine does not show through
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // AdoptAll makes each test of the binary a simulation; see package adopt. Call it
 // before TestMain can change directory.
-func AdoptAll() {
+func AdoptAll() { adoptAll(false) }
+
+// AdoptIfAsked is AdoptAll for a binary that links package sim. simrun asks only for its ordinary tests.
+func AdoptIfAsked() {
+	if os.Getenv(protocol.EnvAdopt) == "1" {
+		adoptAll(true)
+	}
+}
+
+func adoptAll(linksSim bool) {
 	twin.Handover()
 	dir, _ := os.Getwd()
-	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:])}.adopt)
+	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }
 
 // launch is how the process was started.
 type launch struct {
-	dir  string
-	args []string
+	dir      string
+	args     []string
+	linksSim bool
 }
+
+// LinksSim implements triage.Test.
+func (l launch) LinksSim() bool { return l.linksSim }
 
 // adopt explores a top-level test.
 func (l launch) adopt(t *testing.T, function func(*testing.T)) {
@@ -45,7 +61,7 @@ func (l launch) adopt(t *testing.T, function func(*testing.T)) {
 		}
 		test.Run()
 	}
-	opts := explore.Options{Adopted: true, Fresh: true, AllowLeaks: !leaks}
+	opts := explore.Options{Adopted: true, Fresh: true, Lifelike: true, AllowLeaks: !leaks}
 	explore.Tell(t, explore.CheckAdopted(t, explore.Program{Body: body}, opts, adopted{l, test}))
 }
 
@@ -64,21 +80,23 @@ type adopted struct {
 	test *Test
 }
 
-// PassesPlainly runs the test once in a process of its own, with no simulation.
-func (a adopted) PassesPlainly() bool {
+// RunPlainly runs the test once in a process of its own, with no simulation.
+func (a adopted) RunPlainly(ctx context.Context) report.PlainRun {
 	binary, err := os.Executable()
 	if err != nil {
-		return false
+		return report.PlainRun{}
 	}
-	args := slices.Concat(a.args, []string{"-test.run=" + protocol.RunPattern(a.test.name), "-test.count=1", "-test.timeout=1m"})
-	cmd := exec.Command(binary, args...)
+	args := slices.Concat(a.args, []string{"-test.run=" + protocol.RunPattern(a.test.name), "-test.count=1"})
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir, cmd.Env = a.dir, append(os.Environ(), protocol.EnvPlain+"=1")
+	began := time.Now()
 	release, err := tether.Start(cmd)
 	if err != nil {
-		return false
+		return report.PlainRun{}
 	}
 	defer release()
-	return cmd.Wait() == nil
+	passed := cmd.Wait() == nil
+	return report.PlainRun{Ended: passed || ctx.Err() == nil, Passed: passed, Took: time.Since(began)}
 }
 
 // WhySkipped returns what the test last logged before it skipped itself.

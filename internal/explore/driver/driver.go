@@ -124,13 +124,14 @@ func (hooks) Settle() { sched.Current().Waiters.Settle() }
 func (hooks) Bubble(f func()) {
 	w := sched.Current()
 	w.Clock.StopStalls() // a bubble promises that time waits for its goroutines
+	defer w.Clock.BeExact()()
 	returned := make(chan struct{})
 	bubble := w.Nodes.Start("synctest", func() {
 		defer close(returned)
 		f()
 	})
 	bubble.Embed()
-	bubble.SetSkew(-w.Now())
+	bubble.SetSkew(-w.Now() - w.Clock.Ahead())
 	<-returned
 	w.Waiters.Settle()
 	if bubble.Live() > 0 {

@@ -29,6 +29,10 @@ const (
 	// also checks that recording changes nothing. A longer trace costs too much.
 	maxRecordedRepeat = 10_000
 
+	// Runs that have no choice still differ in their map orders and random numbers, so there are a few.
+	choicelessRuns = 32
+	choicelessTime = 30 * time.Millisecond
+
 	// A test's heap is so small that a collection is under way much of the time.
 	// Once an exploration has proved long, a ballast makes them rarer.
 	ballastAfterBatches = 8
@@ -41,10 +45,11 @@ type Config struct {
 	Stop    *atomic.Bool // ends the loop after the present run, or its first; the loop may set it too
 	History []uint64     // seeds that this process has run already
 
-	Record     bool // record every run, since the body may not repeat
-	RepeatSome bool // run a thinning sample of seeds twice, to notice nondeterminism
-	AllCauses  bool // go on past a failure
-	ListHashes bool // note each seed's hash, and not its failure
+	Record      bool // record every run, since the body may not repeat
+	RepeatSome  bool // run a thinning sample of seeds twice, to notice nondeterminism
+	AllCauses   bool // go on past a failure
+	NeedsChoice bool // end soon, unless some run could have gone another way
+	ListHashes  bool // note each seed's hash, and not its failure
 
 	BeforeRun func(seed uint64) // may be nil
 	AfterRun  func(open *Tally) // may be nil
@@ -60,6 +65,7 @@ type Loop struct {
 	causes   map[string]bool // of the findings so far
 	ended    bool            // the searcher has no more runs
 	hasRun   bool
+	began    time.Time
 	distinct sketch
 	sighted  []uint64 // the memory of the last tally's Sightings
 	batches  int
@@ -68,12 +74,15 @@ type Loop struct {
 
 // New returns a loop in which r performs what s proposes.
 func New(r *runner.Runner, s searcher.Searcher, config Config) *Loop {
-	return &Loop{config: config, runner: r, searcher: s, history: config.History, causes: map[string]bool{}}
+	return &Loop{config: config, runner: r, searcher: s, history: config.History, causes: map[string]bool{}, began: time.Now()}
 }
 
 // Stopped reports whether the loop will perform no more runs. However small the
 // budget, it performs one: a pass must have tested something.
 func (l *Loop) Stopped() bool { return l.ended || l.hasRun && l.config.Stop.Load() }
+
+// FoundNoChoice reports, if NeedsChoice is set, whether every run so far could go only one way.
+func (l *Loop) FoundNoChoice() bool { return l.config.NeedsChoice && l.hasRun }
 
 // Run performs a stretch. Unless AllCauses is set, it ends at the first failure.
 // The tally holds until the next call.
@@ -152,6 +161,10 @@ func (l *Loop) count(result *sched.Result, t *Tally) {
 		t.Distinct.Hashes = append(t.Distinct.Hashes, result.Hash)
 	}
 	l.runner.CountConditions(t.Conditions)
+	if l.config.NeedsChoice {
+		l.config.NeedsChoice = !result.HadChoice
+		l.ended = !result.HadChoice && (t.Runs >= choicelessRuns || time.Since(l.began) > choicelessTime)
+	}
 }
 
 func (l *Loop) addToHistory(c *searcher.Candidate) {

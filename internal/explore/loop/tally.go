@@ -75,6 +75,12 @@ func (s *Totals) Add(t *Tally) {
 	}
 }
 
+// Saturated reports whether there have been so many runs for each distinct schedule that others must be very rare.
+func (s *Totals) Saturated() bool {
+	const leastRuns, runsPerSchedule = 2000, 100
+	return s.runs > leastRuns && s.runs > runsPerSchedule*s.distinct.count()
+}
+
 // Matched reports whether some run matched this pattern of PanicIn.
 func (s *Totals) Matched(pattern string) bool { return slices.Contains(s.matched, pattern) }
 

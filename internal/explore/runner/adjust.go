@@ -33,6 +33,9 @@ func (r *Runner) AwaitWakeUps(wait bool) { r.config.Patient = wait }
 // KeepEveryStep says whether the trace of a very long run keeps its middle.
 func (r *Runner) KeepEveryStep(keep bool) { r.whole = keep }
 
+// AllowSteps gives an adopted test a step limit, which its seed files record.
+func (r *Runner) AllowSteps(limit int) { r.id.MaxSteps = limit }
+
 // ForgetSeed keeps a crash from being blamed on the last seed, when the next runs do not come from it.
 func (r *Runner) ForgetSeed() { rt.Shared().CrashNote = "" }
 
@@ -47,6 +50,9 @@ func (r *Runner) Imitate(other protocol.Identity, rules choice.Rules) (restore f
 	r.id.Stalls = r.config.Stalls
 	// A test that asks for fresh globals keeps them, since they may be the fix for the file's failure.
 	r.id.FreshGlobals = other.FreshGlobals || r.id.FreshGlobals && !r.id.Adopted
+	if r.id.Adopted { // any other test sets these itself
+		r.id.LifelikeClock, r.id.MaxSteps = other.LifelikeClock, other.MaxSteps
+	}
 	if other.RapidSteps != 0 {
 		r.setRapidSteps(equivalentSteps(other, ownID.Short))
 	}

@@ -48,6 +48,7 @@ type Runner struct {
 	config     sched.Config // of the last run
 	inputs     Inputs
 	noAccesses bool
+	maxSteps   int // unless id has one
 	crashNote  string
 
 	seeded     *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
@@ -68,9 +69,9 @@ type Runner struct {
 // New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
 func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string) *Runner {
 	r := &Runner{
-		id: id, rules: s.Rules, inputs: p.Inputs, noAccesses: s.NoAccesses, crashNote: crashNote,
+		id: id, rules: s.Rules, inputs: p.Inputs, noAccesses: s.NoAccesses, maxSteps: s.MaxSteps, crashNote: crashNote,
 		config: sched.Config{
-			Body: p.Body, Classify: p.Classify, MaxSteps: s.MaxSteps, MaxTime: s.MaxTime,
+			Body: p.Body, Classify: p.Classify, MaxTime: s.MaxTime,
 			Stalls: s.Stalls, AllowLeaks: s.AllowLeaks, NoFaults: s.NoFaults,
 		},
 	}
@@ -107,10 +108,12 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 		r.inputs.FromSeed(c.InputSeed, recorded || !c.HasSeed)
 	}
 	r.config.Strategy = c.Strategy
+	r.config.Lifelike = r.id.LifelikeClock
+	r.config.MaxSteps = cmp.Or(r.id.MaxSteps, r.maxSteps)
 	r.config.Rules = cmp.Or(c.Script.Rules, r.rules)
 	r.config.Noise = c.Script.Noise
 	r.config.Points = c.Script.Points & r.config.Rules.Points()
-	if r.noAccesses {
+	if r.noAccesses || r.id.MaxSteps > 0 { // a long test gets cheaper runs
 		r.config.Points &^= choice.AccessPoints
 	}
 	r.config.Observers, r.recorder = nil, nil

@@ -26,7 +26,7 @@ var simFlags = []simFlag{
 		return nil
 	}},
 	{protocol.EnvRuns, "explore `n` schedules in each simulation", func(s *Settings, text string) (err error) {
-		s.Long = true
+		s.Long, s.HasRuns = true, true
 		s.Runs, err = parsePositive(text)
 		return err
 	}},
@@ -57,6 +57,10 @@ var simFlags = []simFlag{
 			return fmt.Errorf("%q is neither true nor false", text)
 		}
 		s.Fresh = on || s.Fresh && !s.Adopted // a test that has the option needs it
+		return nil
+	}},
+	{protocol.EnvSeeds, "save new seed files in this `folder`, and replay those in it too (default: testdata/seeds)", func(s *Settings, text string) error {
+		s.SeedsDir = text
 		return nil
 	}},
 	{protocol.EnvShard, "explore only share `i/n` of the seeds, counting from 0", func(s *Settings, text string) (err error) {

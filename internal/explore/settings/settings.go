@@ -35,6 +35,7 @@ type Options struct {
 	PanicIn    []string
 	NoFaults   []string
 	Fresh      bool // each run and each life of a node has its own globals
+	Lifelike   bool // the clock is
 	Adopted    bool
 	Invalid    string // why an option's argument is wrong
 }
@@ -52,15 +53,17 @@ const (
 // Settings are Options with the variables, flags and defaults applied.
 type Settings struct {
 	Options
-	Seed    string        // a seed or a seed file to replay instead of exploring
-	Time    time.Duration // for the search; 0 for no limit
-	Stuck   time.Duration // see protocol.EnvStuck
-	Shard   protocol.Shard
-	Long    bool // the command line set Runs or Time
-	Uniform bool
-	Rules   choice.Rules // of new runs; never 0
-	Mode    protocol.Mode
-	Break   int // see protocol.EnvBreak
+	Seed     string        // a seed or a seed file to replay instead of exploring
+	Time     time.Duration // for the search; 0 for no limit
+	Stuck    time.Duration // see protocol.EnvStuck
+	Shard    protocol.Shard
+	Long     bool   // the command line set Runs or Time
+	HasRuns  bool   // it set Runs
+	SeedsDir string // "" for the default
+	Uniform  bool
+	Rules    choice.Rules // of new runs; never 0
+	Mode     protocol.Mode
+	Break    int // see protocol.EnvBreak
 
 	RaceShare *RaceShare // nil in any other search
 }

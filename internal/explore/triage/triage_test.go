@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -14,7 +15,7 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 	failure := &trace.Failure{Kind: trace.Assertion, Message: "wrong\nmore"}
 	repeats := &protocol.Outcome{Failure: failure, FileReplays: true}
 	flaky := &protocol.Outcome{Failure: failure}
-	triage := New(nil, false)
+	triage := New(nil, nil, false)
 
 	dismissed, err := triage.DismissConfirmed(flaky, sched.Result{})
 	require.True(t, dismissed)
@@ -29,13 +30,14 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestOnlyALongTestsLivelockIsDismissed(t *testing.T) {
-	livelock := &trace.Failure{Kind: trace.Livelock}
-	for _, triage := range []*Triage{nil, {}} {
-		dismissed, _ := triage.DismissFound(livelock)
+func TestOnlyTheUsualFailureIsInconclusive(t *testing.T) {
+	triage := &Triage{doubt: "it passes plainly", usual: "assertion a.go:1"}
+	preempted := choice.Script{Choices: []choice.Choice{{Answer: 1}}}
+	for cause, want := range map[string]string{"assertion a.go:1": "it passes plainly", "assertion a.go:2": ""} {
+		o := &protocol.Outcome{Failure: &trace.Failure{Kind: trace.Assertion, Cause: cause}, FileReplays: true, Script: preempted}
+		dismissed, err := triage.DismissConfirmed(o, sched.Result{})
+		require.NoError(t, err)
 		require.False(t, dismissed)
+		require.Equal(t, want, o.Inconclusive, cause)
 	}
-	dismissed, err := (&Triage{isLong: true}).DismissFound(livelock)
-	require.True(t, dismissed)
-	require.ErrorContains(t, err, "too long to simulate")
 }

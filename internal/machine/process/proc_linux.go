@@ -129,7 +129,7 @@ func machineFile(w *sched.World, name string) string {
 		for cpu := range numCPUs {
 			text += "cpu" + strconv.Itoa(cpu) + idle
 		}
-		booted := time.Unix(0, rt.Epoch).Add(-upBefore).Unix()
+		booted := time.Unix(0, rt.Epoch+rt.Shared().Ahead).Add(-upBefore).Unix()
 		return text + fmt.Sprintf("ctxt 0\nbtime %d\nprocesses 1\nprocs_running 1\nprocs_blocked 0\n", booted)
 	case "/proc/uptime":
 		return fmt.Sprintf("%.2f 0.00\n", uptime(w).Seconds())

@@ -1,4 +1,4 @@
-// Package hook connects sim/probe to the engine. It imports nothing, so that
+// Package hook connects sim/probe to the engine. It imports none of racelab, so that
 // production code which uses probes links none of the simulator.
 package hook
 
@@ -8,7 +8,5 @@ type Probes interface {
 	Fault(name string) bool
 	Sometimes(name string, cond bool)
 	Always(name string, cond bool)
+	Maximize(name string, value int64)
 }
-
-// Engine is set during package initialisation when the simulator is linked in.
-var Engine Probes

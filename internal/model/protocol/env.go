@@ -16,6 +16,7 @@ const (
 	EnvBase    = "SIM_BASE"
 	EnvStalls  = "SIM_STALLS"
 	EnvFresh   = "SIM_FRESH"  // true or false
+	EnvSeeds   = "SIM_SEEDS"  // the folder for new seed files
 	EnvShard   = "SIM_SHARD"  // see ParseShard
 	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
 	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
@@ -31,6 +32,11 @@ const (
 	EnvMode   = "RACELAB_MODE"
 	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
 	EnvLeaks  = "SIM_LEAKS"     // "1": leaks are failures in adopted tests
+
+	EnvAdopt = "RACELAB_ADOPT" // "1": a binary that links package sim adopts its tests
+
+	// EnvDeadline holds two Unix times in nanoseconds: when shrinking must end, and when all else must.
+	EnvDeadline = "RACELAB_DEADLINE"
 
 	// EnvRaceShare is set in a build with the race detector that follows a search
 	// without it. It holds the causes which that search found, as a JSON array.

@@ -31,6 +31,7 @@ const (
 	Hashes    EventType = "hashes"    // Hashes
 	Shrinking EventType = "shrinking" // ModeShrink: Text describes the best run so far
 	Skipped   EventType = "skipped"   // Text gives the reason
+	Unadopted EventType = "unadopted" // ModeList: the test may start simulations of its own
 	Misuse    EventType = "misuse"    // Text gives the error
 	Noted     EventType = "noted"     // Notes
 	End       EventType = "end"       // Stats
@@ -59,6 +60,8 @@ type Stats struct {
 	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
 	Elapsed    time.Duration
 	Exhausted  bool // exhaustive mode tried every schedule, within Scope
+	Settled    bool // an adopted test has nothing more to show, however long it is explored
+	Saturated  bool // or probably nothing, since its schedules only repeat
 	Coverage
 }
 
@@ -77,7 +80,9 @@ type Identity struct {
 	RapidSteps int
 	Short      bool
 
-	FreshGlobals bool `json:",omitempty"`
+	FreshGlobals  bool `json:",omitempty"`
+	LifelikeClock bool `json:",omitempty"`
+	MaxSteps      int  `json:",omitempty"` // the limit that a long adopted test was given
 }
 
 // Prelude names the runs that must come first, because the failure depends on
@@ -111,6 +116,7 @@ type Outcome struct {
 	FileReplays    bool     // the seed file was seen to give the failure
 	Exact          bool     // a replay matched the hash and the failure in its seed file
 	Unconfirmed    bool     // there was no time left to try it in a fresh process
+	Inconclusive   string   `json:",omitempty"` // why the failure may be the simulation's doing, or ""
 	Args           []string // the test binary's own arguments, which a command must repeat
 	Notes          []string
 }

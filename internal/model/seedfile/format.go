@@ -48,6 +48,8 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.count("rapid-steps", o.RapidSteps)
 	w.flag("short", o.Short)
 	w.flag("fresh-globals", o.FreshGlobals)
+	w.flag("lifelike-clock", o.LifelikeClock)
+	w.count("max-steps", o.MaxSteps)
 
 	w.WriteByte('\n')
 	if f := o.Failure; f != nil {

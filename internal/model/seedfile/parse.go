@@ -154,7 +154,8 @@ func (p *parser) setting(key string, values []string) error {
 		return setRules(&o.Script.Rules, values)
 	}
 	flags := map[string]*bool{
-		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "fresh-globals": &o.FreshGlobals, "end": new(bool),
+		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "end": new(bool),
+		"fresh-globals": &o.FreshGlobals, "lifelike-clock": &o.LifelikeClock,
 	}
 	if flag, ok := flags[key]; ok {
 		if len(values) > 0 {
@@ -176,6 +177,7 @@ func (p *parser) setting(key string, values []string) error {
 		"failure": text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
 		"call":        count(&o.Call, math.MaxInt32),
 		"rapid-steps": count(&o.RapidSteps, math.MaxInt32),
+		"max-steps":   count(&o.MaxSteps, math.MaxInt32),
 		"warm-ups":    count(&o.Prelude.WarmUps, maxWarmUps),
 		"seed":        func(v string) (err error) { o.Seed = v; _, err = parseHex(v); return err },
 		"noise":       func(v string) (err error) { o.Script.Noise, err = parseHex(v); return err },

@@ -31,7 +31,7 @@ func whole() *protocol.Outcome {
 	return &protocol.Outcome{
 		Identity: protocol.Identity{
 			Package: "example.com/shop/queue", Test: "TestDrain/two_acks", Call: 1, GoVersion: "go1.26.8",
-			BuildMode: "race", Tags: "integration,netgo", Adopted: true, Leaks: true, FreshGlobals: true,
+			BuildMode: "race", Tags: "integration,netgo", Adopted: true, Leaks: true,
 			Stalls: 1500 * time.Microsecond, RapidSteps: 30, Short: true,
 		},
 		Failure: &trace.Failure{Kind: trace.Assertion, Message: `want "0" in flight, got 1`, Cause: "assertion drain_test.go:21"},
@@ -142,6 +142,14 @@ func TestEditedFilesReadLikeCleanOnes(t *testing.T) {
 		require.NoError(t, err, name)
 		require.Equal(t, whole(), o, name)
 	}
+}
+
+func TestTheLinesThatNoFixtureHasRoundTrip(t *testing.T) {
+	o := whole()
+	o.FreshGlobals, o.LifelikeClock, o.MaxSteps = true, true, 40_000_000
+	got, err := Parse(Marshal(o))
+	require.NoError(t, err)
+	require.Equal(t, o, got)
 }
 
 func TestEveryTruncationIsRefused(t *testing.T) {
@@ -272,8 +280,8 @@ func TestWrite(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	o := whole()
-	require.Equal(t, "TestDrain.two_acks-7f3a9c0e-1.seed", Name(o))
-	o.Test, o.Call = "TestDrain", 0
+	require.Equal(t, "TestDrain.two_acks-7f3a9c0e-1-race.seed", Name(o))
+	o.Test, o.Call, o.BuildMode = "TestDrain", 0, ""
 	require.Equal(t, "TestDrain-7f3a9c0e.seed", Name(o))
 
 	o.Seed = ""

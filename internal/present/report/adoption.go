@@ -1,7 +1,9 @@
 package report
 
 import (
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -13,24 +15,20 @@ const (
 	NeedsRealWorld SkipReason = iota + 1
 	TooLong
 	PassesOnce
-	FailsOnlyInside
 	DoesNotRepeat
 	WaitsForEarlierRun
 )
 
-// Skipped says why an adopted test is skipped, given the failure that showed it
-// and, for FailsOnlyInside, the runs that were tried.
-func Skipped(reason SkipReason, f *trace.Failure, runs int) string {
+// Skipped says why an adopted test is skipped, given the failure that showed it.
+func Skipped(reason SkipReason, f *trace.Failure) string {
 	var why string
 	switch reason {
 	case NeedsRealWorld:
 		why = "it needs the real world"
 	case TooLong:
-		why = "it is too long to simulate"
+		return "it is too long to simulate: it passes outside the simulation, and was still at work at " + f.Site.String() + " when its steps ran out"
 	case PassesOnce:
 		why = "it passes only once in a process, so it keeps state between runs"
-	case FailsOnlyInside:
-		why = "it passes outside the simulation and fails every schedule tried inside (" + Count(runs, "run") + "), so it depends on something real or is too long"
 	case DoesNotRepeat:
 		why = "its runs do not repeat, so it depends on something real"
 	case WaitsForEarlierRun:
@@ -43,3 +41,25 @@ func Skipped(reason SkipReason, f *trace.Failure, runs int) string {
 	}
 	return why + ": " + line
 }
+
+// PlainRun is what came of an adopted test outside the simulation.
+type PlainRun struct {
+	Ended, Passed bool
+	Took          time.Duration
+}
+
+// Inconclusive says why a failure of so many schedules may not be the test's own.
+func Inconclusive(schedules int, plain PlainRun) string {
+	verb := "had not ended after"
+	if plain.Passed {
+		verb = "passed in"
+	}
+	return fmt.Sprintf("each of the first %s failed, but a plain run %s %v. Either the test depends on something that a simulation replaces, or a real machine seldom takes these schedules",
+		Count(schedules, "schedule"), verb, plain.Took.Round(time.Millisecond))
+}
+
+// Clauses of protocol.Coverage.Scope, for a search of an adopted test that ends early.
+const (
+	OneSchedule = "it has only one schedule"
+	Saturated   = "no new schedule was turning up"
+)

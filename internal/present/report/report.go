@@ -24,7 +24,7 @@ const (
 // Failure returns the report that go test prints: the story, how the failure
 // was found, notes, and the commands that replay it. It has no final newline.
 func Failure(o *protocol.Outcome) string {
-	return join(tell(o, history(o)), Notes(o), Commands(o))
+	return join(tell(o, history(o)), adoptedFacts(o), Notes(o), Commands(o))
 }
 
 // Story returns the message, the draws and the steps that matter. It holds no

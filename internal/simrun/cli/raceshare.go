@@ -7,9 +7,9 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/present/report"
 	"github.com/racelab/racelab/internal/simrun/testbin"
 )
 
@@ -56,25 +56,33 @@ func hasDetector(b *testbin.Binary) bool {
 	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// exploreInShares explores a test in its own binary, and then in raceBuild unless that is nil.
-func (a *app) exploreInShares(ctx context.Context, o *runOptions, sim simulation, raceBuild *testbin.Binary, share time.Duration, place string) *testResult {
-	if raceBuild == nil {
-		return a.explore(ctx, o, sim, share, place)
-	}
+// exploreInShares explores a test in its own binary, and then in the one with the
+// detector, if there is one. It counts in the test's quick look, unless that is nil.
+func (c *campaign) exploreInShares(ctx context.Context, t turn, quick *testResult) *testResult {
 	// The second binary takes its share of what it is given, wherever the budget comes from.
-	first, second := *o, *o
-	if o.runs > 0 {
-		raceRuns := max(o.runs/raceShares, 1)
-		first.runs, second.runs = o.runs-raceRuns, raceRuns*protocol.RaceShareDivisor
+	first, second := *c.options, *c.options
+	raceBuild := c.raceBuilds[t.binary]
+	if raceBuild != nil {
+		t.share -= t.share / raceShares
+		if first.runs > 0 {
+			raceRuns := max(first.runs/raceShares, 1)
+			first.runs, second.runs = first.runs-raceRuns, raceRuns*protocol.RaceShareDivisor
+		}
 	}
-	share -= share / raceShares
-
-	r := a.explore(ctx, &first, sim, share, place)
-	if ctx.Err() != nil || r.Status != statusPassed && len(r.Failures) == 0 {
-		return r
+	if quick != nil {
+		t.known = quick.Failures
 	}
-	second.shareEnv = raceShareEnv(r.Failures)
-	r.addRaceShare(a.explore(ctx, &second, simulation{binary: raceBuild, test: sim.test, raceShare: true}, share, place))
+	r := c.explore(ctx, &first, t)
+	if quick != nil {
+		quick.add(r)
+		r = quick
+	}
+	if raceBuild != nil && ctx.Err() == nil && (r.isOpen() || r.Status == statusInconclusive && !r.isLate) {
+		second.extraEnv = raceShareEnv(r.Failures)
+		t.binary, t.known = raceBuild, r.Failures
+		r.addRaceShare(c.explore(ctx, &second, t))
+	}
+	c.tell(t.simulation, r)
 	return r
 }
 
@@ -90,21 +98,13 @@ func raceShareEnv(found []failure) []string {
 	}
 }
 
-// addRaceShare counts in the second search. A test that skips itself there keeps its status.
+// addRaceShare counts in the second search.
 func (r *testResult) addRaceShare(race *testResult) {
+	r.add(race)
 	r.RaceRuns = race.Runs
-	r.Runs += race.Runs
-	r.Discarded += race.Discarded
-	r.Distinct = max(r.Distinct, race.Distinct) // the two may have tried the same schedules
-	r.Seconds += race.Seconds
-	for name, runs := range race.Conditions {
-		if r.Conditions == nil {
-			r.Conditions = map[string]int{}
-		}
-		r.Conditions[name] += runs
-	}
-	r.Failures = append(r.Failures, race.Failures...)
-	if r.Status == statusPassed && race.Status != statusSkipped {
-		r.Status, r.Reason = race.Status, race.Reason
+	if race.Runs > 0 {
+		r.stats.Off = slices.DeleteFunc(r.stats.Off, func(what string) bool { return what == report.RaceDetector })
+		r.stats.Scope = append(r.stats.Scope, report.Count(race.Runs, "run")+" with the "+report.RaceDetector)
+		r.Off, r.Scope = r.stats.Off, r.stats.Scope
 	}
 }

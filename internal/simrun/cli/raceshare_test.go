@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
 )
 
 // twoRaces has a race in the standard library and one after it, and no schedule without the detector fails.
@@ -74,9 +76,13 @@ func TestRaceShareIsMergedIn(t *testing.T) {
 		{statusPassed, statusSkipped, statusPassed},
 		{statusFailed, statusPassed, statusFailed},
 	} {
-		r := testResult{Status: c.first, Runs: 80}
-		r.addRaceShare(&testResult{Status: c.second, Runs: 20, Conditions: map[string]int{"full": 3}})
-		assert.Equal(t, testResult{Status: c.want, Runs: 100, RaceRuns: 20, Conditions: map[string]int{"full": 3}}, r)
+		r, race := testResult{Status: c.first}, testResult{Status: c.second}
+		r.setStats(protocol.Stats{Runs: 80, Coverage: protocol.Coverage{Off: []string{report.RaceDetector, "stalls"}}}, 0)
+		race.setStats(protocol.Stats{Runs: 20, Conditions: map[string]int{"full": 3}}, 0)
+		r.addRaceShare(&race)
+		assert.Equal(t, c.want, r.Status)
+		assert.Equal(t, []int{100, 20, 3}, []int{r.Runs, r.RaceRuns, r.Conditions["full"]})
+		assert.Equal(t, []string{"stalls"}, r.Off)
 	}
 }
 

@@ -30,7 +30,7 @@ func TestSeedFileOutlivesMovesAndEdits(t *testing.T) {
 	// The path is the one in the report, and the folder is not the package's.
 	out := simrun(t, exitFailed, "replay", f.SeedFile)
 	require.Contains(t, out, "FAIL: reproduced exactly; trace hash "+f.Hash)
-	require.Regexp(t, `shop.go:22 +lock \[\w\] +s.mu.Lock\(\) // </script>`, out)
+	require.Regexp(t, `shop.go:22 +lock s.mu \[\w\] +s.mu.Lock\(\) // </script>`, out)
 	require.NotContains(t, out, "\x1b")
 
 	edit(t, "shop/shop.go", "\tif s.Left() > 0 {", "\ts.Left()\n\tif s.Left() > 0 {")

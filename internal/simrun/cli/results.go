@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"encoding/xml"
+	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -17,15 +16,17 @@ import (
 type status string
 
 const (
-	statusPassed      status = "passed"
-	statusFailed      status = "failed"
-	statusSkipped     status = "skipped"
-	statusError       status = "error"
-	statusInterrupted status = "interrupted"
+	statusPassed       status = "passed"
+	statusFailed       status = "failed"
+	statusSkipped      status = "skipped"
+	statusInconclusive status = "inconclusive"
+	statusError        status = "error"
+	statusInterrupted  status = "interrupted"
 )
 
 var statusLabels = map[status]string{
 	statusPassed: "ok", statusFailed: "FAIL", statusSkipped: "skip", statusError: "ERROR", statusInterrupted: "stop",
+	statusInconclusive: "doubt",
 }
 
 // results is what run --json writes. docs/simrun.md describes it, so fields only get added.
@@ -58,6 +59,8 @@ type testResult struct {
 	Conditions map[string]int `json:"conditions,omitempty"`
 	Failures   []failure      `json:"failures,omitempty"`
 
+	stats   protocol.Stats
+	isLate  bool // --time ran out
 	isEmpty bool // its simulations came to their end with no run to make
 }
 
@@ -75,6 +78,13 @@ type failure struct {
 
 	Steps      []report.Step `json:"steps,omitempty"`
 	ShrunkSeed string        `json:"shrunkSeed,omitempty"`
+
+	Needs        string `json:"needs,omitempty"`
+	Rank         int    `json:"rank,omitempty"`
+	Inconclusive string `json:"inconclusive,omitempty"`
+
+	rarity  int
+	adopted bool
 }
 
 // longestSeedText keeps an unshrunk cluster's seed out of the results. Its file has it.
@@ -85,7 +95,9 @@ func newFailure(o *protocol.Outcome) failure {
 	if len(seedText) > longestSeedText {
 		seedText = ""
 	}
+	needs := report.NeedsOf(o)
 	return failure{
+		Needs: needs.String(), rarity: needs.Rarity(), Inconclusive: o.Inconclusive, adopted: o.Adopted,
 		Kind: o.Failure.Kind, Message: o.Failure.Message, Cause: o.Failure.Cause,
 		Seed: o.Seed, SeedFile: o.SeedFile, Hash: o.Hash, Run: o.Run,
 		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Failure(o),
@@ -93,7 +105,81 @@ func newFailure(o *protocol.Outcome) failure {
 	}
 }
 
+func (f failure) hasCauseOf(other failure) bool { return f.Cause == other.Cause }
+
+func (f failure) label() string {
+	if f.Inconclusive != "" {
+		return "INCONCLUSIVE"
+	}
+	return "FAIL"
+}
+
+// judgeFailures lets a test's failures decide its status, if it has any.
+func (r *testResult) judgeFailures() {
+	switch {
+	case slices.ContainsFunc(r.Failures, func(f failure) bool { return f.Inconclusive == "" }):
+		r.Status = statusFailed
+	case len(r.Failures) > 0 && r.Status != statusFailed:
+		r.Status = statusInconclusive
+	}
+}
+
+// isOpen reports whether another search of the test could show more.
+func (r *testResult) isOpen() bool {
+	return !r.stats.Settled && (r.Status == statusPassed || r.Status == statusFailed && len(r.Failures) > 0)
+}
+
+// add counts in a later search of the test. Its status stands, unless it came to no verdict.
+func (r *testResult) add(later *testResult) {
+	stats := sum(r.stats, later.stats)
+	stats.Distinct = max(r.Distinct, later.Distinct) // the two may have tried the same schedules
+	stats.Exhausted = r.Exhausted
+	r.setStats(stats, time.Duration((r.Seconds+later.Seconds)*float64(time.Second)))
+	r.Failures = append(r.Failures, later.Failures...)
+	for _, note := range later.Notes {
+		if !slices.Contains(r.Notes, note) {
+			r.Notes = append(r.Notes, note)
+		}
+	}
+	switch {
+	case later.Status == statusSkipped:
+		r.Notes = append(r.Notes, "a later search of "+r.Test+" was given up: "+later.Reason)
+	case r.Status == statusPassed && !later.isLate:
+		r.Status, r.Reason = later.Status, later.Reason
+	}
+	r.judgeFailures()
+}
+
+// rank numbers the failures, the likeliest first. It returns that list if adopted tests have several.
+func (r *results) rank() string {
+	type entry struct {
+		*failure
+		test testName
+	}
+	var all []entry
+	for _, t := range r.Tests {
+		for i := range t.Failures {
+			all = append(all, entry{&t.Failures[i], t.testName})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(min(len(a.Inconclusive), 1), min(len(b.Inconclusive), 1)), cmp.Compare(a.rarity, b.rarity))
+	})
+	lines := []string{"failures, the likeliest first:"}
+	for i, e := range all {
+		e.Rank = i + 1
+		if e.adopted && e.Inconclusive == "" {
+			lines = append(lines, fmt.Sprintf("%4d  %s %s: %s; needs %s", e.Rank, e.test.Package, e.test.Test, e.Cause, e.Needs))
+		}
+	}
+	if len(lines) <= 2 {
+		return ""
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (r *testResult) setStats(s protocol.Stats, took time.Duration) {
+	r.stats = s
 	r.Runs, r.Distinct, r.Discarded, r.Exhausted = s.Runs, s.Distinct, s.Discarded, s.Exhausted
 	r.Conditions, r.Seconds = s.Conditions, took.Seconds()
 	r.Bases, r.Scope, r.Off = s.Bases, s.Scope, s.Off
@@ -131,101 +217,10 @@ func (r *results) summary(planned int) string {
 			parts = append(parts, fmt.Sprint(n, " ", what))
 		}
 	}
-	for _, s := range []status{statusFailed, statusPassed, statusSkipped, statusInterrupted} {
+	for _, s := range []status{statusFailed, statusPassed, statusInconclusive, statusSkipped, statusInterrupted} {
 		add(r.count(s), string(s))
 	}
 	add(r.count(statusError), "with errors")
 	add(planned-len(r.Tests), "not started")
 	return fmt.Sprintf("%s: %s; %s in %.1fs", report.Count(planned, "test"), strings.Join(parts, ", "), report.Count(runs, "run"), r.Seconds)
-}
-
-type junitCounts struct {
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
-	Time     string `xml:"time,attr"`
-}
-
-type junitSuite struct {
-	Name string `xml:"name,attr"`
-	junitCounts
-	Cases []junitCase `xml:"testcase"`
-}
-
-type junitCase struct {
-	Class   string        `xml:"classname,attr"`
-	Name    string        `xml:"name,attr"`
-	Time    string        `xml:"time,attr"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
-	Skipped *junitProblem `xml:"skipped"`
-}
-
-type junitProblem struct {
-	Message string `xml:"message,attr"`
-	Type    string `xml:"type,attr,omitempty"`
-	Text    string `xml:",chardata"`
-}
-
-func (r *results) junitCounts() junitCounts {
-	seconds := 0.0
-	for _, t := range r.Tests {
-		seconds += t.Seconds
-	}
-	return junitCounts{
-		Tests: len(r.Tests), Failures: r.count(statusFailed), Errors: r.count(statusError),
-		Skipped: r.count(statusSkipped) + r.count(statusInterrupted), Time: fmt.Sprintf("%.3f", seconds),
-	}
-}
-
-// writeJUnit writes a suite per package. Most readers show one failure per
-// case, so a test's reports share one.
-func (r *results) writeJUnit(w io.Writer) error {
-	var suites []junitSuite
-	for rest := r.Tests; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Package == rest[0].Package {
-			n++
-		}
-		suite := junitSuite{Name: rest[0].Package, junitCounts: (&results{Tests: rest[:n]}).junitCounts()}
-		for _, t := range rest[:n] {
-			suite.Cases = append(suite.Cases, t.junitCase())
-		}
-		suites, rest = append(suites, suite), rest[n:]
-	}
-	text, err := xml.MarshalIndent(struct {
-		XMLName xml.Name `xml:"testsuites"`
-		junitCounts
-		Suites []junitSuite `xml:"testsuite"`
-	}{junitCounts: r.junitCounts(), Suites: suites}, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
-	}
-	return err
-}
-
-func (r *testResult) junitCase() junitCase {
-	c := junitCase{Class: r.Package, Name: r.Test, Time: fmt.Sprintf("%.3f", r.Seconds)}
-	message, reports := r.Reason, []string{}
-	problem := &junitProblem{}
-	for _, f := range r.Failures {
-		reports = append(reports, f.Report)
-	}
-	if len(r.Failures) > 0 {
-		message, problem.Type = r.Failures[0].Report, string(r.Failures[0].Kind)
-	}
-	problem.Message, _, _ = strings.Cut(report.Text(strings.TrimSpace(message)), "\n")
-	problem.Text = report.Text(strings.Join(append(reports, r.Reason), "\n\n"))
-	switch r.Status {
-	case statusFailed:
-		c.Failure = problem
-	case statusError:
-		c.Error = problem
-	case statusSkipped:
-		c.Skipped = problem
-	case statusInterrupted:
-		c.Skipped = &junitProblem{Message: "interrupted after " + report.Count(r.Runs, "run")}
-	}
-	return c
 }

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,14 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/racelab/racelab/internal/explore/cutoff"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/present/report"
 )
-
-// leastTime is what a test gets when those before it overran their shares of --time.
-const leastTime = 50 * time.Millisecond
 
 type runOptions struct {
 	settings
@@ -31,7 +27,9 @@ type runOptions struct {
 	base, shard string
 	json, junit string
 	noRace      bool
-	shareEnv    []string // for the race detector's share
+	strict      bool
+	seeds       string
+	extraEnv    []string // for this call alone
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -64,6 +62,8 @@ Arguments after -- go to the test binaries.`,
 	f.StringVar(&o.json, "json", "", "write the results to this `file` as JSON; - is standard output")
 	f.StringVar(&o.junit, "junit", "", "write the results to this `file` as JUnit XML; - is standard output")
 	f.BoolVar(&o.noRace, "no-race", false, "give no share of the search to a build with the race detector")
+	f.BoolVar(&o.strict, "strict", false, "with --adopt, fail if a test is inconclusive")
+	f.StringVar(&o.seeds, "seeds", "", "keep seed files in this `folder`, below each package's import path (default: its testdata/seeds)")
 	o.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, err := o.parse(cmd, args)
@@ -74,6 +74,11 @@ Arguments after -- go to the test binaries.`,
 			return usageError(cmd, err)
 		}
 		o.noRace = o.noRace || cmd.Flags().Changed("race") // which then decides for the whole search
+		if o.seeds != "" {
+			if o.seeds, err = filepath.Abs(o.seeds); err != nil {
+				return err
+			}
+		}
 		return a.run(cmd.Context(), &o, args)
 	}
 	return cmd
@@ -112,8 +117,8 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (o *runOptions) env(share time.Duration) []string {
-	env := slices.Clone(o.shareEnv)
+func (o *runOptions) env(sim simulation, share time.Duration) []string {
+	env := slices.Clone(o.extraEnv)
 	set := func(when bool, name, value string) {
 		if when {
 			env = append(env, name+"="+value)
@@ -123,6 +128,7 @@ func (o *runOptions) env(share time.Duration) []string {
 	set(o.time > 0, protocol.EnvTime, share.String())
 	set(o.workers > 0, protocol.EnvWorkers, strconv.Itoa(o.workers))
 	set(o.base != "", protocol.EnvBase, o.base)
+	set(o.seeds != "", protocol.EnvSeeds, filepath.Join(o.seeds, sim.binary.ImportPath))
 	set(o.shard != "", protocol.EnvShard, o.shard)
 	return env
 }
@@ -142,22 +148,16 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 	}
 
 	all = outermost(all)
-	raceBuilds := a.buildForRaces(ctx, o, all)
-	res, start := &results{Shard: o.shard}, time.Now()
-	for i, sim := range all {
-		if ctx.Err() != nil {
-			break
-		}
-		share := max((o.time-time.Since(start))/time.Duration(len(all)-i), leastTime)
-		res.Tests = append(res.Tests, a.exploreInShares(ctx, o, sim, raceBuilds[sim.binary], share, fmt.Sprintf("[%d/%d]", i+1, len(all))))
+	res := (&campaign{app: a, options: o, raceBuilds: a.buildForRaces(ctx, o, all)}).run(ctx, all)
+	if ranking := res.rank(); ranking != "" {
+		a.print("%s", ranking)
 	}
-	res.Interrupted, res.Seconds = ctx.Err() != nil, time.Since(start).Seconds()
 	a.print("%s", res.summary(len(all)))
 
 	switch err := o.export(stdout, res); {
 	case err != nil:
 		return err
-	case res.count(statusFailed) > 0:
+	case res.count(statusFailed) > 0, o.strict && res.count(statusInconclusive) > 0:
 		return errFailed
 	case res.count(statusError) > 0:
 		return fmt.Errorf("%s could not be explored", report.Count(res.count(statusError), "test"))
@@ -178,72 +178,4 @@ func (o *runOptions) export(stdout io.Writer, res *results) error {
 		return writeFile(path, encode)
 	}
 	return errors.Join(write(o.json, func(w io.Writer) error { return writeJSON(w, res) }), write(o.junit, res.writeJUnit))
-}
-
-// explore runs one test in a process of its own, so that a crash costs no other test its turn.
-func (a *app) explore(ctx context.Context, o *runOptions, sim simulation, share time.Duration, place string) *testResult {
-	r := &testResult{testName: testName{sim.binary.ImportPath, sim.test}, Status: statusPassed}
-	meter := newMeter(a.stderr)
-	var finished, current protocol.Stats
-	start, ended := time.Now(), false
-	call := o.call(protocol.ModeAll, protocol.RunPattern(sim.test), o.env(share)...)
-	exit, err := sim.binary.Run(ctx, call, func(e protocol.Event) {
-		switch e.Type {
-		case protocol.Progress:
-			current = *e.Stats
-			meter.show(place + " " + sim.test + ": " + describeStats(sum(finished, current), len(r.Failures)))
-		case protocol.End:
-			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
-		case protocol.Found:
-			f := newFailure(localise(e.Outcome))
-			r.Failures = append(r.Failures, f)
-			meter.clear()
-			a.print("--- FAIL: %s\n%s", e.Test, indent(f.Report))
-		case protocol.Noted:
-			r.Notes = append(r.Notes, e.Notes...)
-		case protocol.Skipped:
-			r.Status, r.Reason = statusSkipped, e.Text
-		case protocol.Misuse:
-			r.Status, r.Reason = statusError, e.Text
-		}
-	})
-	meter.clear()
-	stats := sum(finished, current)
-	r.setStats(stats, time.Since(start))
-
-	switch {
-	case err != nil && ctx.Err() == nil:
-		r.Status, r.Reason = statusError, err.Error()
-	case r.Status != statusPassed:
-	case ctx.Err() != nil || stats.Cut == cutoff.ErrSignal.Error():
-		r.Status = statusInterrupted
-	case exit.Crashed || exit.Failed && len(r.Failures) == 0:
-		r.Status, r.Reason = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation")
-	case exit.Skipped && !ended:
-		r.Status, r.Reason = statusSkipped, strings.TrimSpace(exit.Output)
-	case stats.Runs == 0:
-		r.Status, r.Reason, r.isEmpty = statusSkipped, "no run was made", ended
-	}
-	if len(r.Failures) > 0 {
-		r.Status = statusFailed
-	}
-
-	line := fmt.Sprintf("%-5s %s", statusLabels[r.Status], sim)
-	if stats.Runs > 0 && r.Status != statusSkipped {
-		line += ": " + describeStats(stats, len(r.Failures)) + report.Bases(stats.Coverage) + report.Covered(stats.Coverage)
-	}
-	for _, note := range r.Notes {
-		if !slices.Contains(a.told, note) {
-			a.told = append(a.told, note)
-			line += "\n" + indent("note: "+note)
-		}
-	}
-	if unreached := r.unreached(); len(unreached) > 0 && !sim.raceShare {
-		line += "\n" + indent("never reached: "+strings.Join(unreached, "; "))
-	}
-	if r.Reason != "" {
-		line += "\n" + indent(r.Reason)
-	}
-	a.print("%s", line)
-	return r
 }

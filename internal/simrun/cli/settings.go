@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -67,6 +66,9 @@ func (s *settings) call(mode protocol.Mode, pattern string, env ...string) testb
 	call := testbin.Call{Mode: mode, Run: pattern, Args: slices.Clone(s.testArgs), Env: slices.Clone(env)}
 	if s.short {
 		call.Args = append(call.Args, "-test.short")
+	}
+	if s.Adopt {
+		call.Env = append(call.Env, protocol.EnvAdopt+"=1")
 	}
 	if s.leaks {
 		call.Env = append(call.Env, protocol.EnvLeaks+"=1")
@@ -143,91 +145,6 @@ func (s *settings) packages(ctx context.Context, patterns []string) ([]testbin.P
 		return nil, fmt.Errorf("no test in %s uses package sim; --adopt explores ordinary tests", named)
 	}
 	return all, nil
-}
-
-// A simulation is a test that starts one, in its binary.
-type simulation struct {
-	binary    *testbin.Binary
-	test      string
-	broken    bool // it failed before it could show whether it starts one
-	raceShare bool // the binary is the one that run built for the race detector's share
-}
-
-func (s simulation) String() string {
-	if s.raceShare {
-		return s.binary.ImportPath + " " + s.test + " (-race)"
-	}
-	return s.binary.ImportPath + " " + s.test
-}
-
-func addRunFlag(cmd *cobra.Command, pattern *string) {
-	cmd.Flags().StringVar(pattern, "run", "", "only the tests that match this `regexp`, as in go test")
-}
-
-// simulations is candidates, with a warning in place of each broken test.
-func (a *app) simulations(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
-	all, err := a.candidates(ctx, s, patterns, pattern)
-	var sound []simulation
-	for _, sim := range all {
-		if sim.broken {
-			a.warn("%s failed before it started any simulation; go test shows why", sim)
-		} else {
-			sound = append(sound, sim)
-		}
-	}
-	if err == nil && len(sound) == 0 {
-		err = errors.New("no test came to a simulation")
-	}
-	return sound, err
-}
-
-// candidates builds the packages, and lists their simulation tests and broken tests that match pattern.
-func (a *app) candidates(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, fmt.Errorf("--run: %w", err)
-	}
-	packages, err := s.packages(ctx, patterns)
-	if err != nil {
-		return nil, err
-	}
-	var all []simulation
-	for _, p := range packages {
-		if s.Adopt && p.UsesSim {
-			a.warn("%s uses package sim, so its simulation tests are explored and its ordinary ones are not adopted", p.ImportPath)
-		}
-		binary, err := a.compile(ctx, s, p)
-		if err != nil {
-			return nil, err
-		}
-		listing, err := binary.List(ctx, s.call(protocol.ModeList, pattern), func(test, output string) {
-			a.warn("%s %s crashed outside any simulation:\n%s", p.ImportPath, test, indent(output))
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, test := range listing.Broken {
-			all = append(all, simulation{binary: binary, test: test, broken: true})
-		}
-		for _, test := range listing.Simulations {
-			all = append(all, simulation{binary: binary, test: test})
-		}
-	}
-	switch {
-	case len(all) > 0:
-		return all, nil
-	case pattern != "":
-		return nil, fmt.Errorf("no simulation test matches %q; 'simrun list' without --run names them all", pattern)
-	}
-	return nil, errors.New("no test in these packages starts a simulation")
-}
-
-// outermost drops the subtests of simulation tests, which run with their parents.
-func outermost(all []simulation) []simulation {
-	return slices.DeleteFunc(slices.Clone(all), func(s simulation) bool {
-		return slices.ContainsFunc(all, func(parent simulation) bool {
-			return parent.binary == s.binary && strings.HasPrefix(s.test, parent.test+"/")
-		})
-	})
 }
 
 func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

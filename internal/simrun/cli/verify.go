@@ -166,7 +166,7 @@ func (a *app) verifyTest(ctx context.Context, o *verifyOptions, sim simulation) 
 func (o *verifyOptions) hashes(ctx context.Context, sim simulation, process int) (hashes []protocol.SeedHash, _ testbin.Exit, _ error) {
 	env := append([]string{protocol.EnvBase + "=" + o.base, fmt.Sprint(protocol.EnvRuns, "=", o.runs), protocol.EnvTime + "="}, conditionsOf(process)...)
 	var misuse error
-	exit, err := sim.binary.Run(ctx, o.call(protocol.ModeHashes, protocol.RunPattern(sim.test), env...), func(e protocol.Event) {
+	exit, err := sim.binary.Run(ctx, sim.call(o.settings, protocol.ModeHashes, env...), func(e protocol.Event) {
 		switch {
 		case e.Type == protocol.Misuse:
 			misuse = fmt.Errorf("%s: %s", sim, e.Text)
@@ -181,6 +181,7 @@ func (o *verifyOptions) hashes(ctx context.Context, sim simulation, process int)
 func (a *app) explainMismatch(ctx context.Context, o *verifyOptions, sim simulation, seed string, run, process int) error {
 	a.print("FAIL  %s: run %d (seed %s, --base %s) differs between process 1 and %s", sim, run+1, seed, o.base, describeProcess(process))
 	t := &target{settings: o.settings, pkg: sim.binary.Package, test: sim.test, seed: seed}
+	t.Adopt = t.Adopt && !sim.own
 	_, difference, err := a.compareReplays(ctx, sim.binary, t, 2*len(conditions))
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 // Listing is what running a binary's tests showed of them.
 type Listing struct {
 	Simulations []string
+	Unadopted   []string // tests that were not adopted, since they may start simulations themselves
 
 	// Broken tests failed or crashed without starting a simulation. Some may
 	// have been on their way to one.
@@ -24,7 +25,7 @@ type Listing struct {
 // whether it starts a simulation, so the ordinary ones run too. If one of them
 // crashes, List tells warn and goes on with the rest.
 func (b *Binary) List(ctx context.Context, call Call, warn func(test, output string)) (Listing, error) {
-	var tests, failed, done []string
+	var tests, unadopted, failed, done []string
 	var misuse error
 	call.Mode = protocol.ModeList
 	args := append(slices.Clone(call.Args), "-test.timeout=10m", "-test.parallel=1")
@@ -37,6 +38,8 @@ func (b *Binary) List(ctx context.Context, call Call, warn func(test, output str
 			switch {
 			case e.Type == protocol.Begin && !slices.Contains(tests, e.Test):
 				tests = append(tests, e.Test)
+			case e.Type == protocol.Unadopted:
+				unadopted = append(unadopted, e.Test)
 			case e.Type == protocol.Misuse:
 				misuse = errors.New(e.Text)
 			}
@@ -46,7 +49,7 @@ func (b *Binary) List(ctx context.Context, call Call, warn func(test, output str
 		case err != nil:
 			return Listing{}, err
 		case !exit.Crashed:
-			return Listing{Simulations: tests, Broken: broken(failed, tests)}, nil
+			return Listing{Simulations: tests, Unadopted: unadopted, Broken: broken(failed, tests)}, nil
 		case len(exit.Started) == 0:
 			return Listing{}, fmt.Errorf("the tests of %s did not start:\n%s", b.ImportPath, exit.Output)
 		}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/tether"
@@ -36,6 +37,8 @@ type Call struct {
 	Run  string // the -test.run pattern
 	Args []string
 	Env  []string
+
+	KillAt time.Time // zero for never
 }
 
 // Arguments returns the binary's command line, without its name.
@@ -48,7 +51,7 @@ func (c Call) Arguments() []string {
 func (c Call) Environ() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare}, name)
+		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare, protocol.EnvAdopt, protocol.EnvDeadline}, name)
 	})
 	if c.Mode != "" {
 		inherited = append(inherited, protocol.EnvMode+"="+string(c.Mode))
@@ -60,6 +63,7 @@ func (c Call) Environ() []string {
 type Exit struct {
 	Failed      bool
 	Crashed     bool     // it ended before package testing gave its verdict
+	Late        bool     // because it was killed at Call.KillAt
 	Skipped     bool     // some test was skipped
 	Started     []string // tests and subtests
 	FailedTests []string // of those
@@ -100,6 +104,10 @@ func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)
 		return Exit{}, err
 	}
 	defer release()
+	var late atomic.Bool
+	if !call.KillAt.IsZero() {
+		defer time.AfterFunc(time.Until(call.KillAt), func() { late.Store(cmd.Process.Kill() == nil) }).Stop()
+	}
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // ProcessState says how it ended
@@ -121,6 +129,7 @@ func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)
 	}
 	exit := out.finish()
 	exit.Failed = !cmd.ProcessState.Success()
+	exit.Late = exit.Failed && late.Load()
 	if exit.Crashed {
 		exit.Output = strings.TrimSpace(exit.Output + "\n" + cmd.ProcessState.String())
 	}

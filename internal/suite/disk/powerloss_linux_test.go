@@ -173,7 +173,7 @@ func TestACrashLosesNothingButSyncsNothing(t *testing.T) {
 }
 
 func TestAPowerLossStrikesOneHostAtEveryMount(t *testing.T) {
-	require.Equal(t, []string{"|", "f=|", "f=|g=", "|g="}, outcomes(t, func(t *sim.T) string {
+	require.Equal(t, []string{"f=|", "f=|g=", "|", "|g="}, outcomes(t, func(t *sim.T) string {
 		first, second := simdisk.Mount(t, data), simdisk.Mount(t, data+"2")
 		create := func() {
 			get(os.Create(data + "/f"))

@@ -59,7 +59,9 @@ func (s *script) file(name, text string) *os.File {
 	return s.open(name, os.O_RDWR)
 }
 
-func (s *script) open(name string, flags int) *os.File { return get(os.OpenFile(s.at(name), flags, 0o600)) }
+func (s *script) open(name string, flags int) *os.File {
+	return get(os.OpenFile(s.at(name), flags, 0o600))
+}
 
 // seeAll adds everything in the folder.
 func (s *script) seeAll() {
@@ -301,7 +303,9 @@ var table = map[string]func(*script){
 		s.see(viewer[:12], private)
 		s.see(os.ReadFile(s.at("f")))
 		writeAt(f, 70_000, "grown")
-		s.see(viewer[69_999:70_006], f.Truncate(3), viewer[:5], f.Truncate(10))
+		s.see(viewer[69_999:70_006])
+		s.see(f.Truncate(3), viewer[:5])
+		s.see(f.Truncate(10))
 		shared[9] = 'z'
 		s.see(msync(shared), syscall.Munmap(shared), syscall.Munmap(viewer), syscall.Munmap(private))
 		s.see(syscall.Mmap(fd(s.open("f", os.O_RDONLY)), 0, 10, readWrite, syscall.MAP_SHARED))

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"net"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -58,16 +57,18 @@ func greet(peer string) {
 
 func TestAClusterShrinksToItsOneFault(t *testing.T) {
 	for base := range uint64(3) {
-		var reports []string
-		for _, workers := range []int{1, 2} {
-			f := sim.Explore(t, forgetfulCluster, sim.Base(base), sim.Workers(workers), sim.ShrinkTime(time.Minute)).Failure
-			require.NotNil(t, f)
+		t.Run(fmt.Sprint("base ", base), func(t *testing.T) {
+			shrunkBy := func(workers int) *sim.Failure {
+				f := sim.Explore(t, forgetfulCluster, sim.Base(base), sim.Workers(workers), sim.ShrinkTime(time.Minute)).Failure
+				require.NotNil(t, f)
+				return f
+			}
+			f, inTwo := shrunkBy(1), shrunkBy(2)
 			assert.Equal(t, []int{0, 1}, []int{f.Preemptions, f.Faults})
 			assert.Less(t, len(f.ShrunkSeed), 10_000)
-			assert.Contains(t, strings.Join(strings.Split(f.Report, "\n")[:10], "\n"), "crash ")
-			reports = append(reports, f.Report)
-		}
-		assert.Equal(t, reports[0], reports[1], "other processes only save time")
+			assert.Regexp(t, `^(.*\n){0,9}.*crash `, f.Report)
+			assert.Equal(t, f.Report, inTwo.Report, "other processes only save time")
+		})
 	}
 }
 

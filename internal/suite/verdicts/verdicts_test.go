@@ -131,7 +131,7 @@ func TestFailures(t *testing.T) {
 				defer mu.Unlock()
 			})
 		}},
-		{"empty pipe", sim.Deadlock, `waits for the real world`, nil, func(t *sim.T) {
+		{"empty pipe", sim.Deadlock, `waits for a pipe`, nil, func(t *sim.T) {
 			r, w, err := os.Pipe()
 			require.NoError(t, err)
 			t.Cleanup(func() { _ = w.Close() })

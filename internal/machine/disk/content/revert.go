@@ -25,8 +25,12 @@ func (f *File) Revert(m Medium, judge func(c *Change, resizes bool) Fate) {
 	size, undo := f.plan(m, judge)
 	visible := Everything // a shrink that is kept hides what older changes replaced
 	for i, c := range slices.Backward(f.unsynced) {
-		if c.shrinks() && len(undo[i]) == 0 {
-			visible.To = min(visible.To, c.SizeAfter)
+		if c.shrinks() && !undo[i].covers(c.Range) {
+			end := c.SizeAfter
+			if len(undo[i]) > 0 {
+				end = undo[i][0].To
+			}
+			visible.To = min(visible.To, end)
 		}
 		for _, r := range undo[i] {
 			f.restore(r.Meet(visible), c.old)
@@ -57,6 +61,7 @@ func (f *File) plan(m Medium, judge func(*Change, bool) Fate) (size int64, undo 
 		}
 		if c.shrinks() && len(fate.Lost) == 0 {
 			stale = stale.within(Range{0, c.SizeAfter}.Widen(m.Sector))
+			undo[i] = stale.within(c.Range) // a stale last sector misses the zeroing of its tail too
 			continue
 		}
 		for _, r := range fate.Lost {

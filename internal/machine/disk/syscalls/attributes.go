@@ -98,7 +98,7 @@ func (c *call) chmod(perm uintptr, flags int) (int64, error) {
 		return 0, syscall.EOPNOTSUPP
 	}
 	n.Perm = uint32(perm) & 0o7777
-	n.Changed = rt.Time()
+	n.Changed = rt.Date()
 	return 0, nil
 }
 
@@ -118,7 +118,7 @@ func (c *call) chown(i, flags int) (int64, error) {
 	if (owner != n.Owner || group != n.Group) && os.Geteuid() != 0 {
 		return 0, syscall.EPERM
 	}
-	n.Owner, n.Group, n.Changed = owner, group, rt.Time()
+	n.Owner, n.Group, n.Changed = owner, group, rt.Date()
 	return 0, nil
 }
 
@@ -139,12 +139,12 @@ func (c *call) utimensat() (int64, error) {
 	for i, field := range []*int64{&n.Accessed, &n.Modified} {
 		switch times[i].Nsec {
 		case now:
-			*field = rt.Time()
+			*field = rt.Date()
 		case omit:
 		default:
 			*field = times[i].Nano()
 		}
 	}
-	n.Changed = rt.Time()
+	n.Changed = rt.Date()
 	return 0, nil
 }

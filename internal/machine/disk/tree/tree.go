@@ -95,7 +95,7 @@ func New(dir string, user, group uint32) *Tree {
 // NewInode returns one that has no name yet.
 func (t *Tree) NewInode(typ Type, perm uint32) *Inode {
 	t.inodes++
-	now := rt.Time()
+	now := rt.Date()
 	n := &Inode{Type: typ, Number: t.inodes, Perm: perm & 0o7777, Owner: t.user, Group: t.group, Accessed: now, Modified: now, Changed: now}
 	if typ == Folder {
 		n.entries = map[string]*Inode{}
@@ -142,6 +142,6 @@ func (t *Tree) Update(n *Inode) {
 
 // Touch marks an inode's content as modified now.
 func (n *Inode) Touch() {
-	n.Modified = rt.Time()
+	n.Modified = rt.Date()
 	n.Changed = n.Modified
 }

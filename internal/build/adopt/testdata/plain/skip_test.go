@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"runtime"
 	"testing"
-	"time"
 )
 
 func TestSkipItself(t *testing.T) { t.Skip("needs a GPU") }
@@ -18,12 +17,6 @@ func TestSkipSubprocess(t *testing.T) {
 
 func TestSkipAllocs(t *testing.T) { testing.AllocsPerRun(1, func() {}) }
 
-func TestSkipRealDate(t *testing.T) {
-	if time.Now().Year() < 2020 {
-		t.Fatal("the clock is wrong")
-	}
-}
-
 var registered bool
 
 func TestSkipOnlyOnce(t *testing.T) {
@@ -34,14 +27,3 @@ func TestSkipOnlyOnce(t *testing.T) {
 	runtime.Gosched()
 }
 
-var rounds = 30_000
-
-// TestSkipLong is long in its first run, and too long in the next.
-func TestSkipLong(t *testing.T) {
-	work, n := make(chan int, 1), rounds
-	rounds *= 100
-	for range n {
-		work <- 0
-		<-work
-	}
-}

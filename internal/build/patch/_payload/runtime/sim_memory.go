@@ -32,7 +32,8 @@ func SimObject(p uintptr) (start unsafe.Pointer, size uintptr) {
 	if s == nil {
 		return nil, 0
 	}
-	return unsafe.Pointer(s.base() + s.objIndex(p)*s.elemsize), s.elemsize
+	base := s.base() + s.objIndex(p)*s.elemsize
+	return unsafe.Pointer(base), min(s.elemsize, s.limit-base) // a large object ends before its last page does
 }
 
 // SimPointers visits the offsets of a heap object's pointers, in order.

@@ -36,6 +36,7 @@ func SimSetTime(now int64) { simWorld.bubble.now = now }
 func simNow() (sec int64, nsec int32, mono int64) {
 	if gp := getg(); gp.simQuiet == 0 && gp == gp.m.curg {
 		Sim.ReadClock = true
+		simWorld.bubble.now += Sim.Tick
 		if Sim.Readings--; Sim.Readings < 0 {
 			simCall(simCallClock, nil, 0)
 		}
@@ -50,6 +51,7 @@ func simNow() (sec int64, nsec int32, mono int64) {
 		mono = c.Read(mono)
 		wall = mono + c.Offset
 	}
+	wall += Sim.Ahead
 	sec, wall = wall/1e9, wall%1e9
 	if wall < 0 {
 		sec, wall = sec-1, wall+1e9
@@ -68,9 +70,18 @@ func simArm(t *timer, when, period int64) (int64, int64) {
 		Sim.Due = true
 	}
 	if c, now := Sim.Task.Clock, simWorld.bubble.now; c != nil {
-		return now + c.Span(when-now), c.Span(period)
+		when, period = now+c.Span(when-now), c.Span(period)
+	}
+	if getg().simQuiet == 0 {
+		simWorld.bubble.now += Sim.Tick
 	}
 	return when, period
+}
+
+// simCollected follows a call of GC, which takes as long as very many readings.
+func simCollected() {
+	simWorld.collections++
+	simWorld.bubble.now += 200_000 * Sim.Tick
 }
 
 // simFiresLater keeps a function that is due at once from starting in the call that

@@ -21,8 +21,11 @@ type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
 	Syscall   func(SimSyscall) SimSyscall
+	Compared  func(place uint, a, b uint64)
 	Task      *SimTask
 	Rules     uint8
+	Tick      int64
+	Ahead     int64
 	Countdown int
 	Readings  int
 	Wrote     bool

@@ -1,0 +1,61 @@
+package plain
+
+import (
+	"os"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestVerdictSteadyWork(t *testing.T) {
+	timeout, work := time.After(20*time.Second), make(chan int, 1)
+	for i := range 1_200_000 {
+		work <- i
+		select {
+		case <-work:
+		case <-timeout:
+			t.Fatal("the clock jumped")
+		}
+	}
+}
+
+// A plain run of either of the next two would leave a file.
+
+func TestVerdictAlwaysDeadlocks(t *testing.T) {
+	notePlainRun()
+	<-make(chan bool)
+}
+
+func TestVerdictAlwaysSpins(t *testing.T) {
+	notePlainRun()
+	for done := new(atomic.Bool); !done.Load(); {
+	}
+}
+
+func isSimulated() bool { return os.Getenv("RACELAB_PLAIN") == "" }
+
+func notePlainRun() {
+	if !isSimulated() {
+		_ = os.WriteFile("ran-plainly", nil, 0o666)
+		runtime.Goexit()
+	}
+}
+
+func TestVerdictOnlyInside(t *testing.T) {
+	if isSimulated() {
+		t.Fatal("something real is missing")
+	}
+}
+
+func TestVerdictRaceBehindThat(t *testing.T) {
+	var state atomic.Int32
+	go func() {
+		state.Store(1)
+		state.Store(2)
+	}()
+	if isSimulated() && state.Load() == 1 {
+		t.Fatal("saw the middle")
+	}
+	TestVerdictOnlyInside(t)
+}

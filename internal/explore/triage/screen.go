@@ -1,0 +1,155 @@
+package triage
+
+import (
+	"context"
+	"time"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/report"
+)
+
+const (
+	// A test that fails this many schedules in a row, or for this long, is taken to fail them all.
+	screenRuns = 64
+	screenTime = 4 * time.Second
+
+	// minScreenRuns includes a second run, the first that can meet an earlier one's state.
+	minScreenRuns = 2
+
+	// Failures after a first pass are put down to state only if there were more
+	// runs than this. Fewer may be bad luck with the schedules.
+	luckRuns = 4
+
+	// longRunSteps is the steps of a passing run beyond which reaching the step
+	// limit is no sign of a livelock: contention alone can multiply them that much.
+	longRunSteps = 50_000
+
+	// The step limit of a test that keeps reaching it grows by this factor, up to some seconds' worth.
+	limitGrowth = 4
+	mostSteps   = 40_000_000
+
+	// A test that has taken this much virtual time would have met go test's own time-out.
+	hangTime = 10 * time.Minute
+
+	// plainTime bounds the run outside the simulation.
+	plainTime = time.Minute
+)
+
+// screening is the first few runs of a test.
+type screening struct {
+	seeds       []uint64
+	first, last sched.Result
+	causes      map[string]int
+}
+
+// Screen returns Unsuited if the test cannot be simulated or repeated. It also
+// returns the seeds that it ran. It spends about half of budget on failing runs,
+// unless that is 0, and starts no long work once ctx has ended.
+func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) ([]uint64, error) {
+	if budget == 0 || budget > 2*screenTime {
+		budget = 2 * screenTime
+	}
+	s, began := screening{causes: map[string]int{}}, time.Now()
+	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < budget/2 {
+		seed := choice.Mix(^base + uint64(len(s.seeds)))
+		result, err := t.runLongEnough(ctx, seed, len(s.seeds) == 1 && atStepLimit(s.first.Failure))
+		if err != nil {
+			return nil, err
+		}
+		t.note(&s, seed, result)
+		isRepeat := len(s.seeds) > 1
+		switch f := result.Failure; {
+		case result.Unavailable:
+			return nil, unsuited(report.NeedsRealWorld, f)
+		case isRepeat && result.Discarded && s.first.Discarded:
+			return nil, Unsuited{t.test.WhySkipped()}
+		case isRepeat && f == nil:
+			return s.seeds, nil
+		case f != nil && (f.Kind == trace.Leak || f.Kind == trace.Race):
+			return s.seeds, nil // the user asked for these, and a plain run need not show them
+		}
+		if result.Costly || isRepeat && s.first.Failure != nil && result.Failure.Limit.Steps > 0 {
+			break
+		}
+	}
+	return s.seeds, t.judgeFailures(ctx, &s)
+}
+
+func (t *Triage) note(s *screening, seed uint64, result sched.Result) {
+	if len(s.seeds) == 0 {
+		s.first = result
+	}
+	s.seeds, s.last = append(s.seeds, seed), result
+	t.hadChoice = t.hadChoice || result.HadChoice
+	if result.Failure == nil {
+		t.steps = max(t.steps, result.Steps)
+		return
+	}
+	cause := result.Failure.Cause
+	if s.causes[cause]++; s.causes[cause] > s.causes[t.usual] {
+		t.usual = cause
+	}
+}
+
+func atStepLimit(f *trace.Failure) bool {
+	return f != nil && f.Kind == trace.Livelock && f.Limit.Steps > 0
+}
+
+// mayBeLong reports whether a run was still at work when it reached the step limit.
+func mayBeLong(r sched.Result) bool {
+	return atStepLimit(r.Failure) && !r.Stagnant && r.Elapsed < hangTime
+}
+
+// runLongEnough runs a seed. If mayRaise is set, it raises the step limit until
+// the run ends, and leaves it well above what that took.
+func (t *Triage) runLongEnough(ctx context.Context, seed uint64, mayRaise bool) (sched.Result, error) {
+	result, err := t.runner.RunSeed(seed, false)
+	longer := result
+	for mayRaise && err == nil && mayBeLong(longer) && longer.Failure.Limit.Steps*limitGrowth <= mostSteps && ctx.Err() == nil {
+		t.runner.AllowSteps(longer.Failure.Limit.Steps * limitGrowth)
+		longer, err = t.runner.RunSeed(seed, false)
+		if !atStepLimit(longer.Failure) {
+			t.runner.AllowSteps(max(t.runner.Identity().MaxSteps, limitGrowth*longer.Steps))
+			return longer, err
+		}
+	}
+	if mayRaise {
+		t.runner.AllowSteps(0)
+	}
+	return result, err
+}
+
+// judgeFailures follows a screening whose runs failed, except perhaps the first.
+func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
+	if s.first.Failure == nil {
+		if len(s.seeds) > luckRuns && !t.runner.Identity().FreshGlobals {
+			return unsuited(report.PassesOnce, s.last.Failure)
+		}
+		return nil
+	}
+	if needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
+		return nil
+	}
+	ctx, stop := context.WithTimeout(ctx, plainTime)
+	defer stop()
+	plain := t.test.RunPlainly(ctx)
+	switch {
+	case plain.Ended && !plain.Passed:
+	case plain.Passed && mayBeLong(s.last):
+		return unsuited(report.TooLong, s.last.Failure)
+	default:
+		t.doubt = report.Inconclusive(len(s.seeds), plain)
+	}
+	return nil
+}
+
+// needsNoSecondOpinion reports whether a failure is a hang or a panic that owes nothing to what a world lacks.
+func needsNoSecondOpinion(r sched.Result) bool {
+	if r.Features.Has(trace.Finalizers) || r.Features.Has(trace.WeakPointers) {
+		return false
+	}
+	f := r.Failure
+	return f.Kind == trace.Deadlock || f.Kind == trace.Panic || atStepLimit(f) && !mayBeLong(r)
+}

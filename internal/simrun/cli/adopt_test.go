@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// mixedTests are ordinary tests beside a simulation, in a package that has a testdata of its own.
+const mixedTests = `package mixed
+
+import ("os"; "sync/atomic"; "testing"; "time"; "` + racelabModule + `/sim"; "` + racelabModule + `/sim/probe")
+
+func TestOwn(t *testing.T) {
+	t.Run("inner", func(t *testing.T) { sim.Check(t, func(*sim.T) {}, sim.Runs(5)) })
+}
+
+func TestSequential(t *testing.T) {
+	if _, err := os.Stat("testdata"); err == nil {
+		t.Fatal("a stranger has made testdata")
+	}
+}
+
+func TestFault(t *testing.T) {
+	if probe.Fault("broken") {
+		t.Fatal("the fault fired")
+	}
+}
+
+func TestPreempted(t *testing.T) {
+	var early atomic.Bool
+	go early.Store(true)
+	if early.Load() {
+		t.Fatal("the goroutine ran first")
+	}
+}
+
+func TestOnlyInside(t *testing.T) {
+	if time.Now().Year() == 2025 {
+		t.Fatal("it is not today")
+	}
+}
+`
+
+func TestAdoptionBesideSimulations(t *testing.T) {
+	enterModule(t)
+	write(t, "mixed/mixed_test.go", mixedTests)
+	out := simrun(t, exitFailed, "run", "--adopt", "--no-race", "--json=r.json", "./mixed")
+	got := map[string]*testResult{}
+	for _, r := range readResults(t, "r.json").Tests {
+		got[r.Test] = r
+	}
+	require.Len(t, got, 5, out)
+	assert.Equal(t, 5, got["TestOwn/inner"].Runs)
+	assert.Contains(t, got["TestSequential"].Scope, "it has only one schedule")
+	assert.Equal(t, statusInconclusive, got["TestOnlyInside"].Status)
+	assert.Regexp(t, `likeliest first:\n.*TestPreempted.*needs 1 preemption.*\n.*TestFault.*needs 1 fault`, out)
+
+	seed := got["TestPreempted"].Failures[0].SeedFile
+	assert.Equal(t, filepath.Join("mixed", ".racelab", "seeds"), filepath.Dir(seed))
+	assert.Contains(t, simrun(t, exitFailed, "replay", seed), "reproduced exactly")
+
+	doubtful := []string{"run", "--adopt", "--no-race", "--run=OnlyInside|Sequential", "--time=1m", "--seeds=kept", "./mixed"}
+	assert.Contains(t, simrun(t, exitPassed, doubtful...), "1 passed, 1 inconclusive")
+	assert.Contains(t, simrun(t, exitFailed, append(doubtful, "--strict")...), filepath.Join("kept", "example.test", "app", "mixed"))
+}
