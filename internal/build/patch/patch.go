@@ -67,7 +67,6 @@ var mechanism = []topic{
 	patchNames,
 	patchHTTP,
 	patchTesting,
-	patchFeedback,
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.

@@ -79,7 +79,6 @@ func WeakHandle(p unsafe.Pointer) *uintptr { return runtime.SimWeakHandle(p) }
 func HeapBytes() uint64                    { return runtime.SimHeapBytes() }
 func ReportRacesTo(fd uintptr)             { runtime.SimReportRacesTo(fd) }
 
-func Edges() []byte          { return runtime.SimEdges }
 func OfferProbes(engine any) { runtime.SimProbes = engine }
 
 func SaveChannel(c unsafe.Pointer, limit uintptr) func() {

@@ -33,9 +33,6 @@ type State struct {
 	// Syscall, if set, sees each system call of a world's goroutine first, inside Enter. Only Linux calls it.
 	Syscall func(Syscall) Syscall
 
-	// Compared, if set, hears of each comparison of integers or strings in the user's code. It must not block.
-	Compared func(place uint, a, b uint64)
-
 	Task      *Task // running now
 	Rules     uint8 // the run's choice.Rules
 	Tick      int64 // the time that reading the clock or setting a timer takes
@@ -233,9 +230,6 @@ func Address(p unsafe.Pointer) uintptr { return absent[uintptr]() }
 
 // Frames lists the calls at a return address, innermost first, wrappers included.
 func Frames(pc uintptr, visit func(function, file string, line int)) { absent[bool]() }
-
-// Edges returns the compiler's counters, one for each branch of the user's code. They wrap round, and skip 0.
-func Edges() []byte { return nil }
 
 // OfferProbes makes the engine's side of package probe known to any copy of that package.
 func OfferProbes(engine any) { absent[bool]() }

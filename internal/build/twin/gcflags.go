@@ -49,7 +49,6 @@ type instrumentation struct {
 	user        rules
 	race        bool    // the real race detector is linked
 	accessHooks bool    // the compiler accepts -race in this build
-	feedback    bool    // and Go can fuzz here, so it counts branches and reports comparisons
 	named       matcher // the dependencies that get access hooks too
 
 	// From Go 1.27, go test matches -gcflags against a package that only tests
@@ -63,7 +62,6 @@ func newInstrumentation(flags goFlags, user rules, tc Toolchain) instrumentation
 		named:       matchAny(nil, ""),
 		stdByPath:   !strings.HasPrefix(tc.GOVERSION, "go1.26"),
 		race:        flags.enabled("race"),
-		feedback:    (tc.GOARCH == "amd64" || tc.GOARCH == "arm64") && tc.GOOS != "netbsd",
 		accessHooks: hasAccessHooks(tc.GOOS, tc.GOARCH) && !flags.enabled("msan") && !flags.enabled("asan"),
 	}
 }
@@ -91,10 +89,8 @@ func (in instrumentation) flagsFor(p *goPackage) []string {
 	case in.race: // already instrumented
 	case in.accessHooks && (role == layout.User || in.named(p)):
 		// -race implies checkptr, which would fail code that passes under plain go test.
+		// -d=libfuzzer must stay off: it reads compared variables twice, which would renumber the points of stored seeds.
 		ours = []string{"-race", "-d=checkptr=0"}
-		if in.feedback {
-			ours[1] += ",libfuzzer"
-		}
 	default:
 		ours = []string{"-d=ssa/intrinsics/off"}
 	}

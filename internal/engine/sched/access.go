@@ -12,9 +12,10 @@ import (
 // This file handles plain memory accesses, and loops that have no points of their own.
 
 const (
-	mostAccessPoints = 200_000 // per run; later accesses are not points
-	accessesPerSpin  = 1 << 19 // about a millisecond of them
-	readingsPerSpin  = 1 << 10 // of the clock
+	mostAccessPoints  = 200_000 // per run; later accesses are not points
+	mostHeardAccesses = 100_000 // by a Listener; fewer than can be points, so that it has stopped when they do
+	accessesPerSpin   = 1 << 19 // about a millisecond of them
+	readingsPerSpin   = 1 << 10 // of the clock
 
 	nilPage = 1 << 16 // a lower address is a nil pointer's field, and no object
 )
@@ -23,7 +24,8 @@ const (
 // are points or may throw, and otherwise one after a long stretch.
 type accessBudget struct {
 	left    int  // that may yet be points
-	hookAll bool // left > 0 or there are throws, and the run is not over
+	unheard int  // that a Listener may yet hear of
+	hookAll bool // left > 0, unheard > 0 or there are throws, and the run is not over
 	stretch int  // accesses since the last point, counted here only while hookAll
 }
 
@@ -50,6 +52,9 @@ func (w *World) access(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer)
 	if w.accesses.hookAll {
 		w.shared.Countdown = 0
 		w.accesses.stretch++
+		if w.accesses.unheard > 0 && w.tellListener(op, at, addr) {
+			return
+		}
 		if w.accesses.stretch <= accessesPerSpin {
 			w.accessPoint(t, op, at, addr, frame)
 			return
@@ -58,6 +63,22 @@ func (w *World) access(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer)
 	if at != nil { // else the next access in the program's code takes its place
 		w.spin(t, at, w.meter.SpinWeight(w.shared.Wrote), frame)
 	}
+}
+
+// tellListener reports whether the listener is the only one to care about the access.
+func (w *World) tellListener(op trace.Op, at *site.Site, addr uintptr) bool {
+	b := &w.accesses
+	if at != nil && addr >= nilPage && w.running != w.Invariants.task {
+		w.listener.Accessed(at, op, addr)
+	}
+	b.unheard--
+	if b.left > 0 || len(w.cfg.Throws) > 0 {
+		return false
+	}
+	if b.unheard == 0 { // the stretch goes on as if nobody had listened
+		b.hookAll, w.shared.Countdown = false, accessesPerSpin-b.stretch
+	}
+	return true
 }
 
 func (w *World) accessPoint(t *Task, op trace.Op, at *site.Site, addr uintptr, frame unsafe.Pointer) {

@@ -52,7 +52,7 @@ func (v *Verdict) conclude() {
 	v.result.Elapsed = w.Now()
 	w.over, w.grace = true, stepsAfterFailure
 	w.observers, w.observed = nil, false
-	w.listener, w.shared.Compared = nil, nil
+	w.listener, w.accesses.unheard = nil, 0
 	w.accesses.hookAll = false
 	w.effects.objects = nil
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -48,11 +49,17 @@ type Listener interface {
 
 	// Scored announces a call of probe.Maximize.
 	Scored(name uint64, value int64)
+
+	// Accessed comes before each of the run's first plain accesses in the user's code, whether or not it is a point.
+	Accessed(at *site.Site, op trace.Op, addr uintptr)
 }
 
-// Listen has l hear of the rest of the run, and compared of each comparison in the user's code. Either may be nil.
-func (v View) Listen(l Listener, compared func(place uint, a, b uint64)) {
-	v.w.listener, v.w.shared.Compared = l, compared
+// Listen, called from Strategy.Begin, has l hear of the run. That changes none of its steps.
+func (v View) Listen(l Listener) {
+	v.w.listener = l
+	if !rt.RaceEnabled {
+		v.w.accesses.unheard, v.w.accesses.hookAll = mostHeardAccesses, true
+	}
 }
 
 // TrackLibrary has the world append to list, for the rest of the run, each

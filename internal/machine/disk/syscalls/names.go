@@ -121,7 +121,7 @@ func (k *kernel) listing(folder *tree.Inode) []string {
 func (c *call) getdents() (int64, error) {
 	f, buffer := c.file, c.buffer(1)
 	switch {
-	case !f.readable():
+	case f.flags&openPath != 0:
 		return 0, syscall.EBADF
 	case f.inode.Type != tree.Folder:
 		return 0, syscall.ENOTDIR

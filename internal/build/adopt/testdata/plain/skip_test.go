@@ -26,4 +26,3 @@ func TestSkipOnlyOnce(t *testing.T) {
 	registered = true
 	runtime.Gosched()
 }
-

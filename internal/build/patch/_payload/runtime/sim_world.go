@@ -21,7 +21,6 @@ type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
 	Syscall   func(SimSyscall) SimSyscall
-	Compared  func(place uint, a, b uint64)
 	Task      *SimTask
 	Rules     uint8
 	Tick      int64
@@ -47,6 +46,9 @@ type SimState struct {
 var Sim SimState
 
 type SimFatal string
+
+// SimProbes is set during initialisation, and is the engine's side of package probe.
+var SimProbes any
 
 // simWorld is the process's one world. Unless a field says otherwise, only the
 // world's running goroutine touches it, so it needs no lock.
