@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet cross api api-store lint soak seeds golden measure bench simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet cross api api-store lint soak seeds golden measure bench deep field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -88,6 +88,9 @@ measure: ## runs and time to find each defect, from 20 bases
 
 bench: ## the bug zoo and the speed figures, beside the peers
 	$(GO) run ./bench/cmd/compare
+
+deep: ## runs to find each bug of the deep zoo, from 20 bases
+	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run DeepTable
 
 simrun:
 	$(GO) build -o bin/simrun ./cmd/simrun

@@ -137,4 +137,5 @@ func (im *Image) Release() {
 		}
 		rt.ReleaseMemory()
 	})
+	*im = Image{} // a later Take that came upon it would take all that it leads to for the real process's
 }

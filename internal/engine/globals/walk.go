@@ -91,7 +91,7 @@ func (w *walker) walkVariables(of owner, enter func(object) bool) {
 }
 
 // markShared finds what must never be restored. The real process also knows the
-// program's callbacks, timers and parked goroutines, but does not use what lies behind them.
+// program's and the engine's callbacks, timers and parked goroutines, but does not use what lies behind them.
 func (w *walker) markShared(frozen []outsider, test unsafe.Pointer) {
 	for _, o := range frozen {
 		for _, p := range o.Internals {
@@ -112,16 +112,16 @@ func (w *walker) shareObject(o object) bool {
 	if _, isTimer := w.timerAt(o); isTimer {
 		return false
 	}
-	if f := functionOf(o.start, o.size); f != nil && o.static == nil && isProgram(f.Name()) {
+	if f := functionOf(o.start, o.size); f != nil && o.static == nil && !isStandard(f.Name()) {
 		return false
 	}
 	w.marks[o.start] = shared
 	return true
 }
 
-func isProgram(function string) bool {
+func isStandard(function string) bool {
 	pkg := packageOf(function)
-	return pkg != "" && roleOf(pkg).IsProgram()
+	return pkg == "" || roleOf(pkg) == layout.Standard
 }
 
 func (w *walker) timerAt(o object) (rt.Timer, bool) {
