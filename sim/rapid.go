@@ -36,6 +36,9 @@ func (t *T) Rapid() *rapid.T {
 	}
 	if in.source == nil {
 		if in.drawer = w.Running(); in.scripted {
+			if in.makeWords != nil {
+				in.words = in.makeWords()
+			}
 			in.source = in.stream.FromWords(in.words, in.record)
 		} else {
 			in.source = in.stream.FromSeed(in.seed, in.record)
@@ -105,6 +108,7 @@ type inputs struct {
 
 	seed             uint64
 	words            []uint64
+	makeWords        func() []uint64 // if not nil, it gives words
 	scripted, record bool
 
 	t      *T
@@ -119,6 +123,18 @@ func (in *inputs) FromSeed(seed uint64, record bool) {
 
 func (in *inputs) FromWords(words []uint64, record bool) {
 	in.words, in.scripted, in.record, in.source = words, true, record, nil
+	in.makeWords = nil
+}
+
+func (in *inputs) FromMaker(makeWords func() []uint64, record bool) {
+	in.makeWords, in.scripted, in.record, in.source = makeWords, true, record, nil
+}
+
+func (in *inputs) Used() int {
+	if in.source == nil {
+		return 0
+	}
+	return in.stream.Used()
 }
 
 func (in *inputs) Drawn() ([]uint64, []choice.Span) {

@@ -13,6 +13,7 @@
 //	cutoff    when go test -timeout or a signal ends each stage
 //	strays    seed files that nothing replays
 //	events    what simrun hears
+//	corpusfile  the runs that one search leaves for the next
 package explore
 
 import (

@@ -33,6 +33,7 @@ func (s *session) explore() (r protocol.Report, err error) {
 	}
 	search := s.newSearch(screened)
 	defer search.stopOnTime()()
+	defer search.openCorpus()()
 	err = s.findFailures(search, &r)
 	if err != nil || r.Failed() {
 		return r, err

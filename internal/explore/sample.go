@@ -50,7 +50,7 @@ func RunSample(property Property, base uint64, p Program, opts Options) (*Sample
 		return nil, err
 	}
 	// The flags that size and place a search are rapid's here.
-	resolved.Base = base
+	resolved.Base, resolved.Signals = base, 0
 	if opts.HasBase {
 		resolved.Base = opts.Base
 	}

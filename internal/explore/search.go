@@ -15,6 +15,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/searcher"
 )
 
@@ -30,6 +31,11 @@ type search struct {
 	share      loop.Share
 	local      *loop.Loop
 	exhaustive *searcher.Exhaustive // nil if the runs are sampled
+	guided     *searcher.Guided     // nil unless they learn
+	learnt     corpus.Log
+	told       int       // how many of its finds the local loop has
+	kept       *keptRuns // nil unless there is a corpus on disk
+	revisited  int       // of its runs
 
 	stop  atomic.Bool
 	limit context.Context // sets stop when it ends
@@ -61,6 +67,7 @@ func (s *session) newSearch(history []uint64) *search {
 	if search.exhaustive != nil {
 		config.Share.Shard = protocol.Unsharded
 	}
+	search.guided, _ = proposer.(*searcher.Guided)
 	search.share = config.Share
 	search.local = loop.New(s.runner, proposer, config)
 	return search
@@ -69,7 +76,11 @@ func (s *session) newSearch(history []uint64) *search {
 // newSearcher returns the searcher that the settings ask for: twice if it is exhaustive.
 func newSearcher(s *settings.Settings, r *runner.Runner) (searcher.Searcher, *searcher.Exhaustive) {
 	if !s.Exhaustive {
-		return searcher.NewSampled(s.Base, s.Uniform), nil
+		sampled := searcher.NewSampled(s.Base, s.Search)
+		if !s.Learns() {
+			return sampled, nil
+		}
+		return searcher.NewGuided(sampled, s.Base, corpus.New(s.Signals, r.WordsUsed)), nil
 	}
 	r.ForgetSeed()
 	exhaustive := searcher.NewExhaustive(s.Base, s.Bound, r.Drawn)
@@ -136,6 +147,9 @@ func (s *search) findings() iter.Seq2[loop.Finding, error] {
 
 // tallies runs batches in this process, until they end or workers take over.
 func (s *search) tallies(yield func(*loop.Tally, error) bool) {
+	if s.kept != nil && !yield(s.revisit()) {
+		return
+	}
 	count, after := s.workersWanted()
 	for batch := 0; s.share.Has(batch) && !s.local.Stopped(); batch++ {
 		if count > 1 && !s.stop.Load() && time.Since(s.session.began) >= after && s.share.Has(batch+1) {
@@ -148,7 +162,9 @@ func (s *search) tallies(yield func(*loop.Tally, error) bool) {
 				return
 			}
 		}
-		if !yield(s.local.Run(loop.Stretch{First: batch, Batches: 1})) {
+		news := s.learnt.Finds()[s.told:]
+		s.told += len(news)
+		if !yield(s.local.Run(loop.Stretch{First: batch, Batches: 1, Finds: news})) {
 			return
 		}
 	}
@@ -178,7 +194,12 @@ func (s *search) workersWanted() (count int, after time.Duration) {
 }
 
 func (s *search) startWorkers(count int) *workers.Pool {
+	var finds func() []corpus.Entry
+	if s.guided != nil {
+		finds = s.learnt.Finds
+	}
 	return workers.Start(workers.Config{
+		Finds:    finds,
 		Count:    count,
 		Launcher: s.session.children,
 		Work:     child.Work{Mode: s.session.settings.Mode},
@@ -190,6 +211,7 @@ func (s *search) startWorkers(count int) *workers.Pool {
 
 func (s *search) add(t *loop.Tally) {
 	s.totals.Add(t)
+	s.learnt.Add(t.Finds)
 	s.session.runner.AddFeatures(t.Features)
 	for _, state := range t.Deaths {
 		s.session.note(report.WorkerReplaced(state))
@@ -209,10 +231,14 @@ func (s *search) stats() protocol.Stats { return s.statsWith(&loop.Tally{}, s.el
 func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Stats {
 	stats := s.totals.Stats(open)
 	stats.Elapsed = elapsed
+	stats.Features, stats.LastGrowth = s.learnt.Coverage()
 	asked := &s.session.settings
 	stats.Bases = []string{protocol.Hex(asked.Base)}
 	stats.Off = turnedOff(asked)
 	stats.Scope = shardScope(s.share.Shard)
+	if s.revisited > 0 {
+		stats.Scope = append(stats.Scope, "begun from "+report.Count(s.revisited, "kept run"))
+	}
 	isComplete := stats.Runs >= s.share.Size()
 	if s.exhaustive != nil {
 		reach, _ := s.exhaustive.Reach() // judge reports the error

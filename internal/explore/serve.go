@@ -6,7 +6,6 @@ import (
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
-	"github.com/racelab/racelab/internal/search/searcher"
 )
 
 // This file is what a session does in a child process.
@@ -43,7 +42,9 @@ func (s *session) doJob(job *child.Job) error {
 	child.Send(child.Reply{Ready: true})
 	if job.Work != nil {
 		s.settings.Mode = job.Work.Mode
-		workers.Serve(s.runner, searcher.NewSampled(job.Base, s.settings.Uniform), s.loopConfig(), *job.Work)
+		s.settings.Base = job.Base
+		proposer, _ := newSearcher(&s.settings, s.runner)
+		workers.Serve(s.runner, proposer, s.loopConfig(), *job.Work)
 		return nil
 	}
 	answer, err := job.Question.Perform(s.runner)

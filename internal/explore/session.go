@@ -38,6 +38,8 @@ type session struct {
 	began      time.Time       // when the session got the world
 	notes      []string        // without repeats
 	causes     []string        // of the failures that have been reported
+
+	beganFromCorpus bool
 }
 
 // skip is the error that skips a test. Any other but triage.Unsuited is a misuse, and fails it.

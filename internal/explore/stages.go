@@ -107,7 +107,9 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 	if f.HasSeed {
 		o.Seed = protocol.Hex(f.Seed)
 	}
-	o.Base = protocol.Hex(s.settings.Base)
+	if !s.beganFromCorpus && s.settings.Search.Aim == nil { // or the base alone would not repeat the search
+		o.Base = protocol.Hex(s.settings.Base)
+	}
 	o.Run = f.Number
 	o.SeedReplays = o.SeedReplays && o.MaxSteps == 0 // no flag sets that limit
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)

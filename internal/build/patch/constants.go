@@ -24,6 +24,7 @@ func patchConstants(t *tree) {
 		{"simCallChoose", int64(rt.CallChoose)},
 		{"simCallPanic", int64(rt.CallPanic)},
 		{"simCallSyscall", int64(rt.CallSyscall)},
+		{"simCallLocal", int64(rt.CallLocal)},
 		{"simCallClock", int64(rt.CallClock)},
 		{"simCallOrder", int64(rt.CallOrder)},
 		{"simCallNotice", int64(rt.CallNotice)},

@@ -33,6 +33,7 @@ const (
 	CallOwn     // p is a timer or a semaphore; what stands in for it in this process, or 0?
 	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
 	CallSyscall // p is a Syscall that is about to be made
+	CallLocal   // the plain access n is to the caller's own stack; see State.Locals
 )
 
 // The kinds of use of a map.

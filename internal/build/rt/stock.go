@@ -39,6 +39,7 @@ type State struct {
 	Ahead     int64 // of every wall clock
 	Countdown int   // plain accesses until the hook hears of one
 	Readings  int   // clock readings until the hook hears of one
+	Locals    int   // accesses to a goroutine's own stack that the hook is yet to hear of
 	Wrote     bool  // set by each plain write
 	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading

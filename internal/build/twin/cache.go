@@ -22,9 +22,12 @@ const (
 	overlaysDir = "racelab-overlays" // a folder per set of patched files
 	gorootsDir  = "racelab-goroots"  // links to downloaded toolchains
 	locksDir    = "racelab-locks"
+
+	// CorpusDir has a folder per package, where simrun keeps the best runs of its searches.
+	CorpusDir = "racelab-corpus"
 )
 
-var cacheFolders = []string{twinsDir, overlaysDir, gorootsDir, locksDir}
+var cacheFolders = []string{twinsDir, overlaysDir, gorootsDir, locksDir, CorpusDir}
 
 const (
 	defaultLimitMB = 1024
@@ -164,7 +167,7 @@ func (e cacheEntry) running() bool {
 
 // entries lists the cache, least recently used first. What vanishes meanwhile is left out.
 func (c cache) entries() (entries []cacheEntry) {
-	for _, folder := range []string{twinsDir, overlaysDir, gorootsDir} {
+	for _, folder := range []string{twinsDir, overlaysDir, gorootsDir, CorpusDir} {
 		children, _ := os.ReadDir(c.path(folder))
 		for _, child := range children {
 			info, err := child.Info()

@@ -135,6 +135,10 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		return answer(enterOnce(t, p, frame))
 	case rt.CallDivisible:
 		t.indivisible--
+	case rt.CallLocal:
+		if at := site.Of(site.Caller(frame), site.Direct); at != nil && w.listener != nil {
+			w.listener.Accessed(at, trace.Op(n), 0)
+		}
 	case rt.CallPoolHit:
 		return answer(w.Faults.dropsPooled(t))
 	case rt.CallMap:

@@ -51,6 +51,7 @@ type Listener interface {
 	Scored(name uint64, value int64)
 
 	// Accessed comes before each of the run's first plain accesses in the user's code, whether or not it is a point.
+	// One to the goroutine's own stack has the address 0.
 	Accessed(at *site.Site, op trace.Op, addr uintptr)
 }
 
@@ -59,6 +60,7 @@ func (v View) Listen(l Listener) {
 	v.w.listener = l
 	if !rt.RaceEnabled {
 		v.w.accesses.unheard, v.w.accesses.hookAll = mostHeardAccesses, true
+		v.w.shared.Locals = mostHeardAccesses
 	}
 }
 

@@ -59,10 +59,11 @@ type Work struct {
 
 // Reply is one line from a child. One field is set.
 type Reply struct {
-	Ready  bool        `json:",omitempty"` // it has come to the target
-	Alive  bool        `json:",omitempty"`
-	Seed   *uint64     `json:",omitempty"` // it is about to run this
-	Answer *Answer     `json:",omitempty"`
-	Tally  *loop.Tally `json:",omitempty"`
-	Misuse string      `json:",omitempty"` // in place of a tally
+	Ready    bool        `json:",omitempty"` // it has come to the target
+	Alive    bool        `json:",omitempty"`
+	Seed     *uint64     `json:",omitempty"` // it is about to run this
+	Seedless bool        `json:",omitempty"` // with Seed: or rather a run that has none
+	Answer   *Answer     `json:",omitempty"`
+	Tally    *loop.Tally `json:",omitempty"`
+	Misuse   string      `json:",omitempty"` // in place of a tally
 }

@@ -51,8 +51,8 @@ type Config struct {
 	NeedsChoice bool // end soon, unless some run could have gone another way
 	ListHashes  bool // note each seed's hash, and not its failure
 
-	BeforeRun func(seed uint64) // may be nil
-	AfterRun  func(open *Tally) // may be nil
+	BeforeRun func(*searcher.Candidate) // may be nil
+	AfterRun  func(open *Tally)         // may be nil
 }
 
 // Loop performs runs in this process.
@@ -89,14 +89,24 @@ func (l *Loop) FoundNoChoice() bool { return l.config.NeedsChoice && l.hasRun }
 func (l *Loop) Run(st Stretch) (*Tally, error) {
 	began := time.Now()
 	t := &Tally{Conditions: map[string]int{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
+	learner, learns := l.searcher.(searcher.Learner)
+	if learns {
+		learner.Learn(st.Finds)
+	}
 	for batch := st.First; batch < st.First+st.Batches; batch++ {
 		l.easeCollector()
+		if learns {
+			learner.BeginBatch(batch)
+		}
 		first := l.config.Share.FirstRun(batch)
 		end := min(first+searcher.Batch, l.config.Share.Runs)
 		for run := first; run < end && !l.Stopped() && (l.config.AllCauses || !t.endsInFailure()); run++ {
 			if err := l.runOne(run, t); err != nil {
 				return nil, err
 			}
+		}
+		if learns {
+			t.Finds = append(t.Finds, learner.EndBatch()...)
 		}
 	}
 	l.sighted = t.Distinct.Hashes
@@ -116,7 +126,7 @@ func (l *Loop) runOne(run int, t *Tally) error {
 		return nil
 	}
 	if l.config.BeforeRun != nil {
-		l.config.BeforeRun(c.Seed)
+		l.config.BeforeRun(c)
 	}
 	result, err := l.runner.Run(c, l.config.Record)
 	if err != nil {
@@ -131,7 +141,9 @@ func (l *Loop) runOne(run int, t *Tally) error {
 	case l.config.ListHashes && c.HasSeed:
 		t.Hashes = append(t.Hashes, protocol.SeedHash{Seed: protocol.Hex(c.Seed), Hash: protocol.Hex(result.Hash)})
 	case result.Failure != nil:
-		l.noteFailure(l.finding(run, c, result, earlier), t)
+		if err := l.noteFailure(run, c, result, earlier, t); err != nil {
+			return err
+		}
 	case l.config.RepeatSome && c.HasSeed && isPowerOfTwo(run):
 		l.addToHistory(c)
 		again, err := l.runner.RunSeed(c.Seed, result.Steps <= maxRecordedRepeat)
@@ -178,7 +190,7 @@ func (l *Loop) finding(run int, c *searcher.Candidate, result sched.Result, earl
 	switch {
 	case l.config.Record:
 		f.Run = l.runner.Recording(result)
-	case c.HasSeed:
+	case c.HasSeed || c.Repeats:
 		f.Run.Result = result
 	default:
 		f.Run = l.runner.Recording(result)
@@ -188,14 +200,24 @@ func (l *Loop) finding(run int, c *searcher.Candidate, result sched.Result, earl
 }
 
 // noteFailure keeps the first failure of each cause.
-func (l *Loop) noteFailure(f Finding, t *Tally) {
-	if cause := f.Run.Cause(); !l.causes[cause] {
-		l.causes[cause] = true
-		t.Findings = append(t.Findings, f)
-	}
-	if l.config.AllCauses && (f.Run.Result.Costly || f.Run.Result.Steps > costlySteps) {
+func (l *Loop) noteFailure(run int, c *searcher.Candidate, result sched.Result, earlier []uint64, t *Tally) error {
+	if l.config.AllCauses && (result.Costly || result.Steps > costlySteps) {
 		l.config.Stop.Store(true)
 	}
+	if l.causes[result.Failure.Cause] {
+		return nil
+	}
+	l.causes[result.Failure.Cause] = true
+	f := l.finding(run, c, result, earlier)
+	if c.Repeats { // only a recording gives its script
+		again, err := l.runner.Run(c, true)
+		if err != nil {
+			return err
+		}
+		f.Run.Script = l.runner.Recording(again).Script
+	}
+	t.Findings = append(t.Findings, f)
+	return nil
 }
 
 func (l *Loop) easeCollector() {

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/searcher"
 )
 
@@ -13,7 +14,10 @@ type Share struct {
 }
 
 // Stretch is consecutive batches of a share.
-type Stretch struct{ First, Batches int }
+type Stretch struct {
+	First, Batches int
+	Finds          []corpus.Entry `json:",omitempty"` // of earlier batches, that the loop has not been given yet
+}
 
 // FirstRun returns the run, counted from 0, with which a batch begins.
 func (s Share) FirstRun(batch int) int {

@@ -8,6 +8,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/corpus"
 )
 
 // CauseCrash is the cause of a run that ended its process.
@@ -32,7 +33,8 @@ type Tally struct {
 	Runs, Discarded int
 	Conditions      map[string]int
 	Distinct        Sightings
-	Findings        []Finding // in the order of their runs
+	Findings        []Finding      // in the order of their runs
+	Finds           []corpus.Entry `json:",omitempty"`
 	Hashes          []protocol.SeedHash
 	Features        trace.Features
 	Matched         []string        // patterns of PanicIn

@@ -47,7 +47,7 @@ func (r *Runner) ShareGlobals() { r.id.FreshGlobals = false }
 // perform does the run that r.config describes.
 //
 // A quick run is not trusted with a failure, or once it has shown that it was too
-// quick: its seed is run again. Runs that have no seed are exact, unless they are
+// quick: it is run again. Runs that cannot be are exact, unless they are
 // the shrinker's, whose result is run again in any case.
 func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, error) {
 	if r.id.FreshGlobals != (r.config.Globals != nil) || r.config.Globals != image {
@@ -55,14 +55,17 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 			return sched.Result{}, err
 		}
 	}
-	r.config.MayBeQuick = !recorded && !r.repeating && (c.HasSeed || r.shrinking)
+	r.config.MayBeQuick = !recorded && !r.repeating && (c.HasSeed || c.Repeats || r.shrinking)
 	races.PassOn()
 	result := sched.Run(&r.config)
 	races.Drop() // a failed run's cleanups may race with what was killed
 	failed := result.Failure != nil || result.Misuse != ""
-	if c.HasSeed && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
+	if (c.HasSeed || c.Repeats) && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
 		r.repeating = true
 		defer func() { r.repeating = false }()
+		if c.Repeats {
+			return r.Run(c, false)
+		}
 		return r.RunSeed(c.Seed, false)
 	}
 	if recorded && result.Awaited != nil && result.Failure.Kind == trace.Deadlock {

@@ -36,9 +36,11 @@ type Program struct {
 type Inputs interface {
 	FromSeed(seed uint64, record bool)
 	FromWords(words []uint64, record bool)
-	Drawn() ([]uint64, []choice.Span) // by the last run, if recorded
-	Values() []string                 // the same draws, such as "records = 2"
-	Failure() string                  // what the present run has reported to them, or ""
+	FromMaker(makeWords func() []uint64, record bool) // it is called if the run draws
+	Used() int                                        // how many of the given words the present run has drawn
+	Drawn() ([]uint64, []choice.Span)                 // by the last run, if recorded
+	Values() []string                                 // the same draws, such as "records = 2"
+	Failure() string                                  // what the present run has reported to them, or ""
 }
 
 // Runner runs one simulation's program. Its methods that run it must be called inside Exclusively.
@@ -99,9 +101,14 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	if c.HasSeed {
 		shared := rt.Shared()
 		shared.Seed, shared.CrashNote = c.Seed, r.crashNote
+	} else if c.Repeats {
+		shared := rt.Shared()
+		shared.Seed, shared.CrashNote = c.Seed, report.CrashNoteInSearch
 	}
 	switch {
 	case r.inputs == nil:
+	case c.MakeWords != nil:
+		r.inputs.FromMaker(c.MakeWords, recorded)
 	case c.HasWords:
 		r.inputs.FromWords(c.Script.Words, recorded || c.KeepWords)
 	default: // where no seed gives the run again, only the words give its inputs
@@ -172,6 +179,14 @@ func (r *Runner) RunPrelude(p protocol.Prelude, script *choice.Script) error {
 		}
 	}
 	return nil
+}
+
+// WordsUsed returns how many of its given words the present run has drawn.
+func (r *Runner) WordsUsed() int {
+	if r.inputs == nil {
+		return 0
+	}
+	return r.inputs.Used()
 }
 
 // CountConditions adds the probes that the last run came to.

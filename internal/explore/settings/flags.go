@@ -63,6 +63,10 @@ var simFlags = []simFlag{
 		s.SeedsDir = text
 		return nil
 	}},
+	{protocol.EnvCorpus, "begin from the runs that earlier searches kept in this `folder`, and keep this one's there", func(s *Settings, text string) error {
+		s.CorpusDir = text
+		return nil
+	}},
 	{protocol.EnvShard, "explore only share `i/n` of the seeds, counting from 0", func(s *Settings, text string) (err error) {
 		s.Shard, err = protocol.ParseShard(text)
 		return err

@@ -14,6 +14,8 @@ import (
 
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/search/corpus"
+	"github.com/racelab/racelab/internal/search/strategy"
 )
 
 // Options are what a test asks for. Zero means the default.
@@ -53,17 +55,19 @@ const (
 // Settings are Options with the variables, flags and defaults applied.
 type Settings struct {
 	Options
-	Seed     string        // a seed or a seed file to replay instead of exploring
-	Time     time.Duration // for the search; 0 for no limit
-	Stuck    time.Duration // see protocol.EnvStuck
-	Shard    protocol.Shard
-	Long     bool   // the command line set Runs or Time
-	HasRuns  bool   // it set Runs
-	SeedsDir string // "" for the default
-	Uniform  bool
-	Rules    choice.Rules // of new runs; never 0
-	Mode     protocol.Mode
-	Break    int // see protocol.EnvBreak
+	Seed      string        // a seed or a seed file to replay instead of exploring
+	Time      time.Duration // for the search; 0 for no limit
+	Stuck     time.Duration // see protocol.EnvStuck
+	Shard     protocol.Shard
+	Long      bool   // the command line set Runs or Time
+	HasRuns   bool   // it set Runs
+	SeedsDir  string // "" for the default
+	CorpusDir string // "" if nothing is kept between searches
+	Search    strategy.Options
+	Signals   corpus.Signal
+	Rules     choice.Rules // of new runs; never 0
+	Mode      protocol.Mode
+	Break     int // see protocol.EnvBreak
 
 	RaceShare *RaceShare // nil in any other search
 }
@@ -96,7 +100,9 @@ func (s *Settings) AllCauses() bool { return s.Mode == protocol.ModeAll && !s.Ex
 // applyInternalVariables reads the variables that have no flag.
 func (s *Settings) applyInternalVariables() error {
 	s.Mode = protocol.Mode(os.Getenv(protocol.EnvMode))
-	s.Uniform = os.Getenv(protocol.EnvUniform) == "1"
+	if err := s.applySearchVariables(); err != nil {
+		return err
+	}
 	s.Break, _ = strconv.Atoi(os.Getenv(protocol.EnvBreak)) // 0 if unset
 	if s.Break > 0 {
 		s.Stuck = 0 // a run may sit at its breakpoint

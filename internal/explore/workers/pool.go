@@ -11,6 +11,7 @@ import (
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/search/corpus"
 )
 
 const (
@@ -30,8 +31,9 @@ type Config struct {
 	Launcher *child.Launcher
 	Work     child.Work
 	Share    loop.Share
-	Stuck    time.Duration // how long a run may go without a scheduling point
-	Stop     *atomic.Bool  // the pool sets it too, when it ends
+	Stuck    time.Duration         // how long a run may go without a scheduling point
+	Finds    func() []corpus.Entry // all so far, which grow with each tally that is yielded; nil if batches do not learn
+	Stop     *atomic.Bool          // the pool sets it too, when it ends
 }
 
 // Pool is the parent's side of some workers.
@@ -46,11 +48,21 @@ type Pool struct {
 
 	dealing   sync.Mutex // held from taking batches until they have their place in line
 	nextBatch int
+
+	// What has been yielded. A batch cannot be dealt until those that it learns from have.
+	known atomic.Pointer[knowledge]
+}
+
+type knowledge struct {
+	batches  int // all before this one
+	finds    []corpus.Entry
+	outdated chan struct{} // closed when there is more
 }
 
 type result struct {
 	tally *loop.Tally
 	err   error
+	end   int // the batch after its stretch
 }
 
 // Start returns a pool whose Tallies must then be read, or nil if some worker does not come to the simulation.
@@ -77,6 +89,7 @@ func Start(config Config) *Pool {
 func (p *Pool) Tallies(firstBatch int) iter.Seq2[*loop.Tally, error] {
 	return func(yield func(*loop.Tally, error) bool) {
 		p.nextBatch = firstBatch
+		p.publish(firstBatch)
 		var wg sync.WaitGroup
 		for _, w := range p.workers {
 			wg.Go(func() { p.keepBusy(w) })
@@ -91,6 +104,32 @@ func (p *Pool) Tallies(firstBatch int) iter.Seq2[*loop.Tally, error] {
 			if !yield(r.tally, r.err) {
 				return
 			}
+			p.publish(r.end)
+		}
+	}
+}
+
+func (p *Pool) publish(batches int) {
+	k := &knowledge{batches: batches, outdated: make(chan struct{})}
+	if p.config.Finds != nil {
+		k.finds = p.config.Finds()
+	}
+	if old := p.known.Swap(k); old != nil {
+		close(old.outdated)
+	}
+}
+
+// awaitKnowledge returns what a batch needs, or nil if the work is over first.
+func (p *Pool) awaitKnowledge(batch int) *knowledge {
+	for {
+		k := p.known.Load()
+		if p.config.Finds == nil || batch-corpus.Lag(batch) < k.batches {
+			return k
+		}
+		select {
+		case <-k.outdated:
+		case <-p.quit:
+			return nil
 		}
 	}
 }
@@ -110,7 +149,7 @@ func (p *Pool) keepBusy(w *worker) {
 			return
 		}
 		tally, err := w.run(st)
-		place <- result{tally, err}
+		place <- result{tally, err, st.First + st.Batches}
 		if err != nil {
 			return
 		}
@@ -131,7 +170,15 @@ func (p *Pool) deal(size int) (loop.Stretch, chan result) {
 		return loop.Stretch{}, nil
 	}
 	evenShare := p.config.Share.BatchesLeft(p.nextBatch) / p.config.Count // so that all end together
+	if p.config.Finds != nil {                                            // so that no worker need wait for another's stretch
+		size = min(size, corpus.Lag(p.nextBatch)/(p.config.Count+1))
+	}
 	st := loop.Stretch{First: p.nextBatch, Batches: max(1, min(size, evenShare))}
+	known := p.awaitKnowledge(st.First + st.Batches - 1)
+	if known == nil || p.config.Stop.Load() {
+		return loop.Stretch{}, nil
+	}
+	st.Finds = known.finds
 	place := make(chan result, 1)
 	select {
 	case p.line <- place:

@@ -21,7 +21,7 @@ func Serve(r *runner.Runner, s searcher.Searcher, config loop.Config, work child
 	signal.Ignore(os.Interrupt, syscall.SIGTERM) // the parent decides, and its death ends this process too
 	config.Stop = new(atomic.Bool)
 	if work.AnnounceSeeds {
-		config.BeforeRun = func(seed uint64) { child.Send(child.Reply{Seed: &seed}) }
+		config.BeforeRun = func(c *searcher.Candidate) { child.Send(child.Reply{Seed: &c.Seed, Seedless: !c.HasSeed}) }
 	}
 	stretches := make(chan loop.Stretch, 1)
 	go receive(stretches, config.Stop)

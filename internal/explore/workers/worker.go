@@ -25,10 +25,11 @@ func Silence(stuck time.Duration) time.Duration { return max(silenceFactor*stuck
 type worker struct {
 	config  Config
 	process *child.Process // nil if none is running
+	told    int            // how many of the finds that process has
 	lastEnd string         // how the latest to die ended
 }
 
-func (w *worker) start() { w.process = w.config.Launcher.StartWorker(w.config.Work) }
+func (w *worker) start() { w.process, w.told = w.config.Launcher.StartWorker(w.config.Work), 0 }
 
 func (w *worker) end() {
 	if w.process != nil {
@@ -36,7 +37,7 @@ func (w *worker) end() {
 	}
 }
 
-// run returns a stretch's tally. After a death, a new process repeats the stretch
+// run returns the tally of a stretch that has all finds so far. After a death, a new process repeats the stretch
 // and announces each seed, to show which one kills it.
 func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 	var deaths []string
@@ -73,6 +74,7 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 // try returns the reply that ends a stretch. If the process dies or hangs, it
 // returns the run that was under way instead, or nothing if that is not known.
 func (w *worker) try(st loop.Stretch) (reply child.Reply, crash *loop.Finding) {
+	st.Finds, w.told = st.Finds[w.told:], len(st.Finds)
 	w.process.Assign(st)
 	silence := Silence(w.config.Stuck)
 	for announced := 0; ; {
@@ -90,7 +92,7 @@ func (w *worker) try(st loop.Stretch) (reply child.Reply, crash *loop.Finding) {
 		case reply.Tally != nil || reply.Misuse != "":
 			return reply, nil
 		case reply.Seed != nil:
-			crash = &loop.Finding{Number: w.config.Share.NthRun(st, announced) + 1, HasSeed: true, Seed: *reply.Seed}
+			crash = &loop.Finding{Number: w.config.Share.NthRun(st, announced) + 1, HasSeed: !reply.Seedless, Seed: *reply.Seed}
 			announced++
 		}
 	}

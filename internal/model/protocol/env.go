@@ -17,6 +17,7 @@ const (
 	EnvStalls  = "SIM_STALLS"
 	EnvFresh   = "SIM_FRESH"  // true or false
 	EnvSeeds   = "SIM_SEEDS"  // the folder for new seed files
+	EnvCorpus  = "SIM_CORPUS" // the folder in which searches keep their best runs
 	EnvShard   = "SIM_SHARD"  // see ParseShard
 	EnvShrink  = "SIM_SHRINK" // the shrinker's time budget
 	EnvStuck   = "SIM_STUCK"  // real time allowed between scheduling points; 0 is no limit
@@ -33,6 +34,7 @@ const (
 	EnvBreak  = "RACELAB_BREAK" // a replay calls runtime.Breakpoint before this step
 	EnvLeaks  = "SIM_LEAKS"     // "1": leaks are failures in adopted tests
 
+	EnvAim   = "RACELAB_AIM"   // a trace.Aim, as JSON
 	EnvAdopt = "RACELAB_ADOPT" // "1": a binary that links package sim adopts its tests
 
 	// EnvDeadline holds two Unix times in nanoseconds: when shrinking must end, and when all else must.
@@ -54,8 +56,10 @@ const (
 
 // Variables for measuring and testing racelab itself.
 const (
-	EnvUniform = "RACELAB_UNIFORM" // "1": uniform random scheduling replaces the mix of strategies
-	EnvRules   = "RACELAB_RULES"   // new runs follow the choice.Rules of this number
+	EnvUniform  = "RACELAB_UNIFORM"  // "1": uniform random scheduling replaces the mix of strategies
+	EnvStrategy = "RACELAB_STRATEGY" // the one of this name does, with no corpus
+	EnvSignal   = "RACELAB_SIGNAL"   // the corpus heeds only the signal of this name
+	EnvRules    = "RACELAB_RULES"    // new runs follow the choice.Rules of this number
 )
 
 // EnvRace holds the race detector's options.

@@ -60,6 +60,8 @@ type Stats struct {
 	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
 	Elapsed    time.Duration
 	Exhausted  bool // exhaustive mode tried every schedule, within Scope
+	Features   int  // respects in which the corpus has a record
+	LastGrowth int  // the last run to raise one
 	Settled    bool // an adopted test has nothing more to show, however long it is explored
 	Saturated  bool // or probably nothing, since its schedules only repeat
 	Coverage

@@ -130,3 +130,18 @@ func EmptyShard(shard protocol.Shard, runs, batch int) string {
 	return fmt.Sprintf("no run was made: shards take %d runs at a time, so shard %d/%d has none of the %s; ask for more than %s, or use fewer shards",
 		batch, shard.Index, shard.Count, Count(runs, "run"), Number(shard.Index*batch))
 }
+
+// CorpusIsStale says why the runs that a search kept are of no more use.
+const CorpusIsStale = "the code has changed so much that none of its runs goes as it did"
+
+// Growth says how much the search has reached, and whether that is still growing. It is "" if nothing was measured.
+func Growth(s protocol.Stats) string {
+	const leastQuiet = 10_000 // runs; finds take some thousands to come round
+	switch {
+	case s.Features == 0:
+		return ""
+	case s.Runs-s.LastGrowth > max(s.LastGrowth, leastQuiet):
+		return fmt.Sprintf("coverage %s, which stopped growing at run %s", Number(s.Features), Number(s.LastGrowth))
+	}
+	return fmt.Sprintf("coverage %s, last raised in run %s", Number(s.Features), Number(s.LastGrowth))
+}

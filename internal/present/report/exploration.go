@@ -46,6 +46,9 @@ func CrashNote(id protocol.Identity, ownFlags []string) string {
 	return fmt.Sprintf("racelab: the process crashed during a run of %s. To repeat it: %s", id.Test, crashCommand(id, ownFlags))
 }
 
+// CrashNoteInSearch is CrashNote for a run that has no seed. The base follows it.
+const CrashNoteInSearch = "racelab: the process crashed during a run that the search had derived from earlier ones. To repeat the search, add -sim.workers=1 -sim.base="
+
 // CrashNoteInRapid is CrashNote where the inputs are rapid's, so that the seed alone repeats nothing.
 func CrashNoteInRapid(test string) string {
 	return "racelab: the process crashed during a run of " + test + ", whose schedule had the seed "

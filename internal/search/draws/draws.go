@@ -109,6 +109,14 @@ func (s *Stream) Words() []uint64 {
 	return slices.Clone(s.tape.words)
 }
 
+// Used returns how many words the latest run has drawn, if they were given to FromWords.
+func (s *Stream) Used() int {
+	if s.tape != &s.words.tape {
+		return 0
+	}
+	return len(s.buffer) + padding - len(s.words.unread)
+}
+
 // Groups returns how generators divided Words among them, outermost first.
 // A group that the end of the run cut short reaches to the last word.
 func (s *Stream) Groups() []choice.Span {

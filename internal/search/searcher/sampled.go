@@ -13,11 +13,10 @@ type Sampled struct {
 	candidate Candidate
 }
 
-// NewSampled returns the search from base. If uniform is set, every run chooses
-// uniformly at each step, instead of by the mix of strategies.
-func NewSampled(base uint64, uniform bool) *Sampled {
+// NewSampled returns the search from base.
+func NewSampled(base uint64, options strategy.Options) *Sampled {
 	seeded := strategy.NewSeeded()
-	return &Sampled{seeds: strategy.NewSearch(base, seeded, uniform), seeded: seeded}
+	return &Sampled{seeds: strategy.NewSearch(base, seeded, options), seeded: seeded}
 }
 
 // Next implements Searcher.

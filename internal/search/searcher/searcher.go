@@ -4,6 +4,7 @@ package searcher
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/strategy"
 )
 
@@ -18,12 +19,24 @@ type Searcher interface {
 	// left. The candidate is the searcher's own, and holds until the next call.
 	//
 	// The runs of a batch are asked for in order. A searcher whose batches depend
-	// on each other cannot be given shards or workers, which skip batches.
+	// on each other cannot be given shards or workers, unless it is a Learner.
 	Next(run int) *Candidate
 
-	// Observe takes the result of the last candidate. If that has no seed, Observe
+	// Observe takes the result of the last candidate. If that has no seed and does not repeat, Observe
 	// leaves its answers in its Script.Choices, so that the run can be repeated.
 	Observe(result sched.Result)
+}
+
+// Learner is a Searcher whose batches build on earlier ones, whichever process ran those.
+type Learner interface {
+	Searcher
+
+	// Learn takes the finds of batches, in order. A batch needs those up to corpus.Lag before it.
+	Learn(finds []corpus.Entry)
+
+	// BeginBatch takes a batch's number in its shard. EndBatch returns its finds.
+	BeginBatch(batch int)
+	EndBatch() []corpus.Entry
 }
 
 // Candidate is a run that is yet to be performed.
@@ -35,7 +48,13 @@ type Candidate struct {
 	HasSeed bool
 	Seed    uint64
 
-	// Inputs are drawn from Script.Words if HasWords is set, and else from InputSeed.
+	// Repeats says that it has no seed, but gives the same run if it is performed again.
+	// Its Seed is then the search's base.
+	Repeats bool
+
+	// Inputs are drawn from what MakeWords returns, unless that is nil; else from
+	// Script.Words if HasWords is set; and else from InputSeed.
+	MakeWords func() []uint64
 	HasWords  bool
 	InputSeed uint64
 	KeepWords bool // note what is drawn, even if the run is not recorded

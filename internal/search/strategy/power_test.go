@@ -143,7 +143,7 @@ func lastOfAll(n int) bool {
 // search returns the seeds of some runs, and what each did.
 func search(t *testing.T, base uint64, from, to int, p program) (seeds, hashes []uint64, found int) {
 	s := NewSeeded()
-	search := NewSearch(base, s, false)
+	search := NewSearch(base, s, Options{})
 	for run := from; run < to; run++ {
 		seed := search.Seed(run)
 		hit, result := runSeed(t, s, seed, p)
@@ -226,7 +226,7 @@ func (idler) Answer(sched.Question) uint64       { return 0 }
 func TestSearchAllocatesNothingOnceWarm(t *testing.T) {
 	p, s := afterPrivateWork(20), NewSeeded()
 	search(t, 1, 0, 1, p)
-	mix, run := NewSearch(1, s, false), 0
+	mix, run := NewSearch(1, s, Options{}), 0
 	batch := func(with sched.Strategy) func() {
 		config := sched.Config{Body: func() { p() }, Strategy: with}
 		return func() {

@@ -25,6 +25,7 @@ type profile struct {
 	horizons [4]int // decisions in the last run with each set of choice.Points
 	library  bool   // some site is inside the standard library
 	racy     bool   // some site has had a data race
+	aim      trace.Aim
 
 	// The rest is about the run being watched.
 	bits    seedBits
@@ -42,9 +43,10 @@ type siteStats struct {
 	access     bool  // of plain memory
 	library    bool  // inside the standard library
 	racy       bool
-	outward    bool // it acts on the network or a node, with effects that no address shows
-	midway     bool // some goroutine came to it after another step, so a hold here splits a sequence
-	inert      bool // it only releases a lock or resumes a goroutine
+	outward    bool            // it acts on the network or a node, with effects that no address shows
+	midway     bool            // some goroutine came to it after another step, so a hold here splits a sequence
+	closeness  trace.Closeness // to the aim
+	inert      bool            // it only releases a lock or resumes a goroutine
 
 	// Sites that touch the same object form a group, whose root holds these.
 	shared, written bool
@@ -133,7 +135,7 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 	s := p.site(index)
 	if s.run == 0 {
 		*s = siteStats{group: index, access: t.Op.Is(trace.Accesses), inert: t.Op.Is(trace.Releases | trace.Resumes), outward: t.Op.Is(trace.Outward)}
-		s.library = t.Site.InLibrary
+		s.library, s.closeness = t.Site.InLibrary, p.aim.Closeness(t.Site.Site)
 		p.library = p.library || s.library
 	}
 	if s.run != p.run {

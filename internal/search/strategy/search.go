@@ -1,6 +1,11 @@
 package strategy
 
-import "github.com/racelab/racelab/internal/model/choice"
+import (
+	"slices"
+
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
 
 // Batch is how many consecutive runs learn from each other. Batches are
 // independent, so workers can take them in any order.
@@ -51,7 +56,8 @@ var targetCounts = [...]int{1, 2, 2, 3, 3, 3}
 type Search struct {
 	base    uint64
 	seeded  *Seeded
-	uniform bool
+	options Options
+	only    kind // numKinds for the whole mix
 	rand    generator
 	profile profile
 
@@ -59,7 +65,8 @@ type Search struct {
 	// so only runs with points there aim at them.
 	stale          bool // the profile has changed since
 	program, whole aims
-	aims           *aims // one of those two, for the run being composed
+	near, around   aims  // what Options.Aim points to; see aim.go
+	aims           *aims // one of those, for the run being composed
 
 	cursor int // goes round midway
 }
@@ -71,11 +78,33 @@ type aims struct {
 	focus     focus   // on all of contended
 }
 
-// NewSearch returns a search that learns from the runs that s schedules. If
-// uniform is set, every seed chooses uniformly at each step instead.
-func NewSearch(base uint64, s *Seeded, uniform bool) *Search {
-	return &Search{base: choice.Mix(base), seeded: s, uniform: uniform}
+// Options change a search from its default.
+type Options struct {
+	Only string    // the name of one strategy, to take the place of the mix
+	Aim  trace.Aim // lines to concentrate on
 }
+
+// Uniform is the name of the strategy that chooses uniformly at each step.
+const Uniform = "uniform"
+
+// Names lists the strategies.
+var Names = [numKinds]string{Uniform, "walk", "pct", "pos", "site-order", "rare", "starve", "delay", "turns", "lockstep"}
+
+// NewSearch returns a search that learns from the runs that s schedules.
+func NewSearch(base uint64, s *Seeded, options Options) *Search {
+	search := &Search{base: choice.Mix(base), seeded: s, options: options, only: numKinds}
+	if i := slices.Index(Names[:], options.Only); i >= 0 {
+		search.only = kind(i)
+	}
+	search.profile.aim = options.Aim
+	return search
+}
+
+// Watches reports whether the search learns from the run of the seed that it gave last.
+func (s *Search) Watches() bool { return s.seeded.profile != nil }
+
+// IsCalm reports whether no order has been seen to matter in this batch.
+func (s *Search) IsCalm() bool { return len(s.whole.contended) == 0 }
 
 // Seed returns the seed of a run, counted from 0. It depends only on the base
 // and on the earlier runs of the same batch, which must have been run in order.
@@ -83,7 +112,7 @@ func (s *Search) Seed(run int) uint64 {
 	s.rand = generator(choice.Mix(s.base + uint64(run)*golden))
 	p := seedBits(s.rand.next())
 	s.seeded.profile = nil
-	if s.uniform {
+	if s.only == kindUniform {
 		return p.withKind(kindUniform).seed()
 	}
 	nth := run % Batch
@@ -96,17 +125,23 @@ func (s *Search) Seed(run int) uint64 {
 		s.summarise()
 	}
 	watch := nth < watchFirst || nth%watchEvery == 0
-	calm := len(s.whole.contended) == 0
+	calm := s.IsCalm()
 	if calm && !watch {
 		// No order has been seen to matter, so most runs spend their time on inputs,
 		// faults and picks, without preemptions. The watched ones keep looking.
 		return p.withKind(kindPOS).withFocus(0).withAccesses(false).seed()
 	}
 	p = p.withKind(rotation[run%len(rotation)])
+	if s.only != numKinds {
+		p = p.withKind(s.only)
+	}
 	p = p.withAccesses(nth%accessPeriod == 1 || nth%accessPeriod == 3 && (s.profile.racy || calm))
 	s.aims = &s.program
 	if p.library() {
 		s.aims = &s.whole
+	}
+	if len(s.options.Aim) > 0 {
+		p = s.narrow(p)
 	}
 	p = s.withParameters(p)
 	if watch {
@@ -119,14 +154,18 @@ func (s *Search) Seed(run int) uint64 {
 
 func (s *Search) summarise() {
 	s.stale = false
-	s.program.summarise(&s.profile, false)
-	s.whole.summarise(&s.profile, true)
+	s.program.summarise(&s.profile, func(i int32) bool { return !s.profile.site(i).library })
+	s.whole.summarise(&s.profile, func(int32) bool { return true })
+	if len(s.options.Aim) > 0 {
+		s.near.summarise(&s.profile, s.profile.sharingWith(trace.Near))
+		s.around.summarise(&s.profile, s.profile.sharingWith(trace.Around))
+	}
 }
 
-func (a *aims) summarise(p *profile, library bool) {
+func (a *aims) summarise(p *profile, include func(site int32) bool) {
 	*a = aims{contended: a.contended[:0], midway: a.midway[:0]}
 	for i := range int32(len(p.sites.entries)) {
-		if !p.contended(i) || p.site(i).library && !library {
+		if !p.contended(i) || !include(i) {
 			continue
 		}
 		a.contended = append(a.contended, i)

@@ -70,7 +70,19 @@ func (s *Seeded) Points() (points choice.Points) {
 }
 
 // Begin implements sched.Strategy.
-func (s *Seeded) Begin(w sched.View) {
+func (s *Seeded) Begin(w sched.View) { s.begin(w, true) }
+
+// Join takes over a run that is under way. It is then called at every point.
+func (s *Seeded) Join(w sched.View) {
+	s.begin(w, false)
+	if s.ranks.policy != nil {
+		for _, t := range w.Tasks() {
+			s.ranks.admit(t)
+		}
+	}
+}
+
+func (s *Seeded) begin(w sched.View, mayForgo bool) {
 	s.world = w
 	s.rand = generator(s.bits)
 	s.allowance = freePreemptions * pointsPerPreemption
@@ -85,7 +97,7 @@ func (s *Seeded) Begin(w sched.View) {
 		s.watching.begin()
 	}
 
-	s.isCalm = s.bits.isCalm() && w.ForgoPreemption()
+	s.isCalm = mayForgo && s.bits.isCalm() && w.ForgoPreemption()
 	if s.isCalm {
 		s.calm.begin(&s.rand)
 		s.ranks.policy = nil

@@ -17,6 +17,21 @@ type swarm struct {
 	dues   habit
 }
 
+// Answers is the part of a seed's strategy that answers the questions other than who runs.
+type Answers struct {
+	rand  generator
+	swarm swarm
+}
+
+// Reset makes seed decide from now on.
+func (a *Answers) Reset(seed uint64) {
+	a.rand = generator(seed)
+	a.swarm.begin(&a.rand)
+}
+
+// Answer is that of a sched.Strategy.
+func (a *Answers) Answer(q sched.Question) uint64 { return a.swarm.answer(&a.rand, q) }
+
 // offShares is drawn from evenly: in eighths, a run turns off few faults, half, or nearly all.
 var offShares = [...]uint64{fewOff, halfOff, halfOff, 7}
 

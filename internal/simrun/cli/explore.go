@@ -40,6 +40,10 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
 		case protocol.Found:
 			if f := newFailure(localise(e.Outcome)); !slices.ContainsFunc(t.known, f.hasCauseOf) {
+				if o.symptom != nil {
+					f.MatchesAim = new(o.symptom.Matches(e.Outcome.Failure))
+					f.Report += "\naim:      " + aimVerdicts[*f.MatchesAim]
+				}
 				r.Failures = append(r.Failures, f)
 				meter.clear()
 				c.print("--- %s: %s\n%s", f.label(), e.Test, indent(f.Report))

@@ -65,9 +65,14 @@ func sum(a, b protocol.Stats) protocol.Stats {
 	for name, runs := range b.Conditions {
 		conditions[name] += runs
 	}
+	lastGrowth := a.LastGrowth
+	if b.LastGrowth > 0 {
+		lastGrowth = a.Runs + b.LastGrowth
+	}
 	return protocol.Stats{
 		Runs: a.Runs + b.Runs, Discarded: a.Discarded + b.Discarded, Distinct: a.Distinct + b.Distinct,
 		Elapsed: a.Elapsed + b.Elapsed, Conditions: conditions, Coverage: a.With(b.Coverage),
+		Features: a.Features + b.Features, LastGrowth: lastGrowth,
 		Settled: a.Settled || b.Settled, Saturated: a.Saturated || b.Saturated,
 		Exhausted: (a.Exhausted || a.Runs == 0) && (b.Exhausted || b.Runs == 0) && a.Runs+b.Runs > 0,
 	}
@@ -85,6 +90,9 @@ func describeStats(s protocol.Stats, failures int) string {
 		parts = append(parts, "every schedule tried")
 	} else {
 		parts = append(parts, report.Distinct(s))
+	}
+	if growth := report.Growth(s); growth != "" {
+		parts = append(parts, growth)
 	}
 	if len(s.Conditions) > 0 {
 		reached := 0

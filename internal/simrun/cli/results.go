@@ -50,6 +50,7 @@ type testResult struct {
 	Runs       int            `json:"runs"`
 	RaceRuns   int            `json:"raceRuns,omitempty"`
 	Distinct   int            `json:"distinct"`
+	Coverage   int            `json:"coverage,omitempty"`
 	Discarded  int            `json:"discarded"`
 	Exhausted  bool           `json:"exhausted,omitempty"`
 	Bases      []string       `json:"bases,omitempty"`
@@ -80,6 +81,7 @@ type failure struct {
 	ShrunkSeed string        `json:"shrunkSeed,omitempty"`
 
 	Needs        string `json:"needs,omitempty"`
+	MatchesAim   *bool  `json:"matchesAim,omitempty"`
 	Rank         int    `json:"rank,omitempty"`
 	Inconclusive string `json:"inconclusive,omitempty"`
 
@@ -134,6 +136,9 @@ func (r *testResult) add(later *testResult) {
 	stats := sum(r.stats, later.stats)
 	stats.Distinct = max(r.Distinct, later.Distinct) // the two may have tried the same schedules
 	stats.Exhausted = r.Exhausted
+	if stats.Features = max(r.Coverage, later.Coverage); later.Coverage <= r.Coverage {
+		stats.LastGrowth = r.stats.LastGrowth
+	}
 	r.setStats(stats, time.Duration((r.Seconds+later.Seconds)*float64(time.Second)))
 	r.Failures = append(r.Failures, later.Failures...)
 	for _, note := range later.Notes {
@@ -179,7 +184,7 @@ func (r *results) rank() string {
 }
 
 func (r *testResult) setStats(s protocol.Stats, took time.Duration) {
-	r.stats = s
+	r.stats, r.Coverage = s, s.Features
 	r.Runs, r.Distinct, r.Discarded, r.Exhausted = s.Runs, s.Distinct, s.Discarded, s.Exhausted
 	r.Conditions, r.Seconds = s.Conditions, took.Seconds()
 	r.Bases, r.Scope, r.Off = s.Bases, s.Scope, s.Off

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,9 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/simrun/symptom"
 )
 
 type runOptions struct {
@@ -29,7 +33,11 @@ type runOptions struct {
 	noRace      bool
 	strict      bool
 	seeds       string
-	extraEnv    []string // for this call alone
+	corpus      string
+	noCorpus    bool
+	aim         string
+	symptom     *symptom.Symptom // nil unless there is an aim
+	extraEnv    []string         // for this call alone
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -64,6 +72,9 @@ Arguments after -- go to the test binaries.`,
 	f.BoolVar(&o.noRace, "no-race", false, "give no share of the search to a build with the race detector")
 	f.BoolVar(&o.strict, "strict", false, "with --adopt, fail if a test is inconclusive")
 	f.StringVar(&o.seeds, "seeds", "", "keep seed files in this `folder`, below each package's import path (default: its testdata/seeds)")
+	f.StringVar(&o.corpus, "corpus", "", "keep the best runs in this `folder`, and begin from those in it (default: in the cache, unless there is a --base)")
+	f.BoolVar(&o.noCorpus, "no-corpus", false, "keep no runs, and begin from none")
+	f.StringVar(&o.aim, "aim", "", "steer towards the panic, race report, goroutine dump or failed test in this log `file`")
 	o.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args, err := o.parse(cmd, args)
@@ -74,10 +85,8 @@ Arguments after -- go to the test binaries.`,
 			return usageError(cmd, err)
 		}
 		o.noRace = o.noRace || cmd.Flags().Changed("race") // which then decides for the whole search
-		if o.seeds != "" {
-			if o.seeds, err = filepath.Abs(o.seeds); err != nil {
-				return err
-			}
+		if err := o.resolvePaths(); err != nil {
+			return err
 		}
 		return a.run(cmd.Context(), &o, args)
 	}
@@ -95,6 +104,8 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 		return errors.New("--time must be more than 0")
 	case o.noRace && o.Race:
 		return errors.New("--race and --no-race contradict each other")
+	case o.noCorpus && o.corpus != "":
+		return errors.New("--corpus and --no-corpus contradict each other")
 	case o.json != "" && o.json == o.junit:
 		return errors.New("--json and --junit need different files")
 	}
@@ -117,6 +128,27 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
+// resolvePaths reads the aim, and makes folders independent of each package's.
+func (o *runOptions) resolvePaths() (err error) {
+	if o.aim != "" {
+		if o.symptom, err = symptom.Read(o.aim); err != nil {
+			return fmt.Errorf("--aim: %w", err)
+		}
+	}
+	repeats := o.base != "" || os.Getenv(protocol.EnvBase) != ""
+	if o.corpus == "" && !o.noCorpus && !repeats && os.Getenv(protocol.EnvCorpus) == "" {
+		if cache, err := twin.CacheDir(); err == nil { // without one, as in a bare container, each search begins afresh
+			o.corpus = filepath.Join(cache, twin.CorpusDir)
+		}
+	}
+	for _, dir := range []*string{&o.seeds, &o.corpus} {
+		if *dir != "" && err == nil {
+			*dir, err = filepath.Abs(*dir)
+		}
+	}
+	return err
+}
+
 func (o *runOptions) env(sim simulation, share time.Duration) []string {
 	env := slices.Clone(o.extraEnv)
 	set := func(when bool, name, value string) {
@@ -129,6 +161,11 @@ func (o *runOptions) env(sim simulation, share time.Duration) []string {
 	set(o.workers > 0, protocol.EnvWorkers, strconv.Itoa(o.workers))
 	set(o.base != "", protocol.EnvBase, o.base)
 	set(o.seeds != "", protocol.EnvSeeds, filepath.Join(o.seeds, sim.binary.ImportPath))
+	set(o.corpus != "" || o.noCorpus, protocol.EnvCorpus, o.corpus)
+	if o.symptom != nil {
+		lines, _ := json.Marshal(o.symptom.Aim) // they are plain data
+		set(true, protocol.EnvAim, string(lines))
+	}
 	set(o.shard != "", protocol.EnvShard, o.shard)
 	return env
 }
@@ -151,6 +188,9 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 	res := (&campaign{app: a, options: o, raceBuilds: a.buildForRaces(ctx, o, all)}).run(ctx, all)
 	if ranking := res.rank(); ranking != "" {
 		a.print("%s", ranking)
+	}
+	if o.symptom != nil {
+		a.print("%s", res.describeAim(o.aim))
 	}
 	a.print("%s", res.summary(len(all)))
 

@@ -51,7 +51,7 @@ func (c Call) Arguments() []string {
 func (c Call) Environ() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare, protocol.EnvAdopt, protocol.EnvDeadline}, name)
+		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare, protocol.EnvAdopt, protocol.EnvDeadline, protocol.EnvAim}, name)
 	})
 	if c.Mode != "" {
 		inherited = append(inherited, protocol.EnvMode+"="+string(c.Mode))

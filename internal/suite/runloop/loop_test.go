@@ -16,6 +16,7 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/search/searcher"
+	"github.com/racelab/racelab/internal/search/strategy"
 	_ "github.com/racelab/racelab/sim" // for the patched runtime
 )
 
@@ -79,7 +80,7 @@ func TestSeedlessFindingRepeatsFromItsScript(t *testing.T) {
 
 func TestSampledFindingRepeatsFromItsSeed(t *testing.T) {
 	r := newRunner(lostUpdate)
-	found := firstFinding(t, r, searcher.NewSampled(1, false))
+	found := firstFinding(t, r, searcher.NewSampled(1, strategy.Options{}))
 	var again runner.Recording
 	require.NoError(t, runner.Exclusively(0, func() (err error) {
 		again, err = r.RecordSeed(found.Seed)
@@ -93,7 +94,7 @@ func TestPassingRunsAllocateNothing(t *testing.T) {
 	if rt.RaceEnabled {
 		t.Skip("the race detector's bookkeeping allocates")
 	}
-	runs := newLoop(newRunner(func() {}), searcher.NewSampled(1, false))
+	runs := newLoop(newRunner(func() {}), searcher.NewSampled(1, strategy.Options{}))
 	var perBatch float64
 	require.NoError(t, runner.Exclusively(0, func() (err error) {
 		perBatch = testing.AllocsPerRun(4, func() { _, err = runs.Run(loop.Stretch{Batches: 1}) })

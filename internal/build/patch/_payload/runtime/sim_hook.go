@@ -45,13 +45,18 @@ func SimFrame() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(getfp(
 //
 //go:nosplit
 func simAccess(op uint8, addr uintptr) {
-	if gp := getg(); simIn(gp) && gp.simQuiet == 0 && addr-gp.stack.lo >= gp.stack.hi-gp.stack.lo {
+	switch gp := getg(); {
+	case !simIn(gp) || gp.simQuiet != 0:
+	case addr-gp.stack.lo >= gp.stack.hi-gp.stack.lo:
 		if op == simOpWrite {
 			Sim.Wrote = true
 		}
 		if Sim.Countdown--; Sim.Countdown < 0 {
 			simHook(op, nil, addr)
 		}
+	case Sim.Locals > 0:
+		Sim.Locals--
+		simHook(simCallLocal, nil, uintptr(op))
 	}
 }
 

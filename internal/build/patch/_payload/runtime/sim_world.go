@@ -27,6 +27,7 @@ type SimState struct {
 	Ahead     int64
 	Countdown int
 	Readings  int
+	Locals    int
 	Wrote     bool
 	Copied    bool
 	ReadClock bool

@@ -1,0 +1,125 @@
+package corpus
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/racelab/racelab/internal/model/choice"
+)
+
+const (
+	// One plan in so many starts afresh, so that the corpus does not grow from one root.
+	afreshOneIn = 8
+
+	// A plan's tail has this many words more than its parent drew, and twice as many as any run of the batch has.
+	spareWords = 256
+
+	// wordsAhead is the words of two or three draws.
+	wordsAhead = 8
+)
+
+// mutator makes one plan.
+type mutator struct {
+	random
+	records *records
+	plan    *Plan
+	changed int    // see Entry
+	aimed   uint64 // a seed that the search has composed for this run
+}
+
+// afresh makes a plan that owes nothing to the corpus.
+func (m *mutator) afresh(points choice.Points, mostDrawn int) {
+	*m.plan = Plan{
+		Points: points, Noise: m.next(), Turns: append(m.plan.Turns[:0], Turn{Schedule: m.aimed, Answers: m.seed()}),
+		Words: m.plan.Words[:0], Tail: m.next(), TailLength: min(2*mostDrawn+spareWords, mostWords),
+	}
+}
+
+// small returns a number below n, each octave as likely as any other.
+func (m *mutator) small(n int) int { return m.below(min(1<<m.below(bits.Len(uint(n))+1), n)) }
+
+// pick returns an entry and a record of its. It leans to the latest raised, which is where the search is getting somewhere.
+func (m *mutator) pick() (*Entry, Feature) {
+	raised := m.records.raised
+	if len(m.records.raisedProbes) > 0 && m.oneIn(4) {
+		raised = m.records.raisedProbes
+	}
+	return m.records.holder(raised[len(raised)-1-m.small(len(raised))])
+}
+
+// derive makes a plan that goes as an entry did until about where that set a record.
+func (m *mutator) derive() {
+	e, f := m.pick()
+	p := m.plan
+	*p = Plan{
+		Points: e.Plan.Points, Noise: e.Plan.Noise, Turns: append(p.Turns[:0], e.Plan.Turns...),
+		Words: append(p.Words[:0], e.Plan.Words...), Tail: m.next(), TailLength: min(len(e.Plan.Words)+spareWords, mostWords),
+	}
+	m.changed = e.Changed
+	if len(p.Words) > 0 && (e.Moments < 2 || m.oneIn(2)) {
+		m.changeInputs(f.Place.Word)
+		if !m.oneIn(4) {
+			return
+		}
+	}
+	turn := Turn{Moment: f.Place.Moment, Schedule: m.seed(), Answers: m.seed()}
+	if m.oneIn(2) {
+		turn.Schedule = m.aimed
+	}
+	switch lot := m.below(8); {
+	case lot < 2 && f.Place.Rival != 0: // turn the order round, or split the rival's work there
+		turn.Moment, turn.Hold = f.Place.RivalMoment+m.below(2), f.Place.Rival
+	case lot < 4:
+	case lot < 6:
+		turn.Moment -= m.small(turn.Moment + 1)
+	case lot < 7:
+		turn.Moment += m.small(max(e.Moments-turn.Moment, 1))
+	default:
+		turn.Moment = m.below(e.Moments + 1)
+	}
+	switch m.below(8) {
+	case 0:
+		turn.Answers = 0
+	case 1:
+		turn.Schedule, turn.Hold = 0, 0
+	}
+	m.branch(turn)
+}
+
+// branch puts a turn in the place of all from its moment on.
+func (m *mutator) branch(turn Turn) {
+	turns := m.plan.Turns
+	kept := 1
+	for kept < min(len(turns), mostTurns-1) && turns[kept].Moment < turn.Moment {
+		kept++
+	}
+	m.plan.Turns = append(turns[:kept], turn)
+}
+
+// changeInputs changes the words, of which so many had been drawn when the record was set.
+func (m *mutator) changeInputs(drawn int) {
+	words := m.plan.Words
+	at := m.below(len(words))
+	switch {
+	case m.oneIn(3):
+	case drawn < len(words) || m.oneIn(4):
+		at = min(drawn, len(words)) - m.small(min(drawn, len(words))+1)
+	default: // all were drawn beforehand, so the change that helped is the only clue
+		at = min(m.changed+m.below(wordsAhead), len(words))
+	}
+	m.changed = at
+	end := at + m.small(len(words)-at+1)
+	switch m.below(8) {
+	case 0, 1, 2, 3: // the tail takes over
+		words = words[:at]
+	case 4:
+		words = slices.Delete(words, at, end)
+	case 5:
+		words = slices.Insert(words, at, slices.Clone(words[at:end])...)
+	default:
+		for i := at; i <= end && i < len(words); i++ {
+			words[i] = m.next()
+		}
+	}
+	m.plan.Words = words[:min(len(words), mostWords)]
+}

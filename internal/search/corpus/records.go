@@ -1,0 +1,193 @@
+package corpus
+
+import (
+	"slices"
+)
+
+// Feature is a level that a run reached in one respect.
+type Feature struct {
+	Slot  uint32 // a hash of the respect, such as one line's count
+	Level int64
+	Age   int32 // the decisions and accesses that it took
+	Probe bool  `json:",omitempty"`
+	Place place
+}
+
+// place is where in a run a feature was reached.
+type place struct {
+	Moment int
+	Word   int `json:",omitempty"` // so many had been drawn
+
+	// For an order: 1 + the ID of the task that came first, and when it was chosen.
+	Rival, RivalMoment int `json:",omitempty"`
+}
+
+// Entry is a run that set records.
+type Entry struct {
+	Plan     Plan
+	Hash     uint64
+	Moments  int
+	Changed  int       `json:",omitempty"` // the first word in which it differs from its parent
+	Features []Feature `json:",omitempty"`
+	Batch    int       // in which it was found; negative if an earlier search did
+	Run      int       // its number in the exploration
+
+	serial int32 // from 1, in its corpus
+}
+
+// record is the best in one respect.
+type record struct {
+	level  int64
+	age    int32
+	holder int32 // an entry's serial; 0 for none
+}
+
+// tracking is what the present run has done in one respect.
+type tracking struct {
+	run     uint32
+	count   int32
+	feature int32 // 1 + its index in records.fresh
+}
+
+type formerRecord struct {
+	slot uint32
+	record
+}
+
+// records holds the entries, and what each is best at. Changes can be taken back.
+type records struct {
+	best    []record // by slot; nil until it is needed
+	entries []*Entry // oldest first; some hold no record any more
+	serial  int32    // the highest so far
+	known   int      // slots that have a holder
+	undo    []formerRecord
+
+	// Each time that a record was beaten, in order. One that is still climbing is near the end, and often.
+	raised, raisedProbes []uint32
+
+	// Of the present run.
+	tracked []tracking
+	run     uint32
+	fresh   []Feature
+	undoRun int  // the length of undo when it began
+	open    bool // it has been neither kept nor dropped
+}
+
+const slotBits, slots = 17, 1 << slotBits
+
+func (r *records) allocate() {
+	if r.best == nil {
+		r.best, r.tracked = make([]record, slots), make([]tracking, slots)
+	}
+}
+
+func (r *records) beginRun() {
+	r.allocate()
+	r.dropRun()
+	r.run++
+	r.fresh, r.undoRun, r.open = r.fresh[:0], len(r.undo), true
+}
+
+func (r *records) track(slot uint32) *tracking {
+	t := &r.tracked[slot]
+	if t.run != r.run {
+		*t = tracking{run: r.run}
+	}
+	return t
+}
+
+func (r *records) count(slot uint32) int64 {
+	t := r.track(slot)
+	t.count++
+	return int64(t.count)
+}
+
+// isBeaten reports whether a level sets a record. So does reaching it sooner, which leaves the run more room to go on.
+func (r *records) isBeaten(slot uint32, level int64, age int32) bool {
+	const leastGain = 32 // as a divisor, so that long runs do not keep beating each other
+	best := &r.best[slot]
+	return best.holder == 0 || level > best.level || level == best.level && age < best.age-best.age/leastGain
+}
+
+func (r *records) noteRaise(f Feature, former record) (raised bool) {
+	r.raised = append(r.raised, f.Slot)
+	if f.Probe {
+		r.raisedProbes = append(r.raisedProbes, f.Slot)
+	}
+	return former.holder == 0 || f.Level > former.level
+}
+
+// set gives a record to the present run.
+func (r *records) set(f Feature) {
+	if t := r.track(f.Slot); t.feature == 0 {
+		r.undo = append(r.undo, formerRecord{f.Slot, r.best[f.Slot]})
+		r.fresh = append(r.fresh, f)
+		t.feature = int32(len(r.fresh))
+	} else {
+		r.fresh[t.feature-1] = f
+	}
+	r.best[f.Slot] = record{f.Level, f.Age, r.serial + 1}
+}
+
+func (r *records) dropRun() {
+	if r.open {
+		r.rewind(r.undoRun)
+		r.open = false
+	}
+}
+
+func (r *records) rewind(length int) {
+	for _, former := range slices.Backward(r.undo[length:]) {
+		r.best[former.slot] = former.record
+	}
+	r.undo = r.undo[:length]
+}
+
+// keepRun makes e the holder of the present run's records.
+func (r *records) keepRun(e *Entry) {
+	for i, f := range r.fresh {
+		r.noteRaise(f, r.undo[r.undoRun+i].record)
+	}
+	r.serial++
+	e.Features, e.serial = slices.Clone(r.fresh), r.serial
+	r.entries, r.open = append(r.entries, e), false
+}
+
+// merge adds an entry for good, and reports whether it still sets a record, and whether one of those is a new level.
+func (r *records) merge(found Entry) (kept, grew bool) {
+	r.allocate()
+	e, features := &found, found.Features
+	e.Features, e.serial = nil, r.serial+1
+	for _, f := range features {
+		if best := &r.best[f.Slot]; r.isBeaten(f.Slot, f.Level, f.Age) {
+			if best.holder == 0 {
+				r.known++
+			}
+			grew = r.noteRaise(f, *best) || grew
+			*best = record{f.Level, f.Age, e.serial}
+			e.Features = append(e.Features, f)
+		}
+	}
+	if len(e.Features) == 0 {
+		return false, false
+	}
+	r.serial++
+	r.entries = append(r.entries, e)
+	if r.serial%16 == 0 {
+		r.entries = slices.DeleteFunc(r.entries, func(e *Entry) bool { return !r.holdsAny(e) })
+	}
+	return true, grew
+}
+
+// holder returns the entry that has a slot's record, and how it set that.
+func (r *records) holder(slot uint32) (*Entry, Feature) {
+	i, _ := slices.BinarySearchFunc(r.entries, r.best[slot].holder, func(e *Entry, serial int32) int { return int(e.serial - serial) })
+	e := r.entries[i]
+	return e, e.Features[slices.IndexFunc(e.Features, func(f Feature) bool { return f.Slot == slot })]
+}
+
+func (r *records) holds(e *Entry, f Feature) bool { return r.best[f.Slot].holder == e.serial }
+
+func (r *records) holdsAny(e *Entry) bool {
+	return slices.ContainsFunc(e.Features, func(f Feature) bool { return r.holds(e, f) })
+}

@@ -1,0 +1,102 @@
+package searcher
+
+import (
+	"math"
+
+	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/search/corpus"
+)
+
+// One run in so many goes on from the corpus. Such a run costs more than a seed's,
+// so there are fewer once the corpus has stopped growing, or if there is nothing to vary.
+const (
+	whileGrowing = 2
+	whenSlow     = 8
+	whenStale    = 32
+
+	// The corpus is slow after as many batches without growth as it grew for, but at
+	// least so many, and stale after several times that.
+	leastPatience = 32
+	staleFactor   = 4
+)
+
+// Guided is a Learner. It proposes the seeds of a Sampled, and in place of some of them plans from a corpus.
+type Guided struct {
+	sampled *Sampled
+	corpus  *corpus.Corpus
+
+	period    int // of the present batch; 0 if it has only seeds
+	tried     bool
+	run       int
+	plan      *corpus.Plan // nil if the last candidate was a seed
+	candidate Candidate
+	words     []uint64
+}
+
+// NewGuided returns the search from the base that sampled has.
+func NewGuided(sampled *Sampled, base uint64, c *corpus.Corpus) *Guided {
+	g := &Guided{sampled: sampled, corpus: c}
+	g.candidate = Candidate{Repeats: true, Seed: base, MakeWords: func() []uint64 {
+		g.words = g.plan.AppendWords(g.words[:0], math.MaxInt)
+		return g.words
+	}}
+	return g
+}
+
+// Learn implements Learner.
+func (g *Guided) Learn(finds []corpus.Entry) { g.corpus.Learn(finds) }
+
+// BeginBatch implements Learner. Most bugs are shallow, so a search's first batch is all seeds.
+func (g *Guided) BeginBatch(batch int) {
+	g.corpus.BeginBatch(batch)
+	g.tried = false
+	stale, growing := g.corpus.Stale()
+	switch patience := max(growing, leastPatience); {
+	case batch == 0 && g.corpus.Empty():
+		g.period = 0
+	case stale < patience:
+		g.period = whileGrowing
+	case stale < staleFactor*patience:
+		g.period = whenSlow
+	default:
+		g.period = whenStale
+	}
+}
+
+// EndBatch implements Learner.
+func (g *Guided) EndBatch() []corpus.Entry { return g.corpus.EndBatch() }
+
+// Next implements Searcher.
+func (g *Guided) Next(run int) *Candidate {
+	seed, seeds := g.sampled.Next(run), g.sampled.seeds
+	g.plan, g.run = nil, run
+	period := g.period
+	if period > 0 && g.tried && seeds.IsCalm() && !g.corpus.Varies() {
+		period = whenStale
+	}
+	if period == 0 || run%period != 0 || seeds.Watches() {
+		return seed
+	}
+	g.tried = true
+	return g.follow(g.corpus.Propose(seed.Seed, seed.Script.Points))
+}
+
+// Revisit proposes a plan that an earlier search kept. It belongs in a batch with a negative number.
+func (g *Guided) Revisit(plan corpus.Plan) *Candidate {
+	g.run = -1
+	return g.follow(g.corpus.Revisit(plan))
+}
+
+func (g *Guided) follow(plan *corpus.Plan, st sched.Strategy) *Candidate {
+	g.plan = plan
+	g.candidate.Strategy, g.candidate.Script = st, choice.Script{Points: plan.Points, Noise: plan.Noise}
+	return &g.candidate
+}
+
+// Observe implements Searcher.
+func (g *Guided) Observe(result sched.Result) {
+	if g.plan != nil {
+		g.corpus.Observe(g.run+1, &result)
+	}
+}
