@@ -5,6 +5,7 @@ import "fmt"
 // patchSockets puts a simulated socket behind each netFD that a world opens, so
 // that users still hold a real *net.TCPConn. Package netsim is the other side.
 func patchSockets(t *tree) {
+	t.link("net")
 	t.add("net/sim.go", "net/sim_unix.go", "net/sim_windows.go")
 	t.replace("net/fd_posix.go", "netFD", "pfd poll.FD", "$0; racelab racelabSocket")
 	t.instead("net/sock_posix.go", "socket", "racelabOpen(ctx, net, family, sotype, laddr, raddr, ctrlCtxFn)")
@@ -14,6 +15,9 @@ func patchSockets(t *tree) {
 		t.instead("net/ipsock.go", name, "true")
 	}
 	t.instead("net/mptcpsock_linux.go", "supportsMultipathTCP", "false")
+
+	t.enter("net/unixsock_posix.go", "UnixListener.SetUnlinkOnClose",
+		`if l.fd != nil && l.fd.racelab != nil { l.fd.racelab.SetOption("unlink", int64(boolint(unlink))) }`)
 
 	for _, e := range socketEdits() {
 		for _, path := range e.files {
@@ -76,7 +80,7 @@ func socketEdits() []socketEdit {
 		{raw, "rawConn.Write", "c.racelabFD()", `fd.racelabRaw("raw-write", fd.racelab.RawWrite(f))`},
 		{tcp, "TCPConn.readFrom", "c.fd", "genericReadFrom(c, r)"},
 		{tcp, "TCPConn.writeTo", "c.fd", "genericWriteTo(c, w)"},
-		{[]string{"unixsock_posix.go"}, "UnixListener.close", "ln.fd", "fd.Close()"}, // there is no file to remove
+		{[]string{"unixsock_posix.go"}, "UnixListener.close", "ln.fd", "fd.Close()"}, // the socket removes its own file
 	}
 }
 
@@ -88,14 +92,28 @@ func (t *tree) instead(path, name, result string) {
 // patchNames keeps a world away from the machine's resolver, interfaces and name.
 func patchNames(t *tree) {
 	const lookup = "net/lookup.go"
-	t.instead(lookup, "Resolver.lookupIPAddr", "racelabLookupIP(ctx, network, host)")
-	t.instead(lookup, "Resolver.LookupHost", "racelabLookupHost(ctx, host)")
-	t.instead(lookup, "Resolver.LookupCNAME", "racelabLookupCNAME(ctx, host)")
-	t.instead(lookup, "Resolver.LookupAddr", "racelabLookupAddr(addr)")
-	t.instead(lookup, "Resolver.LookupSRV", `"", nil, racelabNotFound(name)`)
-	for _, name := range []string{"Resolver.LookupMX", "Resolver.LookupNS", "Resolver.LookupTXT", "LookupTXT"} {
-		t.instead(lookup, name, "nil, racelabNotFound(name)")
+	t.add("net/sim_names.go")
+	answer := func(name, resolver, result string) {
+		t.enter(lookup, name, "if racelabInside() && !"+resolver+".racelabDials() { return "+result+" }")
 	}
+	answer("Resolver.lookupIPAddr", "r", "racelabLookupIP(ctx, network, host)")
+	answer("Resolver.LookupHost", "r", "racelabLookupHost(ctx, host)")
+	answer("Resolver.LookupCNAME", "r", "racelabLookupCNAME(ctx, host)")
+	answer("Resolver.LookupAddr", "r", "racelabLookupAddr(addr)")
+	answer("Resolver.LookupSRV", "r", `"", nil, racelabNotFound(name)`)
+	for _, name := range []string{"Resolver.LookupMX", "Resolver.LookupNS", "Resolver.LookupTXT"} {
+		answer(name, "r", "nil, racelabNotFound(name)")
+	}
+	answer("LookupTXT", "DefaultResolver", "nil, racelabNotFound(name)")
+
+	// A resolver with its own Dial goes on into Go's DNS client, which must read none of the machine's settings.
+	t.instead(lookup, "Resolver.getLookupGroup", "r.racelabGroup()")
+	t.instead("net/conf.go", "systemConf", "&conf{netGo: true}")
+	t.instead("net/conf.go", "conf.lookupOrder", "hostLookupFilesDNS, racelabDNSConfig()")
+	t.instead("net/dnsclient_unix.go", "getSystemDNSConfig", "racelabDNSConfig()")
+	t.instead("net/hosts.go", "lookupStaticHost", "racelabStaticHost(host)")
+	t.instead("net/hosts.go", "lookupStaticAddr", "racelabStaticAddr(addr)")
+
 	for _, path := range []string{"net/lookup_unix.go", "net/lookup_windows.go"} {
 		t.instead(path, "Resolver.lookupPort", "racelabLookupPort(network, service)")
 	}

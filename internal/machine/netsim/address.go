@@ -3,14 +3,8 @@ package netsim
 import (
 	"net"
 	"net/netip"
-	"os"
 	"slices"
 	"syscall"
-)
-
-const (
-	firstEphemeralPort = 32768
-	lastEphemeralPort  = 60999
 )
 
 var loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
@@ -67,12 +61,18 @@ func (a address) wildcard() bool { return !a.ip.IsValid() || a.ip.IsUnspecified(
 
 func (a address) addrPort() netip.AddrPort { return netip.AddrPortFrom(a.ip, a.port) }
 
-func (a address) netAddr() net.Addr {
-	switch a.protocol {
-	case tcp:
+// netAddr returns a as s reports it. An IPv6 socket has IPv4 addresses in their IPv6 form.
+func (s *socket) netAddr(a address) net.Addr {
+	if s.ipv6 {
+		a.ip = netip.AddrFrom16(a.ip.As16())
+	}
+	switch {
+	case a.protocol == tcp:
 		return net.TCPAddrFromAddrPort(a.addrPort())
-	case udp:
+	case a.protocol == udp:
 		return net.UDPAddrFromAddrPort(a.addrPort())
+	case a.path == "" && !s.net.firstRules:
+		a.path = "@"
 	}
 	return &net.UnixAddr{Name: a.path, Net: "unix"}
 }
@@ -95,37 +95,6 @@ type binding struct {
 	socket   *socket
 	listener *listener
 	packets  *packetConn
-}
-
-// claim checks that h may use a, and fills in the port if it is left open.
-func (h *host) claim(a address) (address, error) {
-	switch {
-	case a.ip.IsMulticast():
-		return a, unsupported("multicast")
-	case !a.wildcard() && !a.ip.IsLoopback() && a.ip != h.addr:
-		return a, os.NewSyscallError("bind", syscall.EADDRNOTAVAIL)
-	case a.protocol == unix || a.port != 0:
-		if !h.taken(a) {
-			return a, nil
-		}
-	default:
-		for range lastEphemeralPort - firstEphemeralPort + 1 {
-			a.port = h.nextPort
-			if h.nextPort++; h.nextPort > lastEphemeralPort {
-				h.nextPort = firstEphemeralPort
-			}
-			if !h.taken(a) {
-				return a, nil
-			}
-		}
-	}
-	return a, os.NewSyscallError("bind", syscall.EADDRINUSE)
-}
-
-func (h *host) taken(a address) bool {
-	return slices.ContainsFunc(h.bindings, func(b *binding) bool {
-		return b.socket.local.covers(a) || a.covers(b.socket.local)
-	})
 }
 
 // bound returns the socket that receives what is sent to a, or nil.
@@ -158,7 +127,10 @@ func (s *socket) route(to address) (dest *host, source, target address) {
 	}
 	if to.wildcard() {
 		target.ip = loopback4
-		if to.ip.Is6() || source.v6only {
+		switch {
+		case source.ip.Is4() && !source.wildcard() && !s.net.firstRules:
+			target.ip = source.ip
+		case to.ip.Is6() || source.v6only || s.ipv6:
 			target.ip = netip.IPv6Loopback()
 		}
 	}
@@ -179,4 +151,18 @@ func (s *socket) route(to address) (dest *host, source, target address) {
 		dest = nil
 	}
 	return dest, source, target
+}
+
+// unroutable returns the error with which Linux refuses to send from s to target at all, or 0.
+func (s *socket) unroutable(target address) syscall.Errno {
+	from, to := s.local.ip, target.ip
+	switch {
+	case s.net.firstRules || target.protocol == unix:
+		return 0
+	case to.Is6() && !to.IsLoopback(), to.Is4() && (s.local.v6only || from == netip.IPv6Loopback()):
+		return syscall.ENETUNREACH
+	case from.IsLoopback() && !to.IsLoopback() && to != s.host.addr:
+		return syscall.EINVAL
+	}
+	return 0
 }

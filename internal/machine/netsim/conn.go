@@ -23,6 +23,10 @@ type conn struct {
 	out, in *link
 	slot    int // place in Network.conns
 
+	dialled   bool
+	namedPort bool // the program chose the local port, which stays taken until Close
+	overUnix  bool // the two ends act on each other directly; see unix.go
+
 	// A writer appends straight to its peer's buffer, and delivery only raises
 	// ready, so that bytes are copied once on each side.
 	buffer []byte
@@ -57,6 +61,8 @@ func (n *Network) newConn(h *host, owner *sched.Node, local address, client *con
 	c.object = unsafe.Pointer(c)
 	c.delivery.Fire = c.deliver
 	c.liveness = newLiveness(n.w.Now())
+	c.dialled, c.overUnix = client == nil, local.protocol == unix && !n.firstRules
+	c.countPort(1)
 	if client != nil {
 		c.object, c.remote, c.established = client.object, client.local, true
 		c.out, c.in = client.in, client.out
@@ -66,10 +72,15 @@ func (n *Network) newConn(h *host, owner *sched.Node, local address, client *con
 	return c
 }
 
-func (c *conn) Addrs() (local, remote net.Addr) { return c.local.netAddr(), c.remote.netAddr() }
+func (c *conn) Addrs() (local, remote net.Addr) { return c.netAddr(c.local), c.netAddr(c.remote) }
 
 // dead reports whether c's host no longer knows the connection.
 func (c *conn) dead() bool { return c.closed || c.broken }
+
+// ended reports whether both ends have finished in good order, which is TCP's state CLOSED.
+func (c *conn) ended() bool {
+	return c.writeShut && c.eof && c.next == len(c.flight) && c.peer.ready <= c.peer.receiveBuffer
+}
 
 func (c *conn) takeError(call string) error {
 	errno := c.pending
@@ -112,7 +123,7 @@ func (c *conn) awaitData() error {
 			return err
 		case c.ready > 0:
 			return nil
-		case c.pending != 0 && !c.eof:
+		case c.pending != 0 && (!c.eof || c.overUnix):
 			return c.takeError("read")
 		case c.readable():
 			return io.EOF
@@ -151,7 +162,7 @@ func (c *conn) write(p []byte) (written int, err error) {
 		switch err := c.usable(&c.writes); {
 		case err != nil:
 			return written, err
-		case c.pending != 0:
+		case c.pending != 0 && !c.overUnix:
 			return written, c.takeError("write")
 		case c.broken || c.writeShut:
 			return written, os.NewSyscallError("write", syscall.EPIPE)
@@ -188,7 +199,9 @@ func (c *conn) Shutdown(write bool) error {
 	switch {
 	case c.closed:
 		return net.ErrClosed
-	case c.broken:
+	case c.overUnix && !write:
+		c.refuseInput()
+	case c.broken, c.ended() && !c.overUnix && !c.net.firstRules:
 		return notConnected("shutdown")
 	case write:
 		c.finish()
@@ -215,6 +228,8 @@ func (c *conn) close(abort bool) {
 	c.release()
 	switch {
 	case c.peer == nil || c.broken:
+	case c.overUnix:
+		c.hangUp(abort)
 	case abort:
 		c.sendReset()
 	default:
@@ -225,7 +240,12 @@ func (c *conn) close(abort bool) {
 
 // vanish ends c as a crash does.
 func (c *conn) vanish() {
+	if c.overUnix {
+		c.close(c.ready > 0) // the peer has the same kernel, which knows at once
+		return
+	}
 	c.vanished = true
+	c.discardUnsent()
 	if c.peer != nil && c.out.passage() == cut {
 		c.forgetFlight()
 	}
@@ -235,6 +255,7 @@ func (c *conn) vanish() {
 
 func (c *conn) release() {
 	c.closed = true
+	c.countPort(-1)
 	c.buffer, c.head, c.ready = nil, 0, 0
 	conns := c.net.conns
 	last := conns[len(conns)-1]
@@ -262,6 +283,7 @@ func (c *conn) fail(errno syscall.Errno) {
 		errno = syscall.EPIPE
 	}
 	c.broken, c.pending = true, errno
+	c.discardUnsent()
 	c.buffer = c.buffer[:c.head+c.ready]
 	c.flight, c.next = nil, 0
 	c.net.w.Clock.Cancel(&c.delivery)

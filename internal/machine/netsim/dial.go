@@ -23,14 +23,17 @@ type handshake struct {
 	timer  events.Event
 }
 
-func (n *Network) newDialer(h *host, at address) (Socket, error) {
+func (n *Network) newDialer(h *host, asked address, ipv6 bool) (Socket, error) {
+	at := asked
 	if at.protocol != unix {
 		var err error
-		if at, err = h.claim(at); err != nil {
+		if at, err = n.claim(h, at, false); err != nil {
 			return nil, err
 		}
 	}
-	return n.newConn(h, n.w.Running().Node, at, nil), nil
+	c := n.newConn(h, n.w.Running().Node, at, nil)
+	c.ipv6, c.namedPort = ipv6, asked.port != 0
+	return c, nil
 }
 
 func (c *conn) Connect(remote net.Addr) error {
@@ -42,10 +45,20 @@ func (c *conn) Connect(remote net.Addr) error {
 	if c.closed {
 		return net.ErrClosed
 	}
+	if c.overUnix {
+		return os.NewSyscallError("connect", c.connectUnix(to.path))
+	}
 	n := c.net
-	var dest *host
-	if dest, c.local, c.remote = c.route(to); dest == nil {
+	dest, source, target := c.route(to)
+	if errno := c.unroutable(target); errno != 0 {
+		return os.NewSyscallError("connect", errno)
+	}
+	c.local, c.remote = source, target
+	if dest == nil {
 		return os.NewSyscallError("connect", syscall.EHOSTUNREACH)
+	}
+	if c.local.protocol == tcp && c.local.port == 0 && !c.sharePort() {
+		return os.NewSyscallError("connect", syscall.EADDRNOTAVAIL)
 	}
 	c.out, c.in = n.link(c.host, dest), n.link(dest, c.host)
 
@@ -108,11 +121,16 @@ func (h *handshake) arrive() {
 		h.refuse()
 		return
 	}
-	l := b.listener
-	server := n.newConn(l.host, l.owner, c.remote, c)
+	b.listener.admit(c, h.back)
+}
+
+// admit queues the server's end of a connection, and sends an answer that will travel so long.
+func (l *listener) admit(client *conn, travel time.Duration) {
+	server := l.net.newConn(l.host, l.owner, client.remote, client)
+	server.ipv6 = l.ipv6
 	l.queue = append(l.queue, server)
 	l.wake(&l.reads)
-	server.push(segment{kind: accepted, due: n.w.Now() + h.back, label: server.out.announce("connected")})
+	server.push(segment{kind: accepted, due: l.net.w.Now() + travel, label: server.out.announce("connected")})
 }
 
 func (h *handshake) refuse() {

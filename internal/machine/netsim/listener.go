@@ -9,21 +9,30 @@ type listener struct {
 	binding binding
 	queue   []*conn
 	waitFor string
+
+	file      *socketFile // of a Unix socket, until Close has dealt with it
+	keepsFile bool
 }
 
-func (n *Network) listen(h *host, at address) (Socket, error) {
-	at, err := h.claim(at)
+func (n *Network) listen(h *host, at address, ipv6 bool) (Socket, error) {
+	at, err := n.claim(h, at, true)
 	if err != nil {
 		return nil, err
 	}
+	l := n.newListener(h, at)
+	l.ipv6 = ipv6
+	return l, nil
+}
+
+func (n *Network) newListener(h *host, at address) *listener {
 	l := &listener{waitFor: "a connection to " + h.Name}
 	l.init(n, h, n.w.Running().Node, at)
 	l.binding = binding{socket: &l.socket, listener: l}
 	h.bindings = append(h.bindings, &l.binding)
-	return l, nil
+	return l
 }
 
-func (l *listener) Addrs() (local, remote net.Addr) { return l.local.netAddr(), nil }
+func (l *listener) Addrs() (local, remote net.Addr) { return l.netAddr(l.local), nil }
 
 func (l *listener) accept() (Socket, error) {
 	if !l.begin() {
@@ -48,11 +57,19 @@ func (l *listener) Close() error {
 		return net.ErrClosed
 	}
 	defer l.end()
+	l.unlink()
 	if l.closed {
 		return net.ErrClosed
 	}
 	l.binding.close()
 	return nil
+}
+
+func (l *listener) SetOption(name string, value int64) error {
+	if name == "unlink" {
+		l.keepsFile = value == 0
+	}
+	return l.socket.SetOption(name, value)
 }
 
 // dropQueue resets the connections that nobody accepted.

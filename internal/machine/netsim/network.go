@@ -19,6 +19,7 @@ import (
 	"github.com/racelab/racelab/internal/machine/hosts"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -27,11 +28,13 @@ type Network struct {
 	w          *sched.World
 	config     Config
 	configured bool
+	firstRules bool // old seed files replay on sockets that were further from Linux; docs/seed-files.md lists how
 
 	hosts   *hosts.Hosts
 	stacks  []*host // by Index; made on first use
 	aliases map[string][]*hosts.Host
 	conns   []*conn // open stream sockets
+	files   []*socketFile
 
 	barriers []*Barrier
 	version  int             // counts changes to barriers, so that links can cache their state
@@ -46,7 +49,8 @@ type host struct {
 	links    []*link // outgoing, by the other host's Index; made on first use
 	bindings []*binding
 	nextPort uint16
-	lossy    int // spells of packet loss under way
+	onPort   map[uint16]int // how many open TCP connections have each local port
+	lossy    int            // spells of packet loss under way
 
 	// What a goroutine blocked on this host is said to wait for.
 	readWait, writeWait string
@@ -55,7 +59,7 @@ type host struct {
 // Of returns the network of the run that w is in.
 func Of(w *sched.World) *Network {
 	return sched.Attach(w, func(w *sched.World) *Network {
-		return &Network{w: w, config: Defaults(), hosts: hosts.Of(w)}
+		return &Network{w: w, config: Defaults(), hosts: hosts.Of(w), firstRules: w.Rules() < choice.SecondRules}
 	})
 }
 
@@ -175,4 +179,7 @@ func (n *Network) Crash(node *sched.Node) {
 }
 
 // EndRun implements sched.Device.
-func (*Network) EndRun() { reclaimDescriptors() }
+func (n *Network) EndRun() {
+	reclaimDescriptors()
+	n.removeFiles()
+}

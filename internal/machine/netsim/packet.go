@@ -36,13 +36,14 @@ type datagram struct {
 	delivery       events.Event
 }
 
-func (n *Network) listenPacket(h *host, at address) (Socket, error) {
-	at, err := h.claim(at)
+func (n *Network) listenPacket(h *host, at address, ipv6 bool) (Socket, error) {
+	at, err := n.claim(h, at, false)
 	if err != nil {
 		return nil, err
 	}
 	c := &packetConn{limit: n.config.Buffer}
 	c.init(n, h, n.w.Running().Node, at)
+	c.ipv6 = ipv6
 	c.binding = binding{socket: &c.socket, packets: c}
 	h.bindings = append(h.bindings, &c.binding)
 	return c, nil
@@ -50,9 +51,9 @@ func (n *Network) listenPacket(h *host, at address) (Socket, error) {
 
 func (c *packetConn) Addrs() (local, remote net.Addr) {
 	if c.connected {
-		remote = c.remote.netAddr()
+		remote = c.netAddr(c.remote)
 	}
-	return c.local.netAddr(), remote
+	return c.netAddr(c.local), remote
 }
 
 func (c *packetConn) Connect(remote net.Addr) error {
@@ -61,8 +62,11 @@ func (c *packetConn) Connect(remote net.Addr) error {
 		return net.ErrClosed
 	}
 	defer c.end()
-	_, c.local, c.remote = c.route(to)
-	c.connected = true
+	_, source, target := c.route(to)
+	if errno := c.unroutable(target); errno != 0 {
+		return os.NewSyscallError("connect", errno)
+	}
+	c.local, c.remote, c.connected = source, target, true
 	return nil
 }
 
@@ -127,6 +131,9 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 	if to.IsValid() {
 		target = inetAddress(udp, to)
 	}
+	if len(p) > maxDatagram && c.connected && !c.net.firstRules && c.usable(&c.writes) == nil {
+		return 0, os.NewSyscallError(call, syscall.EMSGSIZE) // a refusal waits for the next call
+	}
 	switch err := c.check(&c.writes, call); {
 	case err != nil:
 		return 0, err
@@ -138,6 +145,12 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 		return 0, unsupported("multicast")
 	}
 	dest, source, target := c.route(target)
+	if errno := c.unroutable(target); errno != 0 {
+		return 0, os.NewSyscallError(call, errno)
+	}
+	if to.IsValid() && to.Port() == 0 && !c.net.firstRules {
+		return 0, os.NewSyscallError(call, syscall.EINVAL)
+	}
 	if dest == nil {
 		return len(p), nil
 	}

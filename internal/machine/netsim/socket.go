@@ -47,6 +47,7 @@ type socket struct {
 	owner  *sched.Node    // whose goroutine opened it
 	object unsafe.Pointer // what its operations conflict on, and synchronise through
 	local  address
+	ipv6   bool // its family, even if its addresses are IPv4 ones
 	closed bool
 
 	reads, writes gate
@@ -79,16 +80,18 @@ func openSocket(ctx context.Context, network string, local net.Addr, ipv6, liste
 		h = n.stack(n.hosts.Named(hostName))
 	}
 	at := localAddress(network, local, ipv6)
-	switch strings.TrimRight(network, "46") {
-	case "tcp", "unix":
-		if listen {
-			return n.listen(h, at)
-		}
-		return n.newDialer(h, at)
-	case "udp":
-		return n.listenPacket(h, at)
+	ipv6 = ipv6 && !n.firstRules
+	switch kind := strings.TrimRight(network, "46"); {
+	case kind == "unix" && !n.firstRules:
+		return n.openUnix(h, at, listen)
+	case kind == "udp":
+		return n.listenPacket(h, at, ipv6)
+	case kind != "tcp" && kind != "unix":
+		return nil, unsupported(network + " sockets")
+	case listen:
+		return n.listen(h, at, ipv6)
 	}
-	return nil, unsupported(network + " sockets")
+	return n.newDialer(h, at, ipv6)
 }
 
 func unsupported(what string) error {

@@ -28,6 +28,7 @@ type segment struct {
 	kind  segmentKind
 	size  int
 	due   time.Duration
+	left  time.Duration // when its sender has done with it, and a reset can no longer hold it back
 	label label
 }
 
@@ -52,8 +53,9 @@ func (c *conn) send(p []byte) {
 	}
 
 	travel := l.latency()
+	var resent time.Duration
 	if l.loses() {
-		travel += retransmitDelay
+		resent = retransmitDelay
 	}
 	split := l.splitAt(len(p))
 	for sent := 0; sent < len(p); {
@@ -71,7 +73,8 @@ func (c *conn) send(p []byte) {
 		if size < len(p) && w.Observed() {
 			part = fmt.Sprintf("bytes %d to %d of %s", sent+1, sent+size, name)
 		}
-		c.push(segment{size: size, due: l.transmit(size) + travel, label: l.announce(part)})
+		left := l.transmit(size) + resent
+		c.push(segment{size: size, due: left + travel, left: left, label: l.announce(part)})
 		sent += size
 	}
 }
@@ -118,7 +121,41 @@ func (c *conn) sendReset() {
 		return
 	}
 	c.resetSent = true
-	c.push(segment{kind: aborted, due: c.net.w.Now() + c.out.fastest(), label: c.out.announce("reset")})
+	name := "reset"
+	if lost := c.discardUnsent(); lost > 0 && c.net.w.Observed() {
+		name = fmt.Sprintf("reset (unsent bytes lost: %d)", lost)
+	}
+	c.push(segment{kind: aborted, due: c.net.w.Now() + c.out.fastest(), label: c.out.announce(name)})
+}
+
+// discardUnsent drops the bytes that a kernel would still have in c's send buffer,
+// and the end of stream behind them: those for which the peer has no room, and
+// those that wait for bandwidth, for a retransmission or for a partition to heal.
+func (c *conn) discardUnsent() (lost int) {
+	peer := c.peer
+	if peer == nil || c.net.firstRules {
+		return 0
+	}
+	if peer.ready > peer.receiveBuffer {
+		lost = peer.ready - peer.receiveBuffer
+		peer.ready, peer.eof = peer.receiveBuffer, false
+	}
+	room := peer.receiveBuffer - peer.ready
+	kept := c.flight[:c.next]
+	for _, s := range c.flight[c.next:] {
+		if s.left > c.net.w.Now() || c.out.passage() == cut {
+			room = 0
+		}
+		sent := min(s.size, room)
+		lost += s.size - sent
+		room -= sent
+		s.size = sent
+		if sent > 0 || s.kind == accepted || s.kind == aborted || s.kind == finished && lost == 0 {
+			kept = append(kept, s)
+		}
+	}
+	c.flight = kept
+	return lost
 }
 
 func (c *conn) push(s segment) {
@@ -175,6 +212,9 @@ func (c *conn) arrive(s segment) {
 	if s.kind == aborted {
 		peer.fail(errReset)
 		return
+	}
+	if s.kind == data && peer.readShut && peer.writeShut && !c.net.firstRules {
+		peer.fail(errReset) // Linux takes both shutdowns for a close
 	}
 	if peer.dead() {
 		if s.kind == data || peer.vanished || peer.broken {
