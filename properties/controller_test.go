@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -39,10 +40,37 @@ func TestControllerFailover(t *testing.T) {
 			"controller: a replica is stopped",
 		},
 		catches: []symptom{
-			{defects: defect.Set{controller.CloseBeforeStop}, message: `close: buffer overflow`},
 			{defects: defect.Set{controller.SkipCleanup}, message: `resigned, but left \d+ senders and the sensors \[controller-channel`},
 		},
 	})
+}
+
+// TestCloseCollides requires each of the incident's two collisions by itself: it lets the other pass.
+func TestCloseCollides(t *testing.T) {
+	for _, with := range []string{"write", "handshake"} {
+		t.Run(with, func(t *testing.T) {
+			check(t, property{
+				body: func(t *sim.T, defects defect.Set) {
+					t.StopFaults()
+					c := &controllerCluster{t: t, defects: defects, watch: func(p *controllerProcess, r slog.Record) {
+						err, _ := logAttr(r, "err").Any().(error)
+						if errors.Is(err, controller.ErrBufferOverflow) && r.Message == "error while removing broker" && strings.HasSuffix(err.Error(), with) {
+							t.Fatalf("broker %d: %s: %v", p.id, r.Message, err)
+						}
+					}}
+					c.start(2)
+					c.perform(4, "expire busy controller")
+				},
+				options:   []sim.Option{sim.ShrinkTime(time.Minute)},
+				runs:      50,
+				mustReach: []string{"controller: resigning during a " + with},
+				catches: []symptom{{
+					defects: defect.Set{controller.CloseBeforeStop}, message: `close: buffer overflow.* by a ` + with,
+					seed: map[string]string{"handshake": "close-before-stop-handshake"}[with],
+				}},
+			})
+		})
+	}
 }
 
 // TestControllerStays asks only what an operator would see: that the controller

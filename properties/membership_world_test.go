@@ -268,7 +268,7 @@ func (l *groupListener) Handle(_ context.Context, record slog.Record) error {
 	entry := groupError{message: record.Message}
 	record.Attrs(func(attr slog.Attr) bool {
 		switch attr.Key {
-		case "cause":
+		case "err":
 			entry.cause = attr.Value.Any().(error).Error()
 		case "api_key":
 			entry.key = kmsg.Key(attr.Value.Int64())

@@ -34,7 +34,7 @@ func startOffsetLog(t *sim.T, defects defect.Set, cfg broker.Config, clientTLS *
 	serveBroker(t, "kafka", cfg)
 	started := make(chan *offsetlog.Log)
 	t.Node("worker", func() {
-		log, err := offsetlog.Start(offsetlog.Config{
+		log, err := offsetlog.New(offsetlog.Config{
 			Broker: broker.ClientConfig{Addr: "kafka:9092", TLS: clientTLS},
 			Topic:  "offsets", Partitions: partitions,
 			PollWait: time.Minute, RetryBackoff: 2 * time.Millisecond,
@@ -107,7 +107,7 @@ func TestReadsOutliveTheWorker(t *testing.T) {
 			log.Stop()
 		},
 		mustReach: []string{
-			"a read before the death", "death with reads queued", "a read racing the death", "a read after the death", "connection drops",
+			"a read before the death", "offsetlog: death with reads queued", "a read racing the death", "offsetlog: a read after the death", "connection drops",
 		},
 		catches: []symptom{
 			{defects: defect.Set{offsetlog.SilentDeath}, message: "a read never ended"},
@@ -181,6 +181,31 @@ func TestReadsSeeEarlierWrites(t *testing.T) {
 			require.ErrorIs(t, readToEnd(t, log, func() {}), offsetlog.ErrStopped)
 			tasks.Wait()
 		},
-		mustReach: []string{"a retry that succeeds", "stop with reads queued", "connection drops", "response is slow"},
+		mustReach: []string{"offsetlog: a retry that succeeds", "offsetlog: stop with reads queued", "connection drops", "response is slow"},
+	})
+}
+
+// Any throw in the worker ends it as an error does.
+func TestReadsOutliveAPanic(t *testing.T) {
+	functions := []string{"offsetlog.(*Log).apply", "offsetlog.(*Log).queued", "broker.(*Client).Fetch"}
+	var options []sim.Option
+	for _, pattern := range functions {
+		options = append(options, sim.PanicIn(pattern))
+	}
+	check(t, property{
+		body: func(t *sim.T, defects defect.Set) {
+			log := startOffsetLog(t, defects, broker.Config{}, nil)
+			for range 3 {
+				require.NoError(t, log.Write(t.Context(), "orders", []byte("1")))
+				if err := readToEnd(t, log, func() {}); err != nil {
+					require.ErrorContains(t, err, "panic")
+					require.Equal(t, log.Err(), err)
+				}
+			}
+			log.Stop()
+		},
+		options:   options,
+		mustReach: functions,
+		catches:   []symptom{{defects: defect.Set{offsetlog.SilentDeath}, seed: "silent-death-panic", message: "a read never ended"}},
 	})
 }

@@ -28,7 +28,7 @@ func TestDrain(t *testing.T) {
 			}
 		},
 		runs:      2000,
-		mustReach: []string{"ack during the start of the wait"},
+		mustReach: []string{"sourcetask: ack during the start of the wait"},
 		catches: []symptom{
 			{defects: defect.Set{sourcetask.LockFreeLatch}, message: "drained with records in flight"},
 		},
@@ -65,7 +65,7 @@ func TestDrainIsPrompt(t *testing.T) {
 			}
 		},
 		runs:      2000,
-		mustReach: []string{"ack during the start of the wait", "wait timed out", "wait cancelled"},
+		mustReach: []string{"sourcetask: ack during the start of the wait", "sourcetask: wait timed out", "sourcetask: wait cancelled"},
 		catches: []symptom{
 			{defects: defect.Set{sourcetask.LockFreeLatch}, seed: "lock-free-latch-missed-ack", message: "the wait outlasted its reason"},
 		},
@@ -133,6 +133,6 @@ func TestCommittableIsTheAckedPrefix(t *testing.T) {
 			require.True(t, records.AwaitAll(t.Context(), time.Second))
 			require.Equal(t, ends, records.Committable(), "drained, yet not all is committable")
 		},
-		mustReach: []string{"acks out of order"},
+		mustReach: []string{"sourcetask: acks out of order"},
 	})
 }

@@ -72,7 +72,7 @@ func TestBounceAtAnAck(t *testing.T) {
 			c.requireExactlyOnce()
 		},
 		runs:      500,
-		mustReach: []string{"ack during the start of the wait"},
+		mustReach: []string{"sourcetask: ack during the start of the wait"},
 		catches: []symptom{
 			{defects: defect.Set{sourcetask.LockFreeLatch}, seed: "lock-free-latch-duplicates", message: `row \d was delivered 2 times`},
 		},
@@ -149,7 +149,7 @@ func TestUndeliverableRow(t *testing.T) {
 				require.NoError(t, err)
 			}
 		},
-		mustReach: []string{"wait timed out", "acks out of order", "a prefix ends at an undeliverable row"},
+		mustReach: []string{"sourcetask: wait timed out", "sourcetask: acks out of order", "a prefix ends at an undeliverable row"},
 		catches: []symptom{
 			{defects: defect.Set{sourcetask.SharedDeadline}, message: `the stop committed .*, not the acked prefix`},
 		},

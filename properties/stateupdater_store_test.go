@@ -114,6 +114,7 @@ func (s *checkedStore) Abort(cause error) {
 	t := s.app.t
 	if failure, ok := errors.AsType[*stateupdater.TaskError](cause); ok {
 		require.True(t, s.broken && failure.Task == s.task, "task %d is healthy, but fails with: %v", s.task, cause)
+		s.app.failed.Store(true)
 	} else if errors.Is(cause, stateupdater.ErrShutdown) {
 		if s.restored {
 			t.Fatalf("task %d was restored, but the shutdown discards its checkpoint", s.task)

@@ -44,17 +44,38 @@ func TestStateUpdater(t *testing.T) {
 			"stateupdater: a task is added after the death",
 			"stateupdater: shutdown with a restored task waiting",
 			"stateupdater: a fetch is retried",
+			"stateupdater: a shutdown slower than a minute",
+			"a task's error ends the stream thread",
 			"store: restore throws",
 			"store: checkpoint throws",
 			updaterThrows,
 		},
 		catches: []symptom{
-			{defects: defect.Set{stateupdater.RemovalTimeout}, message: `the stream thread died of .* did not answer within 5m0s`},
+			{defects: defect.Set{stateupdater.RemovalTimeout}, message: `the stream thread died of .* did not answer within 5m0s|has two owners`},
 			{defects: defect.Set{stateupdater.OrphanedFutures}, message: `the stream thread waits forever`},
 			{defects: defect.Set{stateupdater.ReportBeforePublish}, message: `no cause is published`},
 			{defects: defect.Set{stateupdater.LateFatalCheck}, message: `the stream thread died of "the state updater is not running"`},
 			{defects: defect.Set{stateupdater.ShutdownUndrained}, message: `was restored, but the shutdown discards its checkpoint`},
 		},
+	})
+}
+
+// TestTaskHasOneOwner lets the stream thread die of what it likes, and so looks past the first symptom of a timeout.
+func TestTaskHasOneOwner(t *testing.T) {
+	check(t, property{
+		body: func(t *sim.T, defects defect.Set) {
+			t.StopFaults()
+			app := startStreamsApp(t, defects, 1)
+			for _, assigned := range [][]int32{{0}, nil, {0}} {
+				require.NoError(t, app.thread.Assign(assigned...))
+				time.Sleep(rapid.SampledFrom([]time.Duration{time.Second, 4 * time.Minute, 10 * time.Minute}).Draw(t.Rapid(), "pause"))
+			}
+			time.Sleep(updaterPatience)
+			app.stop()
+			<-app.ended
+		},
+		mustReach: []string{"stateupdater: a removal slower than five minutes"},
+		catches:   []symptom{{defects: defect.Set{stateupdater.RemovalTimeout}, seed: "removal-timeout-two-owners", message: `task 0 has two owners`}},
 	})
 }
 
@@ -81,6 +102,7 @@ func stateUpdaterProperty(t *sim.T, defects defect.Set) {
 		time.Sleep(updaterPatience)
 		if app.thread.UpdaterErr() == nil && !app.hasEnded() {
 			app.requireRunning(assigned)
+			require.False(t, app.failed.Load(), "a task failed, and the stream thread went on")
 			app.stop()
 		}
 	} else {
@@ -115,6 +137,8 @@ type streamsApp struct {
 
 	thrown atomic.Pointer[error] // by a store
 
+	failed atomic.Bool // a store was aborted with an error of its own
+
 	// Of the stream thread's current wait for a removal.
 	waitBegan time.Time
 	warnings  int
@@ -142,7 +166,7 @@ func startStreamsApp(t *sim.T, defects defect.Set, tasks int) *streamsApp {
 	}
 
 	var err error
-	app.thread, err = stateupdater.NewThread(stateupdater.Config{
+	app.thread, err = stateupdater.New(stateupdater.Config{
 		Broker: "kafka:9092", Changelog: "changelog", Partitions: int32(tasks), MaxPollRecords: 2,
 		Open:   func(task int32) (stateupdater.Store, int64, error) { return app.disks[task].open() },
 		Logger: watchedLogger(t, app.countWarnings), Defects: defects,
@@ -183,11 +207,13 @@ func (app *streamsApp) requireRunning(assigned []int32) {
 	}
 }
 
-// requireRootCause requires the thread to have died if and only if the updater
-// met a throw, and of that throw.
+// requireRootCause requires the thread to have died only of a task's error, or of
+// a throw that the updater met.
 func (app *streamsApp) requireRootCause() {
 	cause := app.thread.UpdaterErr()
-	if !errors.Is(app.err, cause) {
+	_, ofTask := app.err.(*stateupdater.TaskError) // not when wrapped in the cause of a death
+	probe.Sometimes("a task's error ends the stream thread", ofTask)
+	if !ofTask && !errors.Is(app.err, cause) {
 		app.t.Fatalf("the stream thread died of %q, but the updater's cause is: %v", fmt.Sprint(app.err), cause)
 	}
 	if thrown := app.thrown.Load(); thrown != nil {
@@ -199,12 +225,12 @@ func (app *streamsApp) requireRootCause() {
 
 func (app *streamsApp) countWarnings(r slog.Record) {
 	switch r.Message {
-	case "awaiting removal":
+	case "awaiting removal", "awaiting halt":
 		app.waitBegan, app.warnings = time.Now(), 0
-	case "still waiting for the state updater to remove a task":
+	case "still waiting for the state updater to remove a task", "still waiting for the state updater to shut down":
 		require.Equal(app.t, slog.LevelWarn, r.Level)
 		app.warnings++
-	case "done awaiting removal":
+	case "done awaiting removal", "done awaiting halt":
 		// A removal that ends on the minute may beat that minute's warning.
 		waited := time.Since(app.waitBegan)
 		if app.warnings < int((waited-1)/time.Minute) || app.warnings > int(waited/time.Minute) {

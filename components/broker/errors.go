@@ -19,11 +19,13 @@ const (
 	NotLeaderOrFollower       Code = 6
 	RequestTimedOut           Code = 7
 	StaleControllerEpoch      Code = 11
+	OffsetMetadataTooLarge    Code = 12
 	CoordinatorLoadInProgress Code = 14
 	CoordinatorNotAvailable   Code = 15
 	NotCoordinator            Code = 16
 	NotEnoughReplicas         Code = 19
 	InvalidRequiredAcks       Code = 21
+	IllegalGeneration         Code = 22
 	UnknownMemberID           Code = 25
 	TopicAuthorizationFailed  Code = 29
 	UnsupportedVersion        Code = 35
@@ -33,6 +35,7 @@ const (
 	GroupIDNotFound           Code = 69
 	UnknownTopicID            Code = 100
 	FencedMemberEpoch         Code = 110
+	UnsupportedAssignor       Code = 112
 	StaleMemberEpoch          Code = 113
 )
 
@@ -49,11 +52,13 @@ var codes = map[Code]struct {
 	NotLeaderOrFollower:       {"NOT_LEADER_OR_FOLLOWER", true},
 	RequestTimedOut:           {"REQUEST_TIMED_OUT", true},
 	StaleControllerEpoch:      {"STALE_CONTROLLER_EPOCH", false},
+	OffsetMetadataTooLarge:    {"OFFSET_METADATA_TOO_LARGE", false},
 	CoordinatorLoadInProgress: {"COORDINATOR_LOAD_IN_PROGRESS", true},
 	CoordinatorNotAvailable:   {"COORDINATOR_NOT_AVAILABLE", true},
 	NotCoordinator:            {"NOT_COORDINATOR", true},
 	NotEnoughReplicas:         {"NOT_ENOUGH_REPLICAS", true},
 	InvalidRequiredAcks:       {"INVALID_REQUIRED_ACKS", false},
+	IllegalGeneration:         {"ILLEGAL_GENERATION", false},
 	UnknownMemberID:           {"UNKNOWN_MEMBER_ID", false},
 	TopicAuthorizationFailed:  {"TOPIC_AUTHORIZATION_FAILED", false},
 	UnsupportedVersion:        {"UNSUPPORTED_VERSION", false},
@@ -63,6 +68,7 @@ var codes = map[Code]struct {
 	GroupIDNotFound:           {"GROUP_ID_NOT_FOUND", false},
 	UnknownTopicID:            {"UNKNOWN_TOPIC_ID", true},
 	FencedMemberEpoch:         {"FENCED_MEMBER_EPOCH", false},
+	UnsupportedAssignor:       {"UNSUPPORTED_ASSIGNOR", false},
 	StaleMemberEpoch:          {"STALE_MEMBER_EPOCH", false},
 }
 

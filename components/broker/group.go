@@ -57,12 +57,22 @@ type heartbeat struct {
 	topics           []string
 	topology         *topology
 	owned            []Unit
+	rack             *string
 }
 
-// isFull reports whether the member sent more than a keep-alive, as it does
-// when it may have missed a response.
+// isFull reports whether the member sent every field, as it does when it may have missed a response.
 func (hb *heartbeat) isFull() bool {
-	return hb.epoch == joinEpoch || hb.owned != nil || hb.topics != nil
+	subscribes := hb.topics != nil || hb.kind == streamsGroup
+	owns := hb.rebalanceTimeout > 0 && hb.owned != nil || hb.kind == shareGroup
+	return hb.epoch == joinEpoch || subscribes && owns
+}
+
+// accepts reports whether a heartbeat's epoch will do. The one before the member's
+// own does, as a response may have been lost, if it shows that it has nothing more than it should.
+func (m *groupMember) accepts(hb *heartbeat) bool {
+	unassigned := func(u Unit) bool { return !slices.Contains(m.assigned, u) }
+	inOrder := hb.kind == shareGroup || hb.owned != nil && !slices.ContainsFunc(hb.owned, unassigned)
+	return hb.epoch == m.epoch || hb.epoch == joinEpoch || hb.epoch == m.previousEpoch && inOrder
 }
 
 func (g *group) member(id string) *groupMember {

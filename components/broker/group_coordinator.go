@@ -105,7 +105,7 @@ func (c *coordinator) heartbeat(hb *heartbeat) heartbeatReply {
 	g := c.groups[hb.group]
 	if g == nil {
 		if hb.epoch != joinEpoch {
-			return refuseHeartbeat(UnknownMemberID, "the group does not exist")
+			return refuseHeartbeat(GroupIDNotFound, "the group does not exist")
 		}
 		g = &group{kind: hb.kind}
 		c.groups[hb.group] = g
@@ -124,15 +124,15 @@ func (c *coordinator) heartbeat(hb *heartbeat) heartbeatReply {
 	case hb.epoch == leaveEpoch:
 		g.remove(func(other *groupMember) bool { return other == m })
 		return heartbeatReply{epoch: leaveEpoch}
-	case hb.epoch != m.epoch && hb.epoch != m.previousEpoch && hb.epoch != joinEpoch:
+	case !m.accepts(hb):
 		return refuseHeartbeat(FencedMemberEpoch, "the member must give up its assignment and rejoin")
 	}
 	m.sessionEnd = now.Add(c.cfg.SessionTimeout)
 	g.update(m, hb)
 	g.refreshTargets(c.partitions)
 
-	// A member on an older epoch has missed a response. It only hears it again.
-	changed := hb.epoch != m.epoch || g.advance(m, hb.owned, now)
+	// A member on an older epoch has missed a response. It only hears it again, if it asks in full.
+	changed := hb.epoch == m.epoch && g.advance(m, hb.owned, now)
 	reply := heartbeatReply{epoch: m.epoch, statuses: g.topology.statuses(m.topology, c.partitions)}
 	if changed || hb.isFull() {
 		reply.assigned = append([]Unit{}, m.assigned...)
@@ -147,16 +147,22 @@ func (hb *heartbeat) problem() string {
 		return "the group ID and member ID must be set"
 	case hb.epoch < leaveEpoch:
 		return "the member epoch must be -1 or more"
+	case hb.rack != nil && *hb.rack == "":
+		return "the rack ID must not be empty"
+	case hb.epoch != joinEpoch && hb.topology != nil:
+		return "only a joining member may send its topology"
 	case hb.epoch != joinEpoch:
 		return ""
 	case hb.kind == streamsGroup && hb.topology == nil:
 		return "a joining member must send its topology"
 	case hb.kind != streamsGroup && hb.topics == nil:
 		return "a joining member must send its subscribed topics"
+	case hb.kind == shareGroup && len(hb.topics) == 0:
+		return "a member of a share group must subscribe to a topic"
 	case hb.kind != shareGroup && hb.rebalanceTimeout <= 0:
 		return "a joining member must send its rebalance timeout"
-	case len(hb.owned) > 0:
-		return "a joining member must own nothing"
+	case len(hb.owned) > 0 || hb.owned == nil && hb.kind != shareGroup:
+		return "a joining member must say that it owns nothing"
 	}
 	return ""
 }
@@ -169,21 +175,50 @@ func (c *coordinator) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequ
 	return c.broker.commitOffsets(req, c.refuseCommit(req)), nil
 }
 
+// memberEpochsSince is the first version of OffsetCommit, and of OffsetFetch, that carries a member's epoch.
+const memberEpochsSince = 9
+
 func (c *coordinator) refuseCommit(req *kmsg.OffsetCommitRequest) Code {
 	g := c.groups[req.Group]
-	if g == nil {
-		g = &group{}
+	assignsItself := req.Generation < 0
+	switch {
+	case g == nil && assignsItself:
+		return None
+	case g == nil && req.Version < memberEpochsSince:
+		return IllegalGeneration
+	case g == nil || g.kind == shareGroup:
+		return GroupIDNotFound
 	}
 	g.expire(time.Now())
-	m := g.member(req.MemberID)
 	switch {
-	case g.kind == shareGroup:
-		return GroupIDNotFound
-	case len(g.members) == 0 && req.MemberID == "":
-		return None // a client that assigns partitions to itself
+	case len(g.members) == 0 && assignsItself:
+		return None
+	case g.member(req.MemberID) != nil && req.Version < memberEpochsSince:
+		return UnsupportedVersion
+	}
+	return g.refuse(req.MemberID, req.Generation)
+}
+
+// refuseFetch checks a member that names itself. Anyone else may read a group's offsets.
+func (c *coordinator) refuseFetch(req kmsg.OffsetFetchRequestGroup) Code {
+	if req.MemberID == nil {
+		return None
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g := c.groups[req.Group]
+	if g == nil {
+		return None
+	}
+	g.expire(time.Now())
+	return g.refuse(*req.MemberID, req.MemberEpoch)
+}
+
+func (g *group) refuse(member string, epoch int32) Code {
+	switch m := g.member(member); {
 	case m == nil:
 		return UnknownMemberID
-	case req.Generation != m.epoch:
+	case epoch != m.epoch:
 		return StaleMemberEpoch
 	}
 	return None

@@ -34,7 +34,7 @@ func (s groupScript) report(member string, epoch int32, owned ...int32) heartbea
 }
 
 func (s groupScript) commitAs(member string, epoch int32) Code {
-	return s.coordinator.refuseCommit(&kmsg.OffsetCommitRequest{Group: "g", MemberID: member, Generation: epoch})
+	return s.coordinator.refuseCommit(&kmsg.OffsetCommitRequest{Version: memberEpochsSince, Group: "g", MemberID: member, Generation: epoch})
 }
 
 func unitsOfT(indexes ...int32) []Unit { return appendUnits([]Unit{}, "t", indexes) }
@@ -56,7 +56,7 @@ func TestGroupHandsOverOnlyAfterTheAcknowledgement(t *testing.T) {
 	require.Greater(t, acknowledged.epoch, a.epoch)
 	require.Equal(t, unitsOfT(1), s.report("b", b.epoch).assigned)
 
-	assert.Equal(t, acknowledged, s.report("a", a.epoch, 0), "a lost response is repeated")
+	assert.Equal(t, acknowledged.epoch, s.report("a", a.epoch, 0).epoch, "a lost response is made good")
 	assert.Equal(t, FencedMemberEpoch, s.report("a", 99, 0).code)
 	assert.Equal(t, None, s.commitAs("a", acknowledged.epoch))
 	assert.Equal(t, StaleMemberEpoch, s.commitAs("a", a.epoch))
@@ -102,7 +102,7 @@ func TestGroupRefusesBadHeartbeats(t *testing.T) {
 		"subscribed topics": {group: "g", member: "a"},
 		"topology":          {group: "g", member: "a", kind: streamsGroup},
 		"rebalance timeout": {group: "g", member: "a", topics: topics},
-		"own nothing":       {group: "g", member: "a", topics: topics, rebalanceTimeout: 1, owned: unitsOfT(0)},
+		"owns nothing":      {group: "g", member: "a", topics: topics, rebalanceTimeout: 1, owned: unitsOfT(0)},
 	} {
 		reply := c.heartbeat(&hb)
 		require.Equal(t, InvalidRequest, reply.code, want)

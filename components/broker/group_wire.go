@@ -15,7 +15,7 @@ func (c *coordinator) consumerHeartbeat(_ context.Context, req *kmsg.ConsumerGro
 	hb := heartbeat{
 		kind: consumerGroup, group: req.Group, member: req.MemberID, epoch: req.MemberEpoch,
 		rebalanceTimeout: time.Duration(req.RebalanceTimeoutMillis) * time.Millisecond,
-		topics:           req.SubscribedTopicNames,
+		topics:           req.SubscribedTopicNames, rack: req.RackID,
 	}
 	if req.Version == 0 && hb.member == "" && hb.epoch == joinEpoch {
 		hb.member = rand.Text() // later versions choose their own
@@ -35,6 +35,8 @@ func (c *coordinator) consumerHeartbeat(_ context.Context, req *kmsg.ConsumerGro
 		reply = refuseHeartbeat(InvalidRequest, noStaticMembers)
 	case req.SubscribedTopicRegex != nil && *req.SubscribedTopicRegex != "":
 		reply = refuseHeartbeat(InvalidRequest, "this broker has no subscriptions by pattern: name the topics")
+	case req.ServerAssignor != nil && *req.ServerAssignor != "uniform" && *req.ServerAssignor != "range":
+		reply = refuseHeartbeat(UnsupportedAssignor, "the assignors are uniform and range, and this broker treats them alike")
 	default:
 		reply = c.heartbeat(&hb)
 	}
@@ -55,7 +57,7 @@ func (c *coordinator) consumerHeartbeat(_ context.Context, req *kmsg.ConsumerGro
 func (c *coordinator) shareHeartbeat(_ context.Context, req *kmsg.ShareGroupHeartbeatRequest) (kmsg.Response, error) {
 	reply := c.heartbeat(&heartbeat{
 		kind: shareGroup, group: req.GroupID, member: req.MemberID, epoch: req.MemberEpoch,
-		topics: req.SubscribedTopicNames,
+		topics: req.SubscribedTopicNames, rack: req.RackID,
 	})
 
 	resp := kmsg.NewPtrShareGroupHeartbeatResponse()
@@ -76,7 +78,7 @@ func (c *coordinator) streamsHeartbeat(_ context.Context, req *kmsg.StreamsGroup
 	hb := heartbeat{
 		kind: streamsGroup, group: req.Group, member: req.MemberID, epoch: req.MemberEpoch,
 		rebalanceTimeout: time.Duration(req.RebalanceTimeoutMillis) * time.Millisecond,
-		topology:         newTopology(req.Topology),
+		topology:         newTopology(req.Topology), rack: req.RackID,
 	}
 	if req.ActiveTasks != nil {
 		hb.owned = []Unit{}
@@ -86,9 +88,14 @@ func (c *coordinator) streamsHeartbeat(_ context.Context, req *kmsg.StreamsGroup
 	}
 
 	var reply heartbeatReply
-	if req.InstanceID != nil {
+	switch silent := req.ActiveTasks == nil; {
+	case req.InstanceID != nil:
 		reply = refuseHeartbeat(InvalidRequest, noStaticMembers)
-	} else {
+	case silent != (req.StandbyTasks == nil) || silent != (req.WarmupTasks == nil):
+		reply = refuseHeartbeat(InvalidRequest, "send all three kinds of task, or none")
+	case hb.epoch == joinEpoch && len(req.StandbyTasks)+len(req.WarmupTasks) > 0:
+		reply = refuseHeartbeat(InvalidRequest, "a joining member must say that it owns nothing")
+	default:
 		reply = c.heartbeat(&hb)
 	}
 

@@ -115,13 +115,13 @@ func (p *partition) append(raw []byte) (baseOffset int64, code Code) {
 // returns the original.
 func (p *partition) admit(batch *kmsg.RecordBatch) (original *kmsg.RecordBatch, code Code) {
 	recent := p.producers[batch.ProducerID]
-	var next int32
+	next := batch.FirstSequence // the records of a producer that is not known may have been deleted
 	if len(recent) > 0 {
 		switch last := recent[len(recent)-1]; {
 		case batch.ProducerEpoch < last.ProducerEpoch:
 			return nil, InvalidProducerEpoch
 		case batch.ProducerEpoch > last.ProducerEpoch:
-			recent = nil
+			recent, next = nil, 0
 		default:
 			next = (last.FirstSequence + last.NumRecords) & math.MaxInt32
 		}

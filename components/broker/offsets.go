@@ -19,6 +19,9 @@ type committedOffset struct {
 	metadata    *string
 }
 
+// maxOffsetMetadata is Kafka's default for offset.metadata.max.bytes.
+const maxOffsetMetadata = 4096
+
 // Committed returns a group's committed offset for a partition, if it has one.
 func (b *Broker) Committed(group, topic string, partition int32) (offset int64, ok bool) {
 	b.mu.Lock()
@@ -39,6 +42,9 @@ func (b *Broker) commitOffsets(req *kmsg.OffsetCommitRequest, refusal Code) *kms
 			if code == None && b.partition(t.Topic, p.Partition) == nil {
 				code = UnknownTopicOrPartition
 			}
+			if code == None && p.Metadata != nil && len(*p.Metadata) > maxOffsetMetadata {
+				code = OffsetMetadataTooLarge
+			}
 			if code == None {
 				if b.committed[req.Group] == nil {
 					b.committed[req.Group] = make(map[topicPartition]committedOffset)
@@ -53,12 +59,14 @@ func (b *Broker) commitOffsets(req *kmsg.OffsetCommitRequest, refusal Code) *kms
 }
 
 func (b *Broker) offsetFetch(_ context.Context, req *kmsg.OffsetFetchRequest) (kmsg.Response, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	resp := kmsg.NewPtrOffsetFetchResponse()
 	if req.Version >= 8 {
 		for _, g := range req.Groups {
-			resp.Groups = append(resp.Groups, kmsg.OffsetFetchResponseGroup{Group: g.Group, Topics: b.groupOffsets(g.Group, g.Topics)})
+			answer := kmsg.OffsetFetchResponseGroup{Group: g.Group, ErrorCode: int16(b.coordinator.refuseFetch(g))}
+			if answer.ErrorCode == 0 {
+				answer.Topics = b.groupOffsets(g.Group, g.Topics)
+			}
+			resp.Groups = append(resp.Groups, answer)
 		}
 		return resp, nil
 	}
@@ -82,6 +90,8 @@ func (b *Broker) offsetFetch(_ context.Context, req *kmsg.OffsetFetchRequest) (k
 
 // groupOffsets looks up the wanted partitions; nil wants all that are committed.
 func (b *Broker) groupOffsets(group string, wanted []kmsg.OffsetFetchRequestGroupTopic) []kmsg.OffsetFetchResponseGroupTopic {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if wanted == nil {
 		byTopic := make(map[string][]int32)
 		for tp := range b.committed[group] {

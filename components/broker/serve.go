@@ -56,7 +56,7 @@ func (b *Broker) serveConn(ctx context.Context, conn net.Conn) {
 		conn = tls.Server(conn, b.cfg.TLS)
 	}
 	if err := b.answerAll(ctx, conn); !errors.Is(err, io.EOF) && ctx.Err() == nil {
-		b.cfg.Logger.Error("closing connection", "client", conn.RemoteAddr(), "error", err)
+		b.cfg.Logger.Error("closing connection", "client", conn.RemoteAddr(), "err", err, "error", err)
 	}
 }
 

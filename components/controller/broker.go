@@ -131,3 +131,6 @@ func (b *Broker) Status() Status {
 	metadata, replicas := b.replicas.snapshot()
 	return Status{Metadata: metadata, Replicas: replicas, Sensors: b.metrics.read(), Senders: int(b.senders.Load())}
 }
+
+// New is NewBroker, under the name that every component's constructor has.
+func New(config Config) (*Broker, error) { return NewBroker(config) }

@@ -35,15 +35,16 @@ var userCanceled = []byte{21, 3, 3, 0, 2, 1, 90}
 type netBuffer struct {
 	data            []byte
 	position, limit int
+	flippedBy       string // for the error
 }
 
 func (b *netBuffer) clear()         { b.position, b.limit = 0, len(b.data) }
-func (b *netBuffer) flip()          { b.position, b.limit = 0, b.position }
+func (b *netBuffer) flip(by string) { b.flippedBy, b.position, b.limit = by, 0, b.position }
 func (b *netBuffer) remaining() int { return b.limit - b.position }
 
 func (b *netBuffer) put(p []byte) {
 	if room := b.remaining(); len(p) > room {
-		panic(fmt.Errorf("%w: %d bytes to put, room for %d", ErrBufferOverflow, len(p), room))
+		panic(fmt.Errorf("%w: %d bytes to put, room for %d, and last flipped by a %s", ErrBufferOverflow, len(p), room, b.flippedBy))
 	}
 	b.position += copy(b.data[b.position:], p)
 }
@@ -57,6 +58,8 @@ type transport struct {
 	out    netBuffer
 	ready  bool // the handshake is complete
 	closed atomic.Bool
+
+	reading bool // only the sender uses it
 }
 
 func newTransport(socket net.Conn, config *tls.Config) *transport {
@@ -68,7 +71,7 @@ func newTransport(socket net.Conn, config *tls.Config) *transport {
 func (t *transport) handshake() error {
 	t.out.clear()
 	err := t.engine.Handshake()
-	t.out.flip()
+	t.out.flip("handshake")
 	t.ready = err == nil
 	return errors.Join(err, t.flush())
 }
@@ -78,7 +81,7 @@ func (t *transport) Write(p []byte) (int, error) {
 	for written < len(p) {
 		t.out.clear()
 		n, err := t.engine.Write(p[written:min(written+maxWrite, len(p))])
-		t.out.flip()
+		t.out.flip("write")
 		if err := errors.Join(err, t.flush()); err != nil {
 			return written, err
 		}
@@ -87,15 +90,11 @@ func (t *transport) Write(p []byte) (int, error) {
 	return written, nil
 }
 
-// Read needs the buffer too, as TLS may answer a record with an alert.
+// Read keeps off the outgoing buffer, as Kafka's does.
 func (t *transport) Read(p []byte) (int, error) {
-	t.out.clear()
-	n, err := t.engine.Read(p)
-	t.out.flip()
-	if err != nil {
-		return n, err
-	}
-	return n, t.flush()
+	t.reading = true
+	defer func() { t.reading = false }()
+	return t.engine.Read(p)
 }
 
 // close says goodbye to the peer if it can, and always closes the socket.
@@ -115,7 +114,7 @@ func (t *transport) close() {
 	} else {
 		t.out.put(userCanceled)
 	}
-	t.out.flip()
+	t.out.flip("close")
 	_ = t.flush() // the peer may be gone
 }
 
@@ -129,20 +128,26 @@ func (t *transport) flush() error {
 }
 
 // engineConn is the connection as crypto/tls sees it. The buffer is open for
-// putting whenever crypto/tls runs.
+// putting whenever crypto/tls writes, shakes hands or closes. An alert that it
+// raises in a read is dropped, and the read's error ends the connection.
 type engineConn struct {
 	net.Conn
 	t *transport
 }
 
 func (c engineConn) Write(record []byte) (int, error) {
-	c.t.out.put(record)
+	if !c.t.reading || c.t.closed.Load() {
+		c.t.out.put(record)
+	}
 	return len(record), nil
 }
 
-// Read first sends what is staged, since that is what the peer will answer.
+// Read, in a handshake, first sends what is staged, since that is what the peer will answer.
 func (c engineConn) Read(p []byte) (int, error) {
-	c.t.out.flip()
+	if c.t.reading {
+		return c.Conn.Read(p)
+	}
+	c.t.out.flip("handshake")
 	defer c.t.out.clear()
 	if err := c.t.flush(); err != nil {
 		return 0, err

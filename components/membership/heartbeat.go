@@ -87,7 +87,7 @@ func (h *heartbeatManager) onFailure(sent heartbeat, err error) {
 	h.due = h.retryAt
 	fenced := errors.Is(err, broker.UnknownMemberID) || errors.Is(err, broker.FencedMemberEpoch)
 	switch {
-	case fenced && sent.epoch == leaveEpoch:
+	case sent.epoch == leaveEpoch && (fenced || errors.Is(err, broker.GroupIDNotFound)): // at any other time that is fatal
 		h.membership.stop(ErrClosed)
 	case fenced:
 		h.membership.onFenced(err)

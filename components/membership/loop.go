@@ -37,7 +37,7 @@ func (l *loop) run() {
 	defer l.network.close()
 	for l.membership.stopped == nil {
 		if cause := try(l.runOnce); cause != nil {
-			l.log.Error("unexpected error in the background loop", "cause", cause)
+			l.log.Error("unexpected error in the background loop", "cause", cause, "err", cause)
 		}
 	}
 	l.membership.publishStatus()
@@ -65,7 +65,7 @@ func (l *loop) pollManager(m requestManager, now time.Time) (next time.Time) {
 		return m.poll(now)
 	}
 	if cause := try(func() { next = m.poll(now) }); cause != nil {
-		l.log.Error("request manager failed", "manager", m.name(), "cause", cause)
+		l.log.Error("request manager failed", "manager", m.name(), "cause", cause, "err", cause)
 		return now.Add(retryBackoff)
 	}
 	return next
@@ -83,7 +83,7 @@ func (l *loop) pump(until time.Time) {
 	case e := <-l.events:
 		l.reaper.add(e)
 		if cause := try(func() { e.process(e) }); cause != nil {
-			l.log.Error("application event failed", "cause", cause)
+			l.log.Error("application event failed", "cause", cause, "err", cause)
 			e.complete(cause)
 		}
 	case <-timeout.C:

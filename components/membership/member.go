@@ -112,3 +112,6 @@ func (m *Member) call(timeout time.Duration, e *event) error {
 		return m.membership.stopped
 	}
 }
+
+// New is Join, under the name that every component's constructor has.
+func New(cfg Config) (*Member, error) { return Join(cfg) }

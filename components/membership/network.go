@@ -87,7 +87,7 @@ func (n *networkClient) dispatch(c *call) {
 	}
 	header := wire.Header{Key: c.request.Key(), Version: c.request.GetVersion(), CorrelationID: c.correlationID, ClientID: n.cfg.ClientID}
 	n.cfg.Logger.Error("response callback failed",
-		slog.Int("api_key", int(header.Key)), slog.String("header", header.String()), "cause", cause)
+		slog.Int("api_key", int(header.Key)), slog.String("header", header.String()), "cause", cause, "err", cause)
 }
 
 func (n *networkClient) close() {

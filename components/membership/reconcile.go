@@ -56,6 +56,7 @@ func (m *membershipManager) unlatchOnPanic(omittedBy defect.Name, step func()) {
 // the member no longer claims.
 func (m *membershipManager) endReconciliation() {
 	m.reconciling, m.pursued = false, nil
+	m.fetching.pauseOnly(nil)
 }
 
 func (m *membershipManager) prepare() plan {
@@ -68,10 +69,12 @@ func (m *membershipManager) prepare() plan {
 	if kept := m.owned.within(target); len(kept) < len(m.owned) {
 		target = kept
 	}
+	revoked := m.partitions(m.owned.minus(target))
+	m.fetching.pauseOnly(m.fetching.among(revoked)) // the application may drop one in between
 	return plan{
 		session: m.session,
 		target:  target,
-		revoked: m.partitions(m.owned.minus(target)),
+		revoked: revoked,
 		added:   m.partitions(target.minus(m.owned)),
 		offsets: m.positions(),
 	}
@@ -83,17 +86,19 @@ func (m *membershipManager) revokeAndAssign(p plan, commitErr error) {
 		return // fenced meanwhile, so the plan is for partitions that are gone
 	}
 	if commitErr != nil {
-		m.cfg.Logger.Warn("auto-commit failed; reconciling without it", "cause", commitErr)
+		m.cfg.Logger.Warn("auto-commit failed; reconciling without it", "cause", commitErr, "err", commitErr)
 	}
 	if name := faultInCallback[m.cfg.Type]; probe.Fault(name) {
 		panic(injected(name))
 	}
 	if len(p.revoked) > 0 {
 		m.cfg.Listener.Revoked(p.revoked)
+		m.fetching.remove(p.revoked)
 		m.owned = m.owned.within(p.target)
 	}
 	if len(p.added) > 0 {
 		m.cfg.Listener.Assigned(p.added)
+		m.fetching.add(p.added)
 	}
 	m.owned = p.target
 }

@@ -19,7 +19,10 @@ type membershipManager struct {
 	id       string
 	protocol protocol
 	commits  *commitManager
-	status   atomic.Pointer[Status] // the only field that changes and that others read
+
+	// The only fields that change and that others read.
+	status   atomic.Pointer[Status]
+	fetching fetching
 
 	epoch    int32
 	session  int // how often it has been fenced
@@ -103,7 +106,7 @@ func (m *membershipManager) noteStatuses(statuses []kmsg.StreamsGroupHeartbeatRe
 func (m *membershipManager) onFenced(cause error) {
 	probe.Sometimes("membership: member fenced", true)
 	probe.Sometimes("membership: member fenced during a reconciliation", m.reconciling)
-	m.cfg.Logger.Warn("fenced from the group", "cause", cause)
+	m.cfg.Logger.Warn("fenced from the group", "cause", cause, "err", cause)
 	m.loseAll()
 }
 
@@ -112,6 +115,7 @@ func (m *membershipManager) loseAll() {
 	m.epoch, m.owned, m.target, m.pursued = joinEpoch, nil, nil, nil
 	m.session++
 	if len(lost) > 0 {
+		m.fetching.remove(lost)
 		m.cfg.Listener.Lost(lost)
 	}
 }
@@ -126,7 +130,7 @@ func (m *membershipManager) leave() {
 func (m *membershipManager) stop(cause error) {
 	m.stopped = cause
 	if !errors.Is(cause, ErrClosed) {
-		m.cfg.Logger.Error("member failed", "cause", cause)
+		m.cfg.Logger.Error("member failed", "cause", cause, "err", cause)
 	}
 	m.loseAll()
 }

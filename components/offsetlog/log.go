@@ -2,7 +2,7 @@
 // Connect's KafkaBasedLog does for source offsets.
 //
 // A worker goroutine tails the topic. It retries what is retriable; any other
-// error ends it for good, and from then on every read fails with that error.
+// error or a panic ends it for good, and from then on every read fails with that.
 package offsetlog
 
 import (
@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/racelab/racelab/components/broker"
-	"github.com/racelab/racelab/sim/probe"
 )
 
 // ErrStopped is the cause with which Stop ends reads.
@@ -95,7 +94,7 @@ func (l *Log) Cached(key string) []byte {
 // may run on the worker, so it must not block or call Stop.
 func (l *Log) ReadToEnd(done func(error)) {
 	if cause := l.enqueue(done); cause != nil {
-		probe.Sometimes("a read after the death", !errors.Is(cause, ErrStopped))
+		sometimes("a read after the death", !errors.Is(cause, ErrStopped))
 		done(cause)
 		return
 	}
@@ -149,8 +148,8 @@ func (l *Log) failAll(cause error) {
 	reads := l.reads
 	l.reads, l.cause = nil, cause
 	l.mu.Unlock()
-	probe.Sometimes("death with reads queued", len(reads) > 0 && !errors.Is(cause, ErrStopped))
-	probe.Sometimes("stop with reads queued", len(reads) > 0 && errors.Is(cause, ErrStopped))
+	sometimes("death with reads queued", len(reads) > 0 && !errors.Is(cause, ErrStopped))
+	sometimes("stop with reads queued", len(reads) > 0 && errors.Is(cause, ErrStopped))
 	l.notify(reads, cause)
 }
 
@@ -177,3 +176,6 @@ func (l *Log) apply(record broker.Record) {
 		l.table[string(record.Key)] = bytes.Clone(record.Value)
 	}
 }
+
+// New is Start, under the name that every component's constructor has.
+func New(cfg Config) (*Log, error) { return Start(cfg) }

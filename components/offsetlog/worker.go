@@ -2,12 +2,12 @@ package offsetlog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/racelab/racelab/components/broker"
-	"github.com/racelab/racelab/sim/probe"
 )
 
 // worker is the state that only the worker goroutine touches.
@@ -34,29 +34,45 @@ func (l *Log) work(ctx context.Context) {
 	}
 	defer w.close()
 
-	err := w.run(ctx)
+	err := catch(func() error { return w.run(ctx) })
 	if ctx.Err() != nil {
 		l.failAll(ErrStopped)
 		return
 	}
-	l.cfg.Logger.Error("offset log worker failed", "topic", l.cfg.Topic, "error", err)
+	l.cfg.Logger.Error("offset log worker failed", "topic", l.cfg.Topic, "err", err, "error", err)
 	if !l.cfg.Defects.Has(SilentDeath) {
 		l.failAll(fmt.Errorf("offset log worker failed: %w", err))
 	}
 }
 
+// catch turns a panic into an error, since the reads must hear of any end of the worker.
+func catch(f func() error) (err error) {
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case error:
+			err = fmt.Errorf("%w: %w", errPanicked, thrown)
+		default:
+			err = fmt.Errorf("%w: %v", errPanicked, thrown)
+		}
+	}()
+	return f()
+}
+
+var errPanicked = errors.New("panic")
+
 // run tails the topic until ctx ends or an error is not retriable.
 func (w *worker) run(ctx context.Context) error {
 	for retrying := false; ; {
 		err := w.turn(ctx)
-		probe.Sometimes("a retry that succeeds", retrying && err == nil)
+		sometimes("a retry that succeeds", retrying && err == nil)
 		if retrying = err != nil; !retrying {
 			continue
 		}
-		if !broker.Retriable(err) {
+		if !broker.Retriable(err) || errors.Is(err, errPanicked) {
 			return err
 		}
-		w.log.cfg.Logger.Warn("retrying", "topic", w.log.cfg.Topic, "error", err)
+		w.log.cfg.Logger.Warn("retrying", "topic", w.log.cfg.Topic, "err", err, "error", err)
 		select {
 		case <-time.After(w.log.cfg.RetryBackoff):
 		case <-ctx.Done():
@@ -112,7 +128,11 @@ func (w *worker) poll(ctx context.Context, wakeup <-chan struct{}) error {
 }
 
 func (w *worker) fetch(ctx context.Context, from []int64, result chan<- fetchResult) {
-	records, err := w.consumer.Fetch(ctx, w.log.cfg.Topic, from, w.log.cfg.PollWait)
+	var records [][]broker.Record
+	err := catch(func() (err error) {
+		records, err = w.consumer.Fetch(ctx, w.log.cfg.Topic, from, w.log.cfg.PollWait)
+		return err
+	})
 	result <- fetchResult{records, err}
 }
 

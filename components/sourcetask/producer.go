@@ -80,7 +80,7 @@ func (p *producer) deliver(partition int32, queue <-chan delivery) {
 		})
 		if err != nil {
 			if p.ctx.Err() == nil {
-				p.cfg.Logger.Error("records refused", "partition", partition, "error", err)
+				p.cfg.Logger.Error("records refused", "partition", partition, "err", err, "error", err)
 				p.fail(fmt.Errorf("producing: %w", err))
 			}
 			return

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/components/defect"
-	"github.com/racelab/racelab/sim/probe"
 )
 
 // Offsets maps each source partition to the offset of a record in it.
@@ -88,16 +87,16 @@ func (s *Submitted) AwaitAll(ctx context.Context, timeout time.Duration) bool {
 		return true
 	}
 	drained := s.startDrain()
-	probe.Sometimes("ack during the start of the wait", drained.size < int64(inFlight))
+	sometimes("ack during the start of the wait", drained.size < int64(inFlight))
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-drained.open:
 		return true
 	case <-timer.C:
-		probe.Sometimes("wait timed out", true)
+		sometimes("wait timed out", true)
 	case <-ctx.Done():
-		probe.Sometimes("wait cancelled", true)
+		sometimes("wait cancelled", true)
 	}
 	return false
 }
@@ -123,7 +122,7 @@ func (s *Submitted) Committable() Offsets {
 			s.committable[partition] = queue[0].offset
 			queue = queue[1:]
 		}
-		probe.Sometimes("acks out of order", len(queue) > 1 && queue[1].acked.Load())
+		sometimes("acks out of order", len(queue) > 1 && queue[1].acked.Load())
 		s.queues[partition] = queue
 	}
 	return maps.Clone(s.committable)

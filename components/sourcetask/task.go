@@ -105,7 +105,7 @@ func (t *Task) pump(ctx context.Context, producer *producer) error {
 func (t *Task) commitPeriodically(ctx context.Context, stop <-chan struct{}) {
 	for pause(stop, t.cfg.CommitInterval) {
 		if err := t.commit(ctx); err != nil {
-			t.cfg.Logger.Warn("periodic commit failed", "error", err)
+			t.cfg.Logger.Warn("periodic commit failed", "err", err, "error", err)
 		}
 	}
 }

@@ -17,8 +17,8 @@ import (
 // Store is the local state of one task. One goroutine uses it at a time, and ends
 // its use with one call to Close or Abort.
 //
-// An error from Restore or Checkpoint fails only this task, which is then opened
-// afresh. A panic in them kills the updater, and with it the stream thread.
+// An error from Restore or Checkpoint fails only this task, and the stream thread
+// then shuts down in good order. A panic in them kills the updater too.
 type Store interface {
 	// Restore applies the next records of the changelog.
 	Restore(records []broker.Record) error
@@ -32,7 +32,7 @@ type Store interface {
 	Abort(cause error)
 }
 
-// TaskError is a failure of one task alone, as Kafka's StreamsException is.
+// TaskError is Kafka's StreamsException: it leaves the updater running, and the stream thread rethrows it.
 type TaskError struct {
 	Task int32
 	Err  error
@@ -45,6 +45,7 @@ var (
 	// ErrShutdown fails the tasks that the updater still holds when it is shut down.
 	ErrShutdown = errors.New("the state updater was shut down")
 
+	errNoAnswer   = errors.New("the state updater did not answer")
 	errNotRunning = errors.New("the state updater is not running")
 )
 

@@ -1,6 +1,7 @@
 package stateupdater
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,6 +84,9 @@ func NewThread(config Config) (*Thread, error) {
 	return th, nil
 }
 
+// New is NewThread, under the name that every component's constructor has.
+func New(config Config) (*Thread, error) { return NewThread(config) }
+
 // Assign starts a rebalance, after which the thread has just these tasks. It
 // does not wait, and may be called from any goroutine.
 func (th *Thread) Assign(tasks ...int32) error {
@@ -102,7 +106,7 @@ func (th *Thread) Assign(tasks ...int32) error {
 func (th *Thread) UpdaterErr() error { return th.updater.fatalCause() }
 
 // Run runs the thread until ctx is done or the thread dies, and returns the
-// cause of a death. Either way it has closed every store. Call it once.
+// cause of a death: the updater's, or a [TaskError]. Either way it has closed every store. Call it once.
 func (th *Thread) Run(ctx context.Context) error {
 	th.updater.start()
 	err := th.runLoop(ctx)
@@ -115,11 +119,7 @@ func (th *Thread) Run(ctx context.Context) error {
 
 func (th *Thread) runLoop(ctx context.Context) error {
 	for ctx.Err() == nil {
-		err := th.turn(ctx)
-		if _, contained := err.(*TaskError); contained { // not when wrapped in the cause of a death
-			th.config.Logger.Warn("task failed, and will be restored afresh", "err", err)
-			th.wake.notify()
-		} else if err != nil {
+		if err := th.turn(ctx); err != nil {
 			return err
 		}
 	}
@@ -212,6 +212,10 @@ func (th *Thread) removeRevoked(assigned []int32) (err error) {
 	// Every future is awaited, even after a failure, since any may hold a task.
 	for i, id := range revoked {
 		removed := th.awaitRemoval(id, futures[i])
+		if errors.Is(removed.err, errNoAnswer) && slices.Contains(*th.assignment.Load(), id) {
+			delete(th.restoring, id) // it has been assigned again meanwhile, so the next rebalance opens it afresh
+			continue
+		}
 		if removed.task == nil {
 			err = fmt.Errorf("remove task %d: %w", id, removed.err)
 			continue
@@ -219,6 +223,7 @@ func (th *Thread) removeRevoked(assigned []int32) (err error) {
 		delete(th.restoring, id)
 		if removed.err != nil {
 			removed.task.store.Abort(removed.err)
+			err = cmp.Or(err, removed.err)
 		} else {
 			removed.task.store.Close()
 		}
@@ -242,14 +247,33 @@ func (th *Thread) awaitRemoval(id int32, future <-chan outcome) outcome {
 		case <-minutes.C:
 			log.Warn("still waiting for the state updater to remove a task", "task", id, "waited", waited)
 			if waited >= slowRemoval && th.config.Defects.Has(RemovalTimeout) {
-				return outcome{err: fmt.Errorf("the state updater did not answer within %v", waited)}
+				return outcome{err: fmt.Errorf("%w within %v", errNoAnswer, waited)}
 			}
 		}
 	}
 }
 
+// awaitHalt has no time limit either.
+func (th *Thread) awaitHalt() {
+	log := th.config.Logger
+	log.Debug("awaiting halt")
+	defer log.Debug("done awaiting halt")
+	minutes := time.NewTicker(time.Minute)
+	defer minutes.Stop()
+	halted := th.updater.halt()
+	for waited := time.Minute; ; waited += time.Minute {
+		select {
+		case <-halted:
+			return
+		case <-minutes.C:
+			probe.Sometimes("stateupdater: a shutdown slower than a minute", true)
+			log.Warn("still waiting for the state updater to shut down", "waited", waited)
+		}
+	}
+}
+
 func (th *Thread) shutdown() {
-	th.updater.halt()
+	th.awaitHalt()
 	// The updater fails whatever it still holds, and a failed task loses its checkpoint.
 	if !th.config.Defects.Has(ShutdownUndrained) {
 		for _, t := range th.updater.drainRestored() {

@@ -1,7 +1,6 @@
 package stateupdater_test
 
 import (
-	"context"
 	"errors"
 	"net"
 	"sync"
@@ -67,26 +66,19 @@ func TestRestoreAndDeathOnLoopback(t *testing.T) {
 
 func TestCheckpointPastTheEnd(t *testing.T) {
 	events := make(chan string, 8)
-	checkpoint := int64(7)
 	thread, err := stateupdater.NewThread(stateupdater.Config{
 		Broker: startBroker(t, []string{"a"}), Changelog: "changelog", Partitions: 1,
 		Open: func(int32) (stateupdater.Store, int64, error) {
-			defer func() { checkpoint = 0 }()
-			return &store{events: events}, checkpoint, nil
+			return &store{events: events}, 7, nil
 		},
 	})
 	require.NoError(t, err)
 	require.NoError(t, thread.Assign(0))
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	ended := make(chan error, 1)
-	go func() { ended <- thread.Run(ctx) }()
 
+	var failed *stateupdater.TaskError
+	require.ErrorAs(t, thread.Run(t.Context()), &failed, "the stream thread rethrows it")
+	require.NoError(t, thread.UpdaterErr(), "the updater outlives it")
 	require.Equal(t, "abort: task 0: restore: offset 7 is past the changelog's end, 1", <-events)
-	require.Equal(t, "start a", <-events)
-	stop()
-	require.NoError(t, <-ended)
-	require.Equal(t, "close a", <-events)
 }
 
 func TestBadInput(t *testing.T) {

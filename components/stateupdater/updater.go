@@ -102,9 +102,9 @@ func (u *updater) fatalCause() error {
 }
 
 // halt ends the goroutine, so that no more tasks become restored.
-func (u *updater) halt() {
+func (u *updater) halt() (halted <-chan struct{}) {
 	u.cancel()
-	<-u.done
+	return u.done
 }
 
 // shutdown fails every task that a halted updater still holds, even restored ones.
