@@ -118,7 +118,7 @@ func patchDescriptors(t *tree) {
 
 	const linux = "syscall/syscall_linux.go"
 	replaced := "if racelabReplaces(trap) { if done, e := RacelabProcess.Replace(trap, a1, a2); done { return 0, 0, e } }"
-	t.add("syscall/sim_process_linux.go")
+	t.add("syscall/sim_process_linux.go", "runtime/sim_mapped.go")
 	for name, more := range map[string]string{"Syscall": "0, 0", "Syscall6": "a4, a5"} {
 		t.enter(linux, name, replaced)
 		t.after(linux, name, "runtime_exitsyscall()", "; racelabReport(trap, a1, a2, a3, "+more+", r1, err)")

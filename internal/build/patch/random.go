@@ -7,6 +7,14 @@ func patchRandomness(t *tree) {
 	for _, path := range []string{"math/rand/rand.go", "math/rand/v2/rand.go", "os/tempfile.go", "net/dnsclient.go"} {
 		t.substitute(path, source, "$1 runtime.simRand")
 	}
+
+	// Libraries reach the runtime's own generators by linkname, as Pebble and ristretto do.
+	const generators = "runtime/rand.go"
+	t.enter(generators, "legacy_fastrand", "if simProgram() { return uint32(simRand()) }")
+	t.enter(generators, "legacy_fastrand64", "if simProgram() { return simRand() }")
+	t.enter(generators, "legacy_fastrandn", "if simProgram() { return simRandBelow(n) }")
+	t.substitute(generators, `(?m)^//go:linkname (cheaprandn?)$`, "//go:linkname $1 runtime.${1}OfRuntime")
+
 	t.link("crypto/internal/fips140/drbg")
 	t.enter("crypto/internal/fips140/drbg/rand.go", "Read",
 		"if simActive() && testingReader == nil { var r uint64; for i := range b { if i%8 == 0 { r = simRand() }; b[i] = byte(r >> (i % 8 * 8)) }; return }")

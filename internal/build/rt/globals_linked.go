@@ -21,6 +21,7 @@ func Object(p uintptr) (unsafe.Pointer, uintptr)           { return runtime.SimO
 func Pointers(object unsafe.Pointer, visit func(uintptr))  { runtime.SimPointers(object, visit) }
 func StackPointers(g unsafe.Pointer, visit func(uintptr))  { runtime.SimStackPointers(g, visit) }
 func Specials(visit func(object, finalizer uintptr))       { runtime.SimSpecials(visit) }
+func Mapped(visit func(unsafe.Pointer, uintptr))           { runtime.SimMapped(visit) }
 func HoldMemory()                                          { runtime.SimHoldMemory() }
 func ReleaseMemory()                                       { runtime.SimReleaseMemory() }
 func ForgetAccesses(start unsafe.Pointer, size uintptr)    { runtime.SimForgetAccesses(start, size) }

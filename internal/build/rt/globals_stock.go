@@ -71,6 +71,9 @@ func StackPointers(g unsafe.Pointer, visit func(p uintptr)) {}
 // Specials visits each object that has a finalizer, with that function, and the cell behind each weak pointer, with 0.
 func Specials(visit func(object, finalizer uintptr)) {}
 
+// Mapped visits the private, anonymous memory that the program has mapped for itself on Linux.
+func Mapped(func(start unsafe.Pointer, size uintptr)) {}
+
 // HoldMemory keeps the runtime from writing to the program's objects.
 func HoldMemory() {}
 

@@ -18,6 +18,9 @@ const (
 
 	// Looking stops the whole process, so it is done less and less often.
 	firstPause, longestPause = 100 * time.Microsecond, 50 * time.Millisecond
+
+	// Every run compares the whole image. A larger mapping is an arena that is mostly untouched, and stays shared.
+	largestMapping = 16 << 20
 )
 
 // The goroutines that have outlasted briefWait, and patience, by ordinal. They are not waited for again.
@@ -118,6 +121,11 @@ func take(vs variables, all []outsider, body func(), test unsafe.Pointer) *Image
 	im.holdTimers(w)
 	im.hideWaiters(w)
 	im.captured = w.capturedBy(body)
+	rt.Mapped(func(start unsafe.Pointer, size uintptr) {
+		if size <= largestMapping {
+			w.objects = append(w.objects, object{start: start, size: size, mapped: true})
+		}
+	})
 	im.fill(w.objects)
 	return im
 }

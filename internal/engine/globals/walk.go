@@ -13,6 +13,7 @@ type object struct {
 	start  unsafe.Pointer
 	size   uintptr
 	static *variable // nil on the heap
+	mapped bool      // by the program, so it holds no pointer that the collector knows
 }
 
 func staticObject(v *variable) object {
@@ -23,7 +24,7 @@ func staticObject(v *variable) object {
 func (o object) eachPointer(visit func(offset uintptr)) {
 	if v := o.static; v != nil {
 		v.section.eachPointer(v.from, v.to, func(offset uintptr) { visit(offset - v.from) })
-	} else {
+	} else if !o.mapped {
 		rt.Pointers(o.start, visit)
 	}
 }

@@ -167,3 +167,6 @@ func (g *freshGlobals) operate(op trace.Op, p unsafe.Pointer, n uintptr) {
 		}
 	}
 }
+
+// Image returns nil unless each process has its own globals.
+func (w *World) Image() *globals.Image { return w.globals.image }

@@ -26,7 +26,7 @@ type descriptor struct {
 	lasting bool
 }
 
-// mapping is of a file. Anonymous memory is left alone, since allocators keep it from run to run.
+// mapping is of a file, or under fresh globals of anonymous memory too.
 type mapping struct {
 	owner        *process
 	addr, length uintptr

@@ -8,6 +8,7 @@ func watchSystemCalls() {
 	calls := &syscall.RacelabCalls
 	calls[syscall.SYS_KILL].Replace = true
 	calls[syscall.SYS_FLOCK].Replace = true
+	calls[syscall.SYS_MUNMAP].Replace = true
 	for _, trap := range append(openingCalls(), syscall.SYS_MMAP, syscall.SYS_MREMAP, syscall.SYS_FLOCK) {
 		calls[trap].Report = true
 	}

@@ -26,8 +26,12 @@ func openingCalls() []uintptr {
 
 // Replace performs a system call in the kernel's place, or reports false.
 func (h syscallHooks) Replace(trap, a1, a2 uintptr) (bool, syscall.Errno) {
-	if trap == syscall.SYS_KILL {
+	switch trap {
+	case syscall.SYS_KILL:
 		return h.Kill(int(int32(a1)), syscall.Signal(a2))
+	case syscall.SYS_MUNMAP: // what was mapped before the runs is there again for the next process
+		image := sched.Current().Image()
+		return image != nil && image.Holds(a1), 0
 	}
 	return awaitLock(a1, int(a2))
 }
@@ -45,6 +49,12 @@ func (syscallHooks) Called(trap uintptr, args [5]uintptr, result uintptr, out un
 		if from := callers(); from.program { // the standard library's have owners that close them
 			ps, p := enter()
 			ps.files.add(result, &descriptor{owner: p, id: identify(result), lasting: from.inOnce})
+			rt.Leave()
+		}
+	case trap == syscall.SYS_MMAP && args[3]&(syscall.MAP_ANON|syscall.MAP_FIXED) == syscall.MAP_ANON:
+		if sched.Current().Image() != nil && callers().program { // or else an allocator may keep it from run to run
+			ps, p := enter()
+			ps.files.mappings = append(ps.files.mappings, mapping{p, result, args[1]})
 			rt.Leave()
 		}
 	case ps == nil:
@@ -69,9 +79,20 @@ func (syscallHooks) Called(trap uintptr, args [5]uintptr, result uintptr, out un
 	}
 }
 
-// unmapped forgets the mappings that a range touches.
+// unmapped forgets a range. An allocator trims a mapping to align it, so parts may be left.
 func (fs *files) unmapped(addr, length uintptr) {
-	fs.mappings = slices.DeleteFunc(fs.mappings, func(m mapping) bool { return m.addr < addr+length && addr < m.addr+m.length })
+	page := uintptr(os.Getpagesize())
+	end := (addr + length + page - 1) &^ (page - 1)
+	var left []mapping
+	for _, m := range fs.mappings {
+		if m.addr < addr {
+			left = append(left, mapping{m.owner, m.addr, min(m.length, addr-m.addr)})
+		}
+		if from := max(m.addr, end); from < m.addr+m.length {
+			left = append(left, mapping{m.owner, from, m.addr + m.length - from})
+		}
+	}
+	fs.mappings = left
 }
 
 // blank puts zeros in the file's place.
@@ -81,7 +102,7 @@ func (m mapping) blank() {
 }
 
 func (m mapping) unmap() {
-	_, _, _ = syscall.RawSyscall6(syscall.SYS_MUNMAP, m.addr, m.length, 0, 0, 0, 0)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MUNMAP, m.addr, m.length, 0) // which the runtime hears of, unlike RawSyscall6
 }
 
 // fileID is zero for a descriptor that is not open.

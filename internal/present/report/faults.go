@@ -41,7 +41,11 @@ func faultList(steps []trace.Step) []string {
 	if len(rest) > maxMinorLines {
 		rest = groupFaults(withoutLinks(minor))
 	}
-	return labelled("faults:", append(list, rest...))
+	var lines []string
+	for _, entry := range append(list, rest...) {
+		lines = append(lines, strings.Split(entry, "\n")...)
+	}
+	return labelled("faults:", lines)
 }
 
 // withoutLinks turns "a -> b: write split" into "write split".
@@ -69,7 +73,7 @@ func groupFaults(faults []trace.Step) (list []string) {
 }
 
 func describeFaults(alike []trace.Step) string {
-	name := strings.TrimSpace(alike[0].Text)
+	name, details, _ := strings.Cut(strings.TrimSpace(alike[0].Text), "\n")
 	if alike[0].Op == trace.OpStall {
 		name = "a stall ends"
 	}
@@ -82,6 +86,9 @@ func describeFaults(alike []trace.Step) string {
 			text += ", again at"
 		}
 		text += " " + moment(s.Time)
+	}
+	if details != "" {
+		text += fmt.Sprintf("\n%13s%s", "", clip(Line(strings.ReplaceAll(details, "\n", "; ")), maxStepWidth))
 	}
 	return text
 }

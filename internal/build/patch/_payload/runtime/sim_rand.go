@@ -26,6 +26,26 @@ func simRand() uint64 {
 	return simMix(Sim.Task.Noise)
 }
 
+func simRandBelow(n uint32) uint32 { return uint32(simRand() >> 32 * uint64(n) >> 32) }
+
+// simCheaprand is what other packages get under the name of cheaprand.
+//
+//go:linkname simCheaprand runtime.cheaprand
+func simCheaprand() uint32 {
+	if simProgram() {
+		return uint32(simRand())
+	}
+	return cheaprand()
+}
+
+//go:linkname simCheaprandn runtime.cheaprandn
+func simCheaprandn(n uint32) uint32 {
+	if simProgram() {
+		return simRandBelow(n)
+	}
+	return cheaprandn(n)
+}
+
 // simOrder shuffles one walk over a map. Walks by the standard library consume
 // nothing, since its caches make some of them in the first run only.
 //

@@ -12,6 +12,9 @@ var RacelabCalls [512]struct {
 	Out     uint8 // the argument that points to its result: 1, 2, or 0 for none
 }
 
+//go:linkname simNoteMapping runtime.simNoteMapping
+func simNoteMapping(start, length uintptr, private bool)
+
 //go:nosplit
 //go:norace
 func racelabReplaces(trap uintptr) bool {
@@ -25,6 +28,12 @@ func racelabReplaces(trap uintptr) bool {
 func racelabReport(trap, a1, a2, a3, a4, a5, result uintptr, err Errno) {
 	if err != 0 || trap >= uintptr(len(RacelabCalls)) {
 		return
+	}
+	switch trap {
+	case SYS_MMAP:
+		simNoteMapping(result, a2, a3&PROT_WRITE != 0 && a4&(MAP_ANON|MAP_PRIVATE) == MAP_ANON|MAP_PRIVATE)
+	case SYS_MUNMAP, SYS_MREMAP, SYS_MPROTECT:
+		simNoteMapping(a1, a2, false)
 	}
 	call := &RacelabCalls[trap]
 	if !call.Report || !simProgram() && !(call.Always && simActive()) {
