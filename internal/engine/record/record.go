@@ -26,6 +26,7 @@ type Recorder struct {
 	sites   map[*site.Site]int // indexes into trace.Sites
 	objects objects.Numbers
 	tasks   []recordedTask // by ID
+	readBy  map[int]int    // a step's N, by the Link of the message that it read
 }
 
 type recordedChoice struct {
@@ -47,6 +48,7 @@ func New() *Recorder {
 		thinned: keptSteps,
 		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
 		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
+		readBy:  map[int]int{},
 	}
 }
 
@@ -95,7 +97,8 @@ func (r *Recorder) Blocked(t *sched.Task) {
 			r.add(t, trace.Step{Op: trace.OpLibrary, Site: at, Text: t.WaitsFor()})
 		}
 	}
-	r.last(t).Blocked = true
+	last := r.last(t)
+	last.Blocked, last.Awaits = true, t.WaitsFor()
 }
 
 // Woken notes what has just happened as the cause.
@@ -139,6 +142,9 @@ func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
 	r.add(t, s)
 }
 
+// Read implements sched.Observer.
+func (r *Recorder) Read(link int) { r.readBy[link] = r.world.Steps() }
+
 // End implements sched.Observer.
 func (r *Recorder) End(result *sched.Result) {
 	r.finishValue()
@@ -168,6 +174,11 @@ func (r *Recorder) End(result *sched.Result) {
 			c.Label = names[c.next.ID]
 		}
 		result.Choices = append(result.Choices, c.Choice)
+	}
+	for i := range r.trace.Steps {
+		if s := &r.trace.Steps[i]; s.Op == trace.OpDelivery {
+			s.ReadBy = r.readBy[s.Link]
+		}
 	}
 	finished := r.trace // a copy, so that the result keeps none of the run's objects alive
 	result.Trace = &finished

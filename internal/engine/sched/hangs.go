@@ -82,8 +82,19 @@ func (v *Verdict) hang(f *trace.Failure) {
 	}
 	if f.Kind == trace.Deadlock && !v.w.over {
 		v.result.Awaited = v.awaitedOutside()
+		if slices.ContainsFunc(v.w.tasks, awaitsRealTimer) {
+			f.Outsiders = []trace.Outsider{{Timer: true}}
+		}
 	}
 	v.fail(f)
+}
+
+func awaitsRealTimer(t *Task) bool {
+	if t.state != blocked || t.background {
+		return false
+	}
+	_, timer, foreign := rt.Waiting(&t.Task)
+	return timer && foreign
 }
 
 // awaitedOutside returns the objects that blocked tasks wait on, if the rest of the process may know of any.

@@ -40,6 +40,9 @@ type Observer interface {
 	// Noted announces an annotation.
 	Noted(t *Task, at *site.Site, s trace.Step)
 
+	// Read is called when the latest step reads the first of the message with this Link.
+	Read(link int)
+
 	// End is called once the verdict is in, while the tasks still have their stacks.
 	End(result *Result)
 }
@@ -60,6 +63,13 @@ func (w *World) Note(s trace.Step) {
 func (w *World) NoteFault(format string, args ...any) {
 	if w.observed {
 		w.Note(trace.Step{Op: trace.OpFault, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// NoteRead says that the running task reads the message with this Link. The caller is inside Enter.
+func (w *World) NoteRead(link int) {
+	for _, o := range w.observers {
+		o.Read(link)
 	}
 }
 

@@ -69,7 +69,7 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 		return r.RunSeed(c.Seed, false)
 	}
 	if recorded && result.Awaited != nil && result.Failure.Kind == trace.Deadlock {
-		result.Failure.Outsiders = suspects(result.Awaited)
+		result.Failure.Outsiders = append(result.Failure.Outsiders, suspects(result.Awaited)...)
 	}
 	return result, nil
 }

@@ -30,6 +30,11 @@ const (
 	limitGrowth = 4
 	mostSteps   = 40_000_000
 
+	// The first run has firstSteps, so that a long test seldom has to start again.
+	// One that takes over usualSteps gets a limit of its own, and no second run here.
+	firstSteps = 8_000_000
+	usualSteps = 500_000
+
 	// A test that has taken this much virtual time would have met go test's own time-out.
 	hangTime = 10 * time.Minute
 
@@ -42,6 +47,7 @@ type screening struct {
 	seeds       []uint64
 	first, last sched.Result
 	causes      map[string]int
+	cutShort    bool // time ran out before the highest step limit was tried
 }
 
 // Screen returns Unsuited if the test cannot be simulated or repeated. It also
@@ -54,7 +60,7 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 	s, began := screening{causes: map[string]int{}}, time.Now()
 	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < budget/2 {
 		seed := choice.Mix(^base + uint64(len(s.seeds)))
-		result, err := t.runLongEnough(ctx, seed, len(s.seeds) == 1 && atStepLimit(s.first.Failure))
+		result, err := t.run(ctx, &s, seed)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +71,7 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 			return nil, unsuited(report.NeedsRealWorld, f)
 		case isRepeat && result.Discarded && s.first.Discarded:
 			return nil, Unsuited{t.test.WhySkipped()}
-		case isRepeat && f == nil:
+		case f == nil && (isRepeat || result.Steps > usualSteps):
 			return s.seeds, nil
 		case f != nil && (f.Kind == trace.Leak || f.Kind == trace.Race):
 			return s.seeds, nil // the user asked for these, and a plain run need not show them
@@ -102,23 +108,27 @@ func mayBeLong(r sched.Result) bool {
 	return atStepLimit(r.Failure) && !r.Stagnant && r.Elapsed < hangTime
 }
 
-// runLongEnough runs a seed. If mayRaise is set, it raises the step limit until
-// the run ends, and leaves it well above what that took.
-func (t *Triage) runLongEnough(ctx context.Context, seed uint64, mayRaise bool) (sched.Result, error) {
-	result, err := t.runner.RunSeed(seed, false)
-	longer := result
-	for mayRaise && err == nil && mayBeLong(longer) && longer.Failure.Limit.Steps*limitGrowth <= mostSteps && ctx.Err() == nil {
-		t.runner.AllowSteps(longer.Failure.Limit.Steps * limitGrowth)
-		longer, err = t.runner.RunSeed(seed, false)
-		if !atStepLimit(longer.Failure) {
-			t.runner.AllowSteps(max(t.runner.Identity().MaxSteps, limitGrowth*longer.Steps))
-			return longer, err
-		}
+// run runs a seed. For the first, it raises the step limit until the run ends,
+// and leaves it well above what that took.
+func (t *Triage) run(ctx context.Context, s *screening, seed uint64) (sched.Result, error) {
+	if len(s.seeds) > 0 {
+		return t.runner.RunSeed(seed, false)
 	}
-	if mayRaise {
+	for limit := firstSteps; ; limit *= limitGrowth {
+		t.runner.AllowSteps(limit)
+		result, err := t.runner.RunSeed(seed, false)
 		t.runner.AllowSteps(0)
+		switch {
+		case !atStepLimit(result.Failure) && result.Steps > usualSteps:
+			t.runner.AllowSteps(limitGrowth * result.Steps)
+		case err != nil || !atStepLimit(result.Failure) || result.Elapsed >= hangTime || limit*limitGrowth > mostSteps:
+		case ctx.Err() != nil:
+			s.cutShort = true
+		default:
+			continue
+		}
+		return result, err
 	}
-	return result, err
 }
 
 // judgeFailures follows a screening whose runs failed, except perhaps the first.
@@ -129,7 +139,7 @@ func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 		}
 		return nil
 	}
-	if needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
+	if !s.cutShort && needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
 		return nil
 	}
 	ctx, stop := context.WithTimeout(ctx, plainTime)

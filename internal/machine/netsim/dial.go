@@ -90,6 +90,7 @@ func (c *conn) Connect(remote net.Addr) error {
 		}
 		c.wait(&c.reads, "an answer from "+dest.Name)
 	}
+	c.noteSignalRead()
 	return nil
 }
 
@@ -121,16 +122,17 @@ func (h *handshake) arrive() {
 		h.refuse()
 		return
 	}
-	b.listener.admit(c, h.back)
+	b.listener.admit(c, h.back).expectRead(h.label, 0)
 }
 
 // admit queues the server's end of a connection, and sends an answer that will travel so long.
-func (l *listener) admit(client *conn, travel time.Duration) {
+func (l *listener) admit(client *conn, travel time.Duration) *conn {
 	server := l.net.newConn(l.host, l.owner, client.remote, client)
 	server.ipv6 = l.ipv6
 	l.queue = append(l.queue, server)
 	l.wake(&l.reads)
 	server.push(segment{kind: accepted, due: l.net.w.Now() + travel, label: server.out.announce("connected")})
+	return server
 }
 
 func (h *handshake) refuse() {

@@ -46,6 +46,7 @@ func (l *listener) accept() (Socket, error) {
 		if len(l.queue) > 0 {
 			c := l.queue[0]
 			l.queue[0], l.queue = nil, l.queue[1:]
+			c.noteSignalRead()
 			return c, nil
 		}
 		l.wait(&l.reads, l.waitFor)

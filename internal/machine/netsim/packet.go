@@ -96,6 +96,7 @@ func (c *packetConn) receive(p []byte, call string) (n int, from netip.AddrPort,
 			d := c.inbox[0]
 			c.inbox[0], c.inbox = nil, c.inbox[1:]
 			c.queued -= len(d.payload) + datagramOverhead
+			c.net.w.NoteRead(d.label.id)
 			return copy(p, d.payload), d.source.addrPort(), len(p) < len(d.payload), nil
 		}
 		c.wait(&c.reads, "a datagram")

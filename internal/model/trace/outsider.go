@@ -2,7 +2,7 @@ package trace
 
 // Outsider is a goroutine or a timer's function that began outside the simulation.
 type Outsider struct {
-	Func     string
+	Func     string // "" for a timer with a channel
 	Started  Site   // the go statement, or the timer's function
 	WaitsFor string `json:",omitempty"` // Go's name for a goroutine's wait, if it waits
 	Timer    bool   `json:",omitempty"`

@@ -52,6 +52,9 @@ type Step struct {
 	Cause     int           `json:",omitempty"` // the N of the step that started or woke the goroutine
 	Before    int           `json:",omitempty"` // if Preempted or Switched: the site of the step it was about to take
 
+	Awaits string `json:",omitempty"` // if Blocked: "chan receive", "data from kv1", ...
+	ReadBy int    `json:",omitempty"` // of a delivery: the N of the step that read the first of it
+
 	// Where Site or Before is in the standard library, these are the program's lines that called it, if any did.
 	From       int `json:",omitempty"`
 	BeforeFrom int `json:",omitempty"`

@@ -16,6 +16,9 @@ import (
 const mostOutsiders = 4
 
 func wordOutsider(o trace.Outsider) string {
+	if o.Timer && o.Func == "" {
+		return "a timer or ticker that was made before the body"
+	}
 	if o.Timer {
 		return fmt.Sprintf("the timer that runs %s (%s)", path.Base(o.Func), o.Started)
 	}

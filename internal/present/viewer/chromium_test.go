@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -72,8 +73,11 @@ func startBrowser(t *testing.T) *browser {
 	b.session = tab.SessionID
 	b.call("Page.enable", nil, nil)
 	b.call("Runtime.enable", nil, nil)
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1440, "height": 860, "deviceScaleFactor": 1, "mobile": false}, nil)
 	return b
+}
+
+func (b *browser) resize(width int) {
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 720, "deviceScaleFactor": 1, "mobile": false}, nil)
 }
 
 type reply struct {
@@ -124,6 +128,7 @@ func (b *browser) call(method string, p params, result any) {
 // open loads o's page. With RACELAB_SCREENSHOTS naming a folder, the test leaves a picture there.
 func (b *browser) open(t *testing.T, o *protocol.Outcome, source func(string) []string) {
 	b.t = t
+	b.resize(1280)
 	file, err := os.Create(filepath.Join(t.TempDir(), "trace.html"))
 	require.NoError(t, err)
 	require.NoError(t, HTML(file, o, source))
@@ -161,19 +166,61 @@ func (b *browser) text(selector string) string {
 
 func (b *browser) press(keys ...string) {
 	for _, key := range keys {
-		b.call("Input.dispatchKeyEvent", params{"type": "keyDown", "key": key}, nil)
+		down := params{"type": "keyDown", "key": key}
+		switch key { // for what the browser itself does on these
+		case "Enter":
+			down["text"] = "\r"
+		case "ArrowRight":
+			down["windowsVirtualKeyCode"] = 39
+		}
+		b.call("Input.dispatchKeyEvent", down, nil)
 		b.call("Input.dispatchKeyEvent", params{"type": "keyUp", "key": key}, nil)
 	}
 }
 
 func (b *browser) search(query string) {
 	b.press("/")
-	b.call("Input.insertText", params{"text": query}, nil)
-	b.press("Escape")
+	for _, letter := range query {
+		b.call("Input.insertText", params{"text": string(letter)}, nil)
+	}
+	b.press("Enter")
+}
+
+func (b *browser) mouse(kind string, x, y int) {
+	b.call("Input.dispatchMouseEvent", params{"type": kind, "x": x, "y": y, "button": "left", "buttons": 1, "clickCount": 1}, nil)
 }
 
 func (b *browser) click(x, y int) {
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}, nil)
-	}
+	b.mouse("mousePressed", x, y)
+	b.mouse("mouseReleased", x, y)
+}
+
+func (b *browser) number(expression string) int {
+	b.t.Helper()
+	n, err := strconv.Atoi(b.eval("Math.round(" + expression + ")"))
+	require.NoError(b.t, err)
+	return n
+}
+
+// clickIn clicks at an offset from an element's corner. All three are JavaScript expressions.
+func (b *browser) clickIn(element, x, y string) {
+	corner := element + ".getBoundingClientRect()"
+	b.click(b.number(corner+".left + "+x), b.number(corner+".top + "+y))
+}
+
+func (b *browser) reload() {
+	b.send("Page.reload", nil)
+	b.await(func(r reply) bool { return r.Method == "Page.loadEventFired" })
+}
+
+// painted returns the pieces of text that one frame of a timeline draws, separated by "|".
+func (b *browser) painted(view string) string {
+	b.eval(nextFrame)
+	return b.eval(`(() => {
+		const texts = [], context = ` + view + `.canvas.getContext("2d");
+		context.fillText = text => texts.push(text);
+		new Painter(` + view + `).paint();
+		delete context.fillText;
+		return texts.join("|");
+	})()`)
 }

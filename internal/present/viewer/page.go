@@ -9,12 +9,7 @@ import (
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-const (
-	contextLines = 12 // of source, either side of a site
-
-	flagBlocked   = 1
-	flagPreempted = 2
-)
+const contextLines = 12 // of source, either side of a site
 
 // page is the data that the page's script reads.
 type page struct {
@@ -24,49 +19,39 @@ type page struct {
 	Verdict    string
 	Facts      []string
 	Notes      []string
-	Ops        []string
-	LastPoint  trace.Op // later ops only annotate
+	Ops        []operation
 	Run        *run
 	Passing    *run
-	Divergence int // the first row at which Passing differs from Run
+	Divergence int // the first row at which Passing differs from Run, or -1
 	Waits      []trace.Wait
 	Cycle      []int                     // indexes into Waits: each waits for the next
 	Source     map[string]map[int]string // file, line
 }
 
-// run is a trace by column, which is a third of the size and parses faster.
-type run struct {
-	Goroutines []trace.Goroutine
-	Sites      []trace.Site
-	Omitted    int
+// operation is a row of the table of operations, with the traits that the script asks about.
+type operation struct {
+	Name                                              string
+	Annotates, Resumes, Calls, Locks, Tries, Releases bool `json:",omitempty"`
+}
 
-	N, Goroutine, Op, Site, Object, Flags []int
-	Link, Before                          map[int]int // by row, where set
-	Text, Node                            map[int]string
-	Time                                  map[int]string // by row, where it changes
+func operations() (all []operation) {
+	for op := range trace.NumOps {
+		all = append(all, operation{
+			Name: op.String(), Annotates: op.Is(trace.Annotates), Resumes: op.Is(trace.Resumes), Calls: op.Is(trace.Calls),
+			Locks: op.Is(trace.Locks), Tries: op.Is(trace.Tries), Releases: op.Is(trace.Releases),
+		})
+	}
+	return all
 }
 
 func newPage(o *protocol.Outcome, source func(string) []string) *page {
 	p := &page{
-		Test: o.Test, Package: o.Package, Verdict: report.Verdict(o.Failure), Notes: o.Notes,
-		LastPoint: trace.OpResume, Run: newRun(o.Trace), Divergence: -1, Source: map[string]map[int]string{},
-	}
-	for op := range trace.NumOps {
-		p.Ops = append(p.Ops, op.String())
-	}
-	steps := 0
-	if n := len(o.Trace.Steps); n > 0 {
-		steps = o.Trace.Steps[n-1].N
-	}
-	p.Facts = []string{
-		report.Count(steps, "step"), report.Count(len(o.Trace.Goroutines), "goroutine"),
-		report.Count(o.Script.Preemptions(), "preemption"), report.Count(o.Script.Faults(), "fault"),
-	}
-	if o.Trace.Omitted > 0 {
-		p.Facts = append(p.Facts, report.Count(o.Trace.Omitted, "step")+" not recorded")
+		Test: o.Test, Package: o.Package, Verdict: report.Verdict(o.Failure), Facts: facts(o), Notes: o.Notes,
+		Ops: operations(), Run: newRun(o.Trace), Divergence: -1, Source: map[string]map[int]string{},
 	}
 	if o.Failure != nil {
 		p.Kind, p.Waits, p.Cycle = o.Failure.Kind, o.Failure.Waits, waitCycle(o.Failure.Waits)
+		p.Run.markCauses(report.Causes(o.Trace, o.Failure))
 	}
 	p.embed(o.Trace.Sites, source)
 	if o.Passing != nil {
@@ -76,41 +61,23 @@ func newPage(o *protocol.Outcome, source func(string) []string) *page {
 	return p
 }
 
-func newRun(t *trace.Trace) *run {
-	r := &run{
-		Goroutines: t.Goroutines, Sites: t.Sites, Omitted: t.Omitted,
-		Link: map[int]int{}, Before: map[int]int{}, Text: map[int]string{}, Node: map[int]string{}, Time: map[int]string{},
-	}
-	for i, s := range t.Steps {
-		flags := 0
-		if s.Blocked {
-			flags |= flagBlocked
-		}
-		if s.Preempted {
-			flags |= flagPreempted
-		}
-		r.N = append(r.N, s.N)
-		r.Goroutine = append(r.Goroutine, s.Goroutine)
-		r.Op = append(r.Op, int(s.Op))
-		r.Site = append(r.Site, s.Site)
-		r.Object = append(r.Object, s.Object)
-		r.Flags = append(r.Flags, flags)
-		setUnlessZero(r.Link, i, s.Link)
-		setUnlessZero(r.Before, i, s.Before)
-		setUnlessZero(r.Text, i, report.Text(s.Text))
-		setUnlessZero(r.Node, i, s.Node)
-		if i == 0 || s.Time != t.Steps[i-1].Time {
-			r.Time[i] = s.Time.String()
+// facts counts the faults that the page shows. The script lacks those that the test itself caused.
+func facts(o *protocol.Outcome) []string {
+	steps, faults := 0, 0
+	for _, s := range o.Trace.Steps {
+		steps = s.N
+		if s.Op == trace.OpFault || s.Op == trace.OpStall {
+			faults++
 		}
 	}
-	return r
-}
-
-func setUnlessZero[V comparable](column map[int]V, row int, value V) {
-	var zero V
-	if value != zero {
-		column[row] = value
+	all := []string{
+		report.Count(steps, "step"), report.Count(len(o.Trace.Goroutines), "goroutine"),
+		report.Count(o.Script.Preemptions(), "preemption"), report.Count(faults, "fault"),
 	}
+	if o.Trace.Omitted > 0 {
+		all = append(all, report.Count(o.Trace.Omitted, "step")+" not recorded")
+	}
+	return all
 }
 
 func (p *page) embed(sites []trace.Site, source func(string) []string) {

@@ -25,11 +25,13 @@ type perfettoEvent struct {
 }
 
 type perfettoArgs struct {
-	Name   string `json:"name,omitempty"`
-	Step   int    `json:"step,omitempty"`
-	Where  string `json:"where,omitempty"`
-	Time   string `json:"virtual time,omitempty"`
-	Object int    `json:"object,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Step     int    `json:"step,omitempty"`
+	Where    string `json:"where,omitempty"`
+	Time     string `json:"virtual time,omitempty"`
+	Object   int    `json:"object,omitempty"`
+	Variable string `json:"variable,omitempty"`
+	Value    string `json:"value,omitempty"`
 }
 
 // Perfetto writes the run for ui.perfetto.dev: a process per node and a thread
@@ -49,7 +51,8 @@ func Perfetto(w io.Writer, o *protocol.Outcome) error {
 	pending := map[lane]perfettoEvent{} // a wait or a preemption, until the goroutine's next step
 	for now, s := range t.Steps {
 		l, name := lane{s.Node, trace.World}, "world"
-		if s.Goroutine >= 0 && s.Goroutine < len(t.Goroutines) {
+		// Within one host, the sender's goroutine makes the delivery, but the host receives it.
+		if s.Goroutine >= 0 && s.Goroutine < len(t.Goroutines) && s.Op != trace.OpDelivery {
 			g := t.Goroutines[s.Goroutine]
 			l, name = lane{g.Node, s.Goroutine}, g.Name
 		}
@@ -63,11 +66,14 @@ func Perfetto(w io.Writer, o *protocol.Outcome) error {
 			events = append(events, perfettoEvent{Name: "thread_name", Phase: "M", Process: processes[l.node], Thread: threads[l], Args: perfettoArgs{Name: name}})
 		}
 		slice := perfettoEvent{Phase: "X", Time: now, Duration: 1, Process: processes[l.node], Thread: threads[l]}
-		if gap, ok := pending[l]; ok && now > gap.Time {
-			gap.Duration = now - gap.Time
-			events = append(events, gap)
+		// What a goroutine notes between its last step and the switch does not end its wait.
+		annotates := s.Op.Is(trace.Annotates)
+		if gap, ok := pending[l]; ok && (!annotates || s.Blocked) {
+			if gap.Duration = now - gap.Time; gap.Duration > 0 {
+				events = append(events, gap)
+			}
+			delete(pending, l)
 		}
-		delete(pending, l)
 		if s.Preempted || s.Blocked {
 			gap := slice
 			gap.Name, gap.Category, gap.Time = "waiting", "state", now+1
@@ -79,8 +85,12 @@ func Perfetto(w io.Writer, o *protocol.Outcome) error {
 		step := slice
 		step.Name, step.Category = report.What(s), s.Op.String()
 		step.Args = perfettoArgs{Step: s.N, Where: report.SiteOf(t, s.Site).String(), Time: s.Time.String(), Object: s.Object}
+		step.Args.Variable, step.Args.Value = report.Operand(t, s), s.Value
+		if annotates {
+			step.Args.Step = 0
+		}
 		events = append(events, step)
-		if s.Link != 0 {
+		if s.Op == trace.OpMessage || s.Op == trace.OpDelivery {
 			flow := slice
 			flow.Name, flow.Category, flow.Phase, flow.Flow, flow.Duration = "message", "message", "s", s.Link, 0
 			if s.Op == trace.OpDelivery {

@@ -16,6 +16,12 @@ import (
 //go:embed web
 var web embed.FS
 
+// scripts share one scope. Each needs only those before it as it loads.
+var scripts = []string{
+	"base.js", "run.js", "waits.js", "search.js", "filter.js", "pen.js", "painter.js", "minimap.js", "timeline.js",
+	"source.js", "ring.js", "panel.js", "picker.js", "address.js", "selection.js", "keys.js", "main.js",
+}
+
 var errNoTrace = errors.New("the run has no trace to show")
 
 // HTML writes the page for o. It asks source for the lines of each file that
@@ -28,11 +34,11 @@ func HTML(w io.Writer, o *protocol.Outcome, source func(file string) []string) e
 	if err != nil {
 		return err
 	}
-	style, err := concat("web/style.css")
+	style, err := concat("style.css")
 	if err != nil {
 		return err
 	}
-	script, err := concat("web/model.js", "web/timeline.js", "web/painter.js", "web/panel.js", "web/main.js")
+	script, err := concat(scripts...)
 	if err != nil {
 		return err
 	}
@@ -54,7 +60,7 @@ func HTML(w io.Writer, o *protocol.Outcome, source func(file string) []string) e
 func concat(names ...string) (string, error) {
 	var text []byte
 	for _, name := range names {
-		data, err := web.ReadFile(name)
+		data, err := web.ReadFile("web/" + name)
 		if err != nil {
 			return "", err
 		}

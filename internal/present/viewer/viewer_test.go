@@ -124,10 +124,10 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("cycle", func(t *testing.T) {
 		b.open(t, deadlock(), numberedLines)
-		require.Equal(t, "maintransfer#1", b.text("#waits svg"))
-		require.Contains(t, b.text("#waits"), "lock at bank.go:6, held by transfer#1 since bank.go:15")
+		require.Equal(t, "maintransfer#1", b.text("#cycle svg"))
+		require.Contains(t, b.text("#waits"), "mainlock at bank.go:6, since step 5, 0sheld by transfer#1 since bank.go:15")
 		b.eval(`document.querySelectorAll("#waits button")[1].click()`)
-		require.Equal(t, "Step 4", step())
+		require.Equal(t, "Step 3", step())
 	})
 
 	t.Run("text", func(t *testing.T) {
@@ -136,8 +136,9 @@ func TestInChromium(t *testing.T) {
 		o.Test, o.Package, o.Failure.Message, o.Notes = text, text, text, []string{text}
 		o.Trace.Goroutines[0].Name, o.Trace.Steps[1].Text, o.Failure.Waits[0].Name = text, text, text
 		b.open(t, o, func(string) []string { return slices.Repeat([]string{text}, 40) })
-		b.press("Home", "j")
-		for _, selector := range []string{"title", "h1", ".package", "#verdict", ".note", "#step .what", "#source .here", "#logs", "#waits"} {
+		require.Contains(t, b.text("#waits"), text)
+		b.press("Home", "j", "l")
+		for _, selector := range []string{"title", "h1", ".package", "#verdict", ".note", "#step .what", "#source .here", "#logs", "#lane-list"} {
 			require.Contains(t, b.text(selector), text, selector)
 		}
 		require.Equal(t, "null", b.eval(`document.getElementById("made")`))
@@ -145,16 +146,23 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("empty", func(t *testing.T) {
 		b.open(t, &protocol.Outcome{Trace: &trace.Trace{}}, numberedLines)
-		b.press("j", "]", "o", "m", "x", "f")
+		b.press("j", "]", "o", "m", "x", "f", "u", "v", "w", "h", "a", "d", "End")
 		b.search("1")
 		b.eval(nextFrame)
 		require.Equal(t, "0 found", b.text("#hits"))
 	})
 
+	for name, check := range browserChecks {
+		t.Run(name, func(t *testing.T) {
+			b.open(t, outageRun(), numberedLines)
+			check(t, b)
+		})
+	}
+
 	t.Run("long", func(t *testing.T) {
 		b.open(t, cluster(100_000), numberedLines)
 		require.Equal(t, "Step 100000", step())
-		require.Equal(t, "node0,node1,node2", b.eval(`subject.run.lanes.map(l => l.node).filter((n, i, all) => n !== all[i-1])`))
+		b.press("v")
 		b.search("sent produce<7000>")
 		require.Equal(t, "After step 70001", step())
 		b.press("m")

@@ -227,7 +227,7 @@ func TestEachNodeIsAHost(t *testing.T) {
 			require.Equal(t, "web", name)
 			addrs, err := net.InterfaceAddrs()
 			require.NoError(t, err)
-			require.Equal(t, "10.0.0.3/8", addrs[1].String())
+			require.Equal(t, "10.0.0.3/8", addrs[2].String(), "after the two of loopback")
 
 			conn := dial(t, "db-1.:http")
 			require.Equal(t, "10.0.0.3:32768 10.0.0.2:80", conn.LocalAddr().String()+" "+conn.RemoteAddr().String())

@@ -90,9 +90,8 @@ func TestSocketOptionsThroughControl(t *testing.T) {
 	}, sim.Runs(2))
 }
 
-func TestUnixSocketsLeaveFilesAlone(t *testing.T) {
+func TestUnixSocketsCarryDataAndRemoveTheirFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s")
-	require.NoError(t, os.WriteFile(path, nil, 0o600))
 	check(t, func(t *sim.T) {
 		ln, err := net.Listen("unix", path)
 		require.NoError(t, err)
@@ -110,5 +109,5 @@ func TestUnixSocketsLeaveFilesAlone(t *testing.T) {
 		_, err = net.ListenPacket("unixgram", path)
 		require.ErrorIs(t, err, errors.ErrUnsupported)
 	}, sim.Runs(5))
-	require.FileExists(t, path)
+	require.NoFileExists(t, path)
 }

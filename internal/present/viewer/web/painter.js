@@ -1,247 +1,165 @@
 
-let theme;
-
-function readTheme() {
-  const style = getComputedStyle(document.documentElement);
-  const names = ["sans", "mono", "page", "panel", "rule", "text", "muted", "accent", "selected", "hit", "failed", "passed", "preempted", "fault", "lanes"];
-  theme = Object.fromEntries(names.map(name => [name, style.getPropertyValue("--" + name).trim()]));
-  theme.lanes = theme.lanes.split(/\s+/);
-}
-
-function laneColour(lane) { return theme.lanes[lane.colour % theme.lanes.length]; }
-
-// surface sizes a canvas for the screen's density and returns its context.
-function surface(canvas, width, height) {
-  const density = devicePixelRatio, w = Math.round(width * density), h = Math.round(height * density);
-  if (canvas.width !== w || canvas.height !== h) Object.assign(canvas, { width: w, height: h });
-  const pen = canvas.getContext("2d");
-  pen.setTransform(density, 0, 0, density, 0, 0);
-  pen.textBaseline = "middle";
-  return pen;
-}
+const NAME_TAIL = 6;
 
 // A Painter draws one frame of a timeline.
 class Painter {
   constructor(view) {
     this.view = view;
     this.run = view.run;
-    this.pen = surface(view.canvas, view.width, view.height);
+    this.pen = new Pen(view.canvas, view.width, view.height);
     this.top = view.top;
     this.left = view.scroller.scrollLeft;
-    this.first = Math.floor(this.top / ROW);
-    this.last = Math.min(Math.ceil((this.top + view.height - view.head) / ROW), this.run.length - 1);
+    this.rows = view.rows.slice(Math.floor(this.top / ROW), Math.ceil((this.top + view.height - view.head) / ROW) + 1);
     const firstLane = Math.floor(this.left / view.laneWidth);
-    this.lanes = this.run.lanes.slice(firstLane, firstLane + Math.ceil((view.lanesEnd - GUTTER) / view.laneWidth) + 1);
+    this.lanes = [...view.lanes.values()].slice(firstLane, firstLane + Math.ceil((view.lanesEnd - GUTTER) / view.laneWidth) + 1);
   }
 
-  x(lane) { return GUTTER + lane.index * this.view.laneWidth - this.left + (this.view.wide ? 12 : this.view.laneWidth / 2); }
-  y(row) { return this.view.head + (row + 0.5) * ROW - this.top; }
+  laneStart(lane) { return GUTTER + lane.index * this.view.laneWidth - this.left; }
+  x(lane) { return this.laneStart(lane) + (this.view.wide ? 12 : this.view.laneWidth / 2); }
+
+  // A hidden row lies on the line between its neighbours.
+  y(row) {
+    const place = lowerBound(this.view.rows, row);
+    return this.view.head + (place + (this.view.rows[place] === row ? 0.5 : 0)) * ROW - this.top;
+  }
+
+  crosses(from, to) { return from <= this.rows.at(-1) && to >= this.rows[0]; }
 
   paint() {
-    const { view } = this;
-    this.box(0, 0, view.width, view.height, theme.page);
-    this.eachRow(row => this.background(row));
+    const { view, pen } = this;
+    pen.box(0, 0, view.width, view.height, theme.page);
+    this.rows.forEach(row => this.background(row));
     this.withinLanes(() => {
+      this.outages();
       this.lanes.forEach(lane => this.lifeline(lane));
       this.arrows();
-      this.eachRow(row => this.dot(row));
+      this.rows.forEach(row => this.dot(row));
     });
-    this.eachRow(row => this.label(row));
-    this.divergence();
-    this.box(0, 0, view.width, view.head, theme.page);
-    this.box(0, view.head - 1, view.width, 1, theme.rule);
-    this.text("step", GUTTER - 12, view.head - 15, GUTTER, theme.muted, `11px ${theme.sans}`, "right");
-    this.withinLanes(() => this.heads());
-    this.minimap();
+    this.rows.forEach(row => this.label(row));
+    if (view.beside && data.Divergence >= 0) {
+      const y = view.head + lowerBound(view.rows, data.Divergence) * ROW - this.top;
+      pen.line(0, y, view.width, y, theme.accent, 2, [4, 3]);
+    }
+    pen.box(0, 0, view.width, view.head, theme.page);
+    pen.box(0, view.head - 1, view.width, 1, theme.rule);
+    pen.text(view.allFolded ? "time" : "step", GUTTER - 12, view.head - 15, GUTTER, theme.muted, `11px ${theme.sans}`, { align: "right" });
+    this.withinLanes(() => this.headings());
+    view.minimap.paint(this.rows);
   }
-
-  eachRow(draw) { for (let row = this.first; row <= this.last; row++) draw(row); }
 
   withinLanes(draw) {
-    this.pen.save();
-    this.pen.beginPath();
-    this.pen.rect(GUTTER, 0, this.view.lanesEnd - GUTTER, this.view.height);
-    this.pen.clip();
-    draw();
-    this.pen.restore();
-  }
-
-  box(x, y, width, height, colour) {
-    this.pen.fillStyle = colour;
-    this.pen.fillRect(x, y, width, height);
-  }
-
-  line(x1, y1, x2, y2, colour, width, dash = []) {
-    Object.assign(this.pen, { strokeStyle: colour, lineWidth: width });
-    this.pen.setLineDash(dash);
-    this.pen.beginPath();
-    this.pen.moveTo(x1, y1);
-    this.pen.lineTo(x2, y2);
-    this.pen.stroke();
-  }
-
-  // text draws one line, cut to fit, and returns the width it took.
-  text(text, x, y, room, colour, font, align = "left") {
-    if (room < 16 || !text) return 0;
-    Object.assign(this.pen, { font, fillStyle: colour, textAlign: align });
-    text = text.slice(0, 200).replaceAll("\n", " ↵ ");
-    let width = this.pen.measureText(text).width;
-    while (width > room && text.length > 2) {
-      text = text.slice(0, Math.max(Math.min(Math.floor((text.length * room) / width), text.length - 1) - 1, 1)) + "…";
-      width = this.pen.measureText(text).width;
-    }
-    this.pen.fillText(text, x, y);
-    return width;
-  }
-
-  tint(row) {
-    const op = this.run.op(row);
-    if (op === "fail") return theme.failed;
-    if (op === "fault" || op === "stall") return theme.fault;
-    return this.run.preempted(row) ? theme.preempted : undefined;
+    this.pen.scoped(context => {
+      context.beginPath();
+      context.rect(GUTTER, 0, this.view.lanesEnd - GUTTER, this.view.height);
+      context.clip();
+      draw();
+    });
   }
 
   background(row) {
-    const y = this.y(row) - ROW / 2, tint = this.tint(row);
+    const colour = tint(this.run, row);
     this.backdrop(row, 0, this.view.width, ROW);
-    if (tint || row === this.view.selected) this.box(0, y, 3, ROW, tint ?? theme.accent);
+    if (colour || row === this.view.selected) this.pen.box(0, this.y(row) - ROW / 2, 3, ROW, colour ?? theme.accent);
   }
 
   // backdrop paints part of a row in the row's colour.
   backdrop(row, x, width, height) {
-    const { run } = this, tint = this.tint(row), fill = colour => this.box(x, this.y(row) - height / 2, width, height, colour);
+    const { run } = this, colour = tint(run, row), fill = (...style) => this.pen.box(x, this.y(row) - height / 2, width, height, ...style);
     if (row === this.view.selected) return fill(theme.selected);
     if (run.hits[lowerBound(run.hits, row)] === row) return fill(theme.hit);
-    fill(run.laneOf[row] || tint ? theme.page : theme.panel);
-    if (!tint) return;
-    this.pen.globalAlpha = 0.1;
-    fill(tint);
-    this.pen.globalAlpha = 1;
+    fill(run.actorOf[row] || colour ? theme.page : theme.panel);
+    if (colour) fill(colour, 0.1);
+  }
+
+  outages() {
+    for (const { Node, State, From, To } of this.run.outages) {
+      if (!this.crosses(From, To)) continue;
+      const from = Math.max(this.y(From), 0), height = Math.min(this.y(To), this.view.height) - from;
+      const colour = State === "down" ? theme.muted : theme.fault;
+      for (const lane of this.lanes) if (lane.node === Node) this.pen.box(this.x(lane) - 6, from, 12, height, colour, 0.22);
+    }
   }
 
   // lifeline is solid while a goroutine runs, dotted while it waits, and dashed while it is preempted.
   lifeline(lane) {
-    const { run } = this, x = this.x(lane);
-    for (let i = Math.max(lowerBound(lane.rows, this.first) - 1, 0); lane.rows[i] <= this.last; i++) {
-      const row = lane.rows[i], stopped = run.blocked(row) || run.preempted(row);
-      const next = lane.rows[i + 1] ?? (stopped ? run.length - 0.5 : row);
-      const from = Math.max(this.y(row), 0), to = Math.min(this.y(next), this.view.height);
+    const { run, pen, view } = this, x = this.x(lane), rows = run.actors.get(lane.key)?.rows ?? [];
+    if (lane.folded) return pen.line(x, 0, x, view.height, theme.rule, 1);
+    for (let i = Math.max(lowerBound(rows, this.rows[0]) - 1, 0); rows[i] <= this.rows.at(-1); i++) {
+      const row = rows[i], next = rows[i + 1] ?? (run.has(row, BLOCKED | PREEMPTED) ? run.length : row);
+      const from = Math.max(this.y(row), 0), to = Math.min(this.y(next), view.height);
       if (to <= from) continue;
-      if (run.preempted(row)) this.line(x, from, x, to, theme.preempted, 2, [5, 4]);
-      else if (run.blocked(row)) this.line(x, from, x, to, theme.muted, 1, [1, 3]);
-      else if (next === row + 1) this.line(x, from, x, to, laneColour(lane), 2);
-      else this.line(x, from, x, to, theme.rule, 1);
+      if (run.has(row, PREEMPTED)) pen.line(x, from, x, to, theme.preempted, 2, [5, 4]);
+      else if (run.has(row, BLOCKED)) pen.line(x, from, x, to, theme.muted, 1, [1, 3]);
+      else if (next === row + 1) pen.line(x, from, x, to, laneColour(lane), 2);
+      else pen.line(x, from, x, to, theme.rule, 1);
     }
   }
 
   arrows() {
-    const { run, pen } = this, visible = row => row >= this.first && row <= this.last;
-    for (const [from, to] of run.arrows) {
-      if (!visible(from) && !visible(to)) continue;
-      const x1 = this.x(run.laneOf[from]), y1 = this.y(from), x2 = this.x(run.laneOf[to]), y2 = this.y(to);
-      const chosen = from === this.view.selected || to === this.view.selected;
-      const colour = chosen ? theme.text : laneColour(run.laneOf[from]);
-      this.line(x1, y1, x2, y2, colour, chosen ? 2 : 1);
-      pen.save();
-      pen.translate(x2, y2);
-      pen.rotate(Math.atan2(y2 - y1, x2 - x1));
-      pen.fillStyle = colour;
-      pen.fill(new Path2D("M-5 0L-14 -4L-14 4Z"));
-      pen.restore();
+    const { run, view } = this, selected = run.messageAt.get(view.selected);
+    for (const message of run.messages) {
+      const chosen = message === selected, legs = [[message.Sent, message.Delivered]];
+      if (chosen && message.Read >= 0) legs.push([message.Delivered, message.Read]);
+      for (const [from, to] of legs) {
+        const start = this.crosses(from, to) && view.laneOf(from), end = start && view.laneOf(to);
+        if (!end || !(chosen || view.shows(from) || view.shows(to))) continue;
+        this.pen.arrow(this.x(start), this.y(from), this.x(end), this.y(to), chosen ? theme.text : laneColour(start), chosen ? 2 : 1);
+      }
     }
   }
 
   dot(row) {
-    const { run, pen } = this, lane = run.laneOf[row];
+    const { run, pen } = this, lane = this.view.laneOf(row);
     if (!lane) return;
-    const x = this.x(lane), y = this.y(row), tint = this.tint(row), colour = tint ?? laneColour(lane);
-    const circle = radius => { pen.beginPath(); pen.arc(x, y, radius, 0, 2 * Math.PI); };
-    pen.setLineDash([]);
-    Object.assign(pen, { fillStyle: run.blocked(row) ? theme.page : colour, strokeStyle: colour, lineWidth: 1.5 });
-    if (tint && !run.isStep(row)) pen.fill(new Path2D(`M${x} ${y - 7}l7 7l-7 7l-7 -7Z`));
-    else {
-      circle(run.isStep(row) ? 3.5 : 2);
-      pen.fill();
-      pen.stroke();
-    }
-    // A ring marks each step on the selected step's lock, channel or variable.
+    const x = this.x(lane), y = this.y(row), marked = tint(run, row), colour = marked ?? laneColour(lane);
+    if (marked && !run.isStep(row)) pen.shape(`M${x} ${y - 7}l7 7l-7 7l-7 -7Z`, colour);
+    else if (run.has(row, DISK)) pen.box(x - 4, y - 4, 8, 8, colour);
+    else pen.circle(x, y, run.isStep(row) ? 3.5 : 2, colour, run.has(row, BLOCKED) ? theme.page : colour);
     const object = run.columns.Object[row];
-    if (object && object === run.columns.Object[this.view.selected]) {
-      pen.strokeStyle = theme.text;
-      circle(7.5);
-      pen.stroke();
-    }
+    if (object && object === run.columns.Object[this.view.selected]) pen.circle(x, y, 7.5, theme.text);
   }
 
+  // label shortens what a row did before it gives up its line of source or the word "preempted".
   label(row) {
-    const { run, view } = this, lane = run.laneOf[row], y = this.y(row), tint = this.tint(row);
-    if (run.isStep(row)) this.text(String(run.columns.N[row]), GUTTER - 12, y, GUTTER - 12, theme.muted, `11px ${theme.mono}`, "right");
+    const { run, view, pen } = this, lane = view.laneOf(row), y = this.y(row), marked = tint(run, row);
+    const mono = `11px ${theme.mono}`, bold = `600 12px ${theme.sans}`, end = view.width - 6;
+    pen.text(view.filter.isFolded(lane?.node ?? "") ? run.time(row) : run.isStep(row) ? String(run.columns.N[row]) : "",
+      GUTTER - 8, y, GUTTER - 12, theme.muted, mono, { align: "right" });
+    const site = shortSite(run.site(row)), tag = run.has(row, PREEMPTED) ? "preempted" : run.has(row, SWITCHED) ? "forced turn" : "";
     let x = !view.wide ? view.lanesEnd + 10 : lane ? this.x(lane) + 14 : GUTTER + 26;
-    const end = view.width - 6;
-    const put = (text, colour, font, keep = 0) => {
-      this.pen.font = font;
+    const reserved = Math.min(pen.width(site, mono), (end - x) * 0.35) + pen.width(tag, bold) + 16;
+    const put = (text, colour, font, room, tail) => {
       // In wide lanes, text runs across the lines of other lanes.
-      if (view.wide) this.backdrop(row, x, Math.min(this.pen.measureText(text.slice(0, 200)).width, end - x), 16);
-      const width = this.text(text, x, y, end - x - keep, colour, font);
+      if (view.wide) this.backdrop(row, x, Math.max(Math.min(pen.width(text.slice(0, 200), font), room), 0), 16);
+      const width = pen.text(text, x, y, room, colour, font, { tail });
       if (width) x += width + 8;
     };
-    const quiet = !run.isStep(row) || ["resume", "start"].includes(run.op(row));
-    if (lane && !view.wide) put(run.who(row), laneColour(lane), `600 12px ${theme.sans}`, (end - x) * 0.6);
-    put(run.what(row), tint ?? (quiet ? theme.muted : theme.text), `${tint ? 600 : 400} 12.5px ${theme.sans}`);
-    put(shortSite(run.site(row)), theme.muted, `11px ${theme.mono}`);
-    if (!run.preempted(row)) return;
-    // The tag goes wherever the row has room for it.
-    const font = `600 11px ${theme.sans}`;
-    if (end - x > 70) this.text("preempted", x, y, 70, theme.preempted, font);
-    else if (view.wide && this.x(lane) > GUTTER + 90) this.text("preempted", this.x(lane) - 14, y, 70, theme.preempted, font, "right");
+    const quiet = !run.isStep(row) || run.traits(row).Resumes;
+    if (lane && !view.wide) put(run.who(row), laneColour(lane), bold, (end - x - reserved) * 0.45, NAME_TAIL);
+    put(run.what(row), marked ?? (quiet ? theme.muted : theme.text), `${marked ? 600 : 400} 12.5px ${theme.sans}`, end - x - reserved);
+    put(site, theme.muted, mono, end - x - pen.width(tag, bold), NAME_TAIL);
+    put(tag, theme.preempted, bold, Infinity);
   }
 
-  divergence() {
-    const row = data.Divergence, { view } = this;
-    if (!view.beside || row < this.first || row > this.last + 1) return;
-    const y = this.y(row) - ROW / 2;
-    this.line(0, y, view.width, y, theme.accent, 1, [4, 3]);
-    this.box(view.width - 80, y, 80, 14, theme.accent);
-    this.text("the runs part", view.width - 40, y + 7, 80, theme.page, `600 10.5px ${theme.sans}`, "center");
-  }
-
-  heads() {
+  headings() {
     const { view, pen } = this, font = `600 12px ${theme.sans}`;
     this.lanes.forEach((lane, i) => {
-      const start = GUTTER + lane.index * view.laneWidth - this.left;
-      if (this.run.hasNodes && this.lanes[i - 1]?.node !== lane.node) {
+      const start = this.laneStart(lane), colour = laneColour(lane);
+      if (view.filter.hasNodes && this.lanes[i - 1]?.node !== lane.node) {
         const count = this.lanes.filter(other => other.node === lane.node).length;
         const from = Math.max(start, GUTTER) + 2, width = start + count * view.laneWidth - 2 - from;
-        this.box(from, 20, width, 2, laneColour(lane));
-        this.text(lane.node || "test", from, 11, width, laneColour(lane), font);
+        pen.box(from, NODE_HEADING - 2, width, 2, colour);
+        pen.text(lane.node || "test", from, 11, width, colour, font, { tail: 2 });
       }
-      if (view.wide) {
-        this.text(lane.name, start + 6, view.head - 15, view.laneWidth - 12, laneColour(lane), font);
+      if (view.wide || view.allFolded) {
+        pen.text(lane.name, start + 2, view.head - 15, view.laneWidth - 4, lane.folded ? theme.muted : colour, lane.folded ? `11px ${theme.sans}` : font, { tail: NAME_TAIL });
         return;
       }
-      pen.save();
-      pen.translate(this.x(lane), view.head - 7);
-      pen.rotate(-Math.PI / 2);
-      this.text(lane.name, 0, 0, 92, laneColour(lane), `11px ${theme.sans}`);
-      pen.restore();
+      pen.scoped(context => {
+        context.translate(this.x(lane), view.head - 7);
+        context.rotate(-Math.PI / 2);
+        pen.text(lane.name, 0, 0, view.nameRoom, colour, `11px ${theme.sans}`, { tail: NAME_TAIL });
+      });
     });
-  }
-
-  // minimap shows where in the whole run the marks, the search hits and the screen are.
-  minimap() {
-    const { view, run } = this, width = 14, height = view.height;
-    const at = row => Math.floor(view.head + (row / Math.max(run.length, view.pageRows + 1)) * (height - view.head - 3));
-    if (view.overview?.hits !== run.hits) {
-      const ticks = new Map(run.hits.map(row => [at(row), theme.accent]));
-      for (const row of run.marks) if (!ticks.has(at(row))) ticks.set(at(row), this.tint(row));
-      if (run.failure >= 0) ticks.set(at(run.failure), theme.failed);
-      view.overview = { hits: run.hits, ticks };
-    }
-    this.pen = surface(view.minimap, width, height);
-    this.box(0, 0, width, height, theme.page);
-    if (run.length <= view.pageRows) return;
-    this.box(0, view.head, width, height, theme.panel);
-    this.box(0, at(this.first), width, Math.max(at(this.last) - at(this.first), 4), theme.rule);
-    for (const [y, colour] of view.overview.ticks) this.box(3, y, width - 6, 2, colour);
   }
 }

@@ -244,3 +244,11 @@ func TestADeadlockBesideTheirTimersIsStillOne(t *testing.T) {
 	require.NotNil(t, r.Failure)
 	require.Equal(t, sim.Deadlock, r.Failure.Kind, r.Failure.Report)
 }
+
+func TestAWaitOnAnEarlierTickerIsReportedByName(t *testing.T) {
+	hourly := time.NewTicker(time.Hour)
+	defer hourly.Stop()
+	r := explore(t, func(*sim.T) { <-hourly.C })
+	require.NotNil(t, r.Failure)
+	require.Contains(t, r.Failure.Message, "a timer or ticker that was made before the body")
+}

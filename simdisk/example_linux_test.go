@@ -1,0 +1,8 @@
+package simdisk_test
+
+import "testing"
+
+func TestExampleMount(test *testing.T) {
+	t = test
+	ExampleMount()
+}
