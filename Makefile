@@ -89,8 +89,11 @@ measure: ## runs and time to find each defect, from 20 bases
 bench: ## the bug zoo and the speed figures, beside the peers
 	$(GO) run ./bench/cmd/compare
 
-deep: ## runs to find each bug of the deep zoo, from 20 bases
-	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run DeepTable
+deep: ## runs to find each bug of the deep zoo, and with --aim, from 20 bases
+	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run 'DeepTable|AimTable'
+
+field: simrun ## adopt the test suites of public modules, and print the verdicts; FIELD takes flags, such as -only gocron
+	$(GO) run ./internal/tools/field $(FIELD)
 
 simrun:
 	$(GO) build -o bin/simrun ./cmd/simrun

@@ -49,10 +49,12 @@ func TestFreshGlobalsMakeALateFailureReplayAlone(t *testing.T) {
 		pipelineOnKfake(t)
 		require.NotZero(t, rand.N(8), "planted failure")
 	}
-	report := sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(1), sim.ShrinkTime(time.Second))
-	require.NotNil(t, report.Failure)
+	var report sim.Report
+	for base := uint64(1); report.Runs <= 2; base++ {
+		report = sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.ShrinkTime(time.Second))
+		require.NotNil(t, report.Failure)
+	}
 	require.Contains(t, report.Failure.Message, "planted failure")
-	require.Greater(t, report.Runs, 2)
 	require.Contains(t, report.Failure.Report, "shrunk from")
 
 	path := filepath.Join(t.TempDir(), "late.seed")

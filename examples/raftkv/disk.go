@@ -14,13 +14,17 @@ import (
 // firstIndex is where the log begins. The index before it stands for the fixed membership.
 const firstIndex = 2
 
-// Disk is what a replica keeps across a crash. A save is all or nothing, as with
-// a checksummed log. The zero value is a new, empty disk.
+// Disk is what a replica has saved, in memory. A save is all or nothing. The zero value is empty.
 type Disk struct{ state atomic.Pointer[diskState] }
 
 type diskState struct {
 	hard    *raftpb.HardState
 	entries []*raftpb.Entry
+}
+
+func (d *Disk) saved() *diskState {
+	d.state.CompareAndSwap(nil, &diskState{hard: &raftpb.HardState{Term: new(uint64(1)), Commit: new(uint64(firstIndex - 1))}})
+	return d.state.Load()
 }
 
 // load returns raft's view of what was saved.
@@ -33,17 +37,21 @@ func (d *Disk) load(replicas int) (*raft.MemoryStorage, error) {
 	err := storage.ApplySnapshot(&raftpb.Snapshot{
 		Metadata: &raftpb.SnapshotMetadata{ConfState: members, Index: new(uint64(firstIndex - 1)), Term: new(uint64(1))},
 	})
-	d.state.CompareAndSwap(nil, &diskState{hard: &raftpb.HardState{Term: new(uint64(1)), Commit: new(uint64(firstIndex - 1))}})
-	saved := d.state.Load()
+	saved := d.saved()
 	return storage, errors.Join(err, storage.SetHardState(saved.hard), storage.Append(saved.entries))
 }
 
-// save makes a change durable, and then shows it to raft.
+// save keeps a change, and then shows it to raft.
 func (d *Disk) save(storage *raft.MemoryStorage, hard *raftpb.HardState, entries []*raftpb.Entry) error {
 	if raft.IsEmptyHardState(hard) && len(entries) == 0 {
 		return nil
 	}
-	next := *d.state.Load()
+	d.keep(hard, entries)
+	return errors.Join(storage.SetHardState(d.state.Load().hard), storage.Append(entries))
+}
+
+func (d *Disk) keep(hard *raftpb.HardState, entries []*raftpb.Entry) {
+	next := *d.saved()
 	if !raft.IsEmptyHardState(hard) {
 		next.hard = hard
 	}
@@ -55,7 +63,6 @@ func (d *Disk) save(storage *raft.MemoryStorage, hard *raftpb.HardState, entries
 		next.entries = append(next.entries, entries...)
 	}
 	d.state.Store(&next)
-	return errors.Join(storage.SetHardState(next.hard), storage.Append(entries))
 }
 
 // quietLogger drops raft's commentary. Its panics, which mark broken invariants, remain.

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,9 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/examples/internal/determinism"
+	"github.com/racelab/racelab/examples/internal/durable"
 	"github.com/racelab/racelab/examples/raftkv"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
+	"github.com/racelab/racelab/simdisk"
 	"github.com/racelab/racelab/simnet"
 )
 
@@ -29,11 +33,13 @@ const key = "x"
 
 // cluster runs three replicas, each with a client on its host, through half a
 // minute of chaos. It then checks that they recover, and what the clients saw.
-func cluster(leaderReads bool) func(*sim.T) {
+func cluster(bugs raftkv.Config) func(*sim.T) {
 	return func(t *sim.T) {
+		simdisk.Mount(t, durable.Dir, simdisk.Latency(0, 20*time.Millisecond))
 		network := simnet.New(t, simnet.Latency(time.Millisecond, 10*time.Millisecond), simnet.Describe(raftkv.Describe))
 		for i, host := range hosts {
-			config := raftkv.Config{ID: uint64(i + 1), Peers: peers, Disk: new(raftkv.Disk), LeaderReads: leaderReads}
+			config := bugs
+			config.ID, config.Peers, config.Log = uint64(i+1), peers, durable.Dir+"/log"
 			t.Node(host, func() {
 				ln, err := net.Listen("tcp", ":7000")
 				require.NoError(t, err)
@@ -73,25 +79,51 @@ func cluster(leaderReads bool) func(*sim.T) {
 }
 
 func TestLinearizable(t *testing.T) {
+	durable.NeedDisks(t)
 	runs := 30
 	if os.Getenv("RACELAB_FULL") == "1" {
 		runs = 3000
 	}
-	sim.Check(t, cluster(false), sim.Base(1), sim.Runs(runs), sim.MustReach("a crash", "a partition", "an operation failed"))
+	sim.Check(t, cluster(raftkv.Config{}), sim.Base(1), sim.Runs(runs), sim.MustReach("a crash", "a partition", simdisk.PowerLoss, "an operation failed"))
 }
 
-func TestStaleReadIsFound(t *testing.T) {
-	report := sim.Explore(t, cluster(true), sim.Base(1), sim.Runs(3000), sim.ShrinkTime(2*time.Second))
-	require.NotNil(t, report.Failure, "%d runs missed the planted bug", report.Runs)
-	require.Contains(t, report.Failure.Message, "not linearizable")
-	t.Logf("found in %d runs: %s", report.Runs, report.Failure.Report)
-
-	replay := sim.Replay(t, report.Failure.Seed, cluster(true))
-	require.NotNil(t, replay.Failure)
-	require.Contains(t, replay.Failure.Message, "not linearizable")
+var plantedBugs = map[string]struct {
+	raftkv.Config
+	symptom string
+}{
+	"leader-reads": {raftkv.Config{LeaderReads: true}, "not linearizable"},
+	"early-reads":  {raftkv.Config{EarlyReads: true}, "not linearizable"},
+	"sends-first":  {raftkv.Config{SendsFirst: true}, "not linearizable|out of range|did not recover"},
+	"no-sync":      {raftkv.Config{NoSync: true}, "not linearizable|out of range|did not recover"},
 }
 
-func TestDeterministic(t *testing.T) { determinism.Check(t, cluster(false)) }
+// With RACELAB_FULL=1 this is part of the deep zoo.
+func TestPlantedBugsAreFound(t *testing.T) {
+	durable.NeedDisks(t)
+	bases := 1
+	if os.Getenv("RACELAB_FULL") == "1" {
+		bases = 20
+	}
+	for name, bug := range plantedBugs {
+		t.Run(name, func(t *testing.T) {
+			var runs []int
+			for base := range uint64(bases) {
+				report := sim.Explore(t, cluster(bug.Config), sim.Base(base+1), sim.Runs(100_000), sim.NoShrink())
+				require.NotNil(t, report.Failure, "%d runs missed the planted bug", report.Runs)
+				require.Regexp(t, bug.symptom, report.Failure.Message)
+				require.NotNil(t, sim.Replay(t, report.Failure.Seed, cluster(bug.Config)).Failure)
+				runs = append(runs, report.Runs)
+			}
+			slices.Sort(runs)
+			t.Logf("median %d runs, at most %d", runs[len(runs)/2], runs[len(runs)-1])
+		})
+	}
+}
+
+func TestDeterministic(t *testing.T) {
+	durable.NeedDisks(t)
+	determinism.Check(t, cluster(raftkv.Config{}))
+}
 
 // The same code, with no simulator.
 func TestOnRealLoopback(t *testing.T) {
@@ -102,11 +134,12 @@ func TestOnRealLoopback(t *testing.T) {
 		require.NoError(t, err)
 		listeners, addrs = append(listeners, ln), append(addrs, ln.Addr().String())
 	}
+	dir := t.TempDir()
 	var replicas sync.WaitGroup
 	t.Cleanup(replicas.Wait)
 	for i, ln := range listeners {
 		replicas.Go(func() {
-			config := raftkv.Config{ID: uint64(i + 1), Peers: addrs, Disk: new(raftkv.Disk)}
+			config := raftkv.Config{ID: uint64(i + 1), Peers: addrs, Log: filepath.Join(dir, fmt.Sprint(i))}
 			if err := raftkv.Serve(t.Context(), ln, config); t.Context().Err() == nil {
 				t.Errorf("replica %d stopped: %v", i+1, err)
 			}
@@ -123,8 +156,9 @@ func TestOnRealLoopback(t *testing.T) {
 }
 
 func BenchmarkCluster(b *testing.B) {
+	durable.NeedDisks(b)
 	var simulated atomic.Int64
-	body := cluster(false)
+	body := cluster(raftkv.Config{})
 	sim.Bench(b, func(t *sim.T) {
 		start := time.Now()
 		body(t)

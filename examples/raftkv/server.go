@@ -12,6 +12,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,11 +32,16 @@ const (
 type Config struct {
 	ID    uint64   // from 1
 	Peers []string // the address of each replica, by ID-1
-	Disk  *Disk
 
-	// LeaderReads plants a bug: a replica that believes it leads answers reads from
-	// its own state, without asking a quorum whether it still does.
-	LeaderReads bool
+	// The replica's state is kept in the file Log, or if that is "" in Disk.
+	Log  string
+	Disk *Disk
+
+	// Each of the rest plants a bug.
+	LeaderReads bool // a replica that believes it leads answers reads without asking a quorum whether it still does
+	EarlyReads  bool // a read that a quorum has confirmed is answered before the replica has caught up
+	SendsFirst  bool // messages go out before what they vouch for is saved
+	NoSync      bool // the log is never synced
 }
 
 // request is a client's command that awaits its answer.
@@ -51,6 +57,7 @@ type replica struct {
 	Config
 	node     *raft.RawNode
 	storage  *raft.MemoryStorage
+	log      *wal
 	peers    []*peer
 	messages chan *raftpb.Message
 	requests chan *request
@@ -73,7 +80,7 @@ func Serve(ctx context.Context, ln net.Listener, c Config) error {
 			}
 		}
 		workers.Go(func() { stop(r.accept(ctx, ln, &workers)) })
-		err = r.run(ctx)
+		err = errors.Join(r.run(ctx), r.log.close())
 	}
 	stop(err)
 	workers.Wait()
@@ -81,8 +88,16 @@ func Serve(ctx context.Context, ln net.Listener, c Config) error {
 }
 
 func newReplica(c Config) (*replica, error) {
-	if c.ID < 1 || c.ID > uint64(len(c.Peers)) || c.Disk == nil {
-		return nil, errors.New("raftkv: Config needs a Disk, and an ID from 1 to len(Peers)")
+	if c.ID < 1 || c.ID > uint64(len(c.Peers)) || c.Disk == nil && c.Log == "" {
+		return nil, errors.New("raftkv: Config needs a Log or a Disk, and an ID from 1 to len(Peers)")
+	}
+	var log *wal
+	if c.Log != "" {
+		var err error
+		c.Disk = new(Disk)
+		if log, err = openWAL(c.Log, c.NoSync, c.Disk.keep); err != nil {
+			return nil, err
+		}
 	}
 	storage, err := c.Disk.load(len(c.Peers))
 	if err != nil {
@@ -97,7 +112,7 @@ func newReplica(c Config) (*replica, error) {
 		return nil, err
 	}
 	r := &replica{
-		Config: c, node: node, storage: storage, values: map[string]string{},
+		Config: c, node: node, storage: storage, log: log, values: map[string]string{},
 		peers:    make([]*peer, len(c.Peers)),
 		messages: make(chan *raftpb.Message, 64),
 		requests: make(chan *request),
@@ -153,11 +168,12 @@ func (r *replica) begin(req *request) {
 
 // handle does what raft asks, in the order that it requires: save, send, apply.
 func (r *replica) handle(ready raft.Ready) error {
-	if err := r.Disk.save(r.storage, ready.HardState, ready.Entries); err != nil {
-		return err
+	steps := []func(raft.Ready) error{r.save, r.send}
+	if r.SendsFirst {
+		slices.Reverse(steps)
 	}
-	for _, m := range ready.Messages {
-		if err := r.peers[m.GetTo()-1].send(m); err != nil {
+	for _, step := range steps {
+		if err := step(ready); err != nil {
 			return err
 		}
 	}
@@ -177,9 +193,25 @@ func (r *replica) handle(ready raft.Ready) error {
 		}
 	}
 	r.finish(func(req *request) (answer, bool) {
-		return answer{ok: true, value: r.values[req.key]}, req.readIndex != 0 && req.readIndex <= r.applied
+		return answer{ok: true, value: r.values[req.key]}, req.readIndex != 0 && (req.readIndex <= r.applied || r.EarlyReads)
 	})
 	r.node.Advance(ready)
+	return nil
+}
+
+func (r *replica) save(ready raft.Ready) error {
+	if err := r.log.save(ready.HardState, ready.Entries); err != nil {
+		return err
+	}
+	return r.Disk.save(r.storage, ready.HardState, ready.Entries)
+}
+
+func (r *replica) send(ready raft.Ready) error {
+	for _, m := range ready.Messages {
+		if err := r.peers[m.GetTo()-1].send(m); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

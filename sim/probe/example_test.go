@@ -20,3 +20,15 @@ func Example() {
 	fmt.Println(flush(-1))
 	// Output: <nil>
 }
+
+// The search goes on from the runs in which the queue was longest.
+func ExampleMaximize() {
+	var queue []string
+	enqueue := func(job string) {
+		queue = append(queue, job)
+		probe.Maximize("queue length", int64(len(queue)))
+	}
+	enqueue("resize")
+	fmt.Println(queue)
+	// Output: [resize]
+}

@@ -120,7 +120,7 @@ func TestAdoption(t *testing.T) {
 	})
 
 	t.Run("steady work passes, with few runs", func(t *testing.T) {
-		out, passed := plain.run("^TestVerdictSteadyWork$", "SIM_RUNS=")
+		out, passed := plain.run("^TestVerdictSteady", "SIM_RUNS=")
 		require.True(t, passed, out)
 		require.Regexp(t, ` \d runs? passed`, out)
 	})

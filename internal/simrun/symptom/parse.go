@@ -13,7 +13,7 @@ import (
 
 var (
 	// What CI systems put around a line: colours, and a job's name and a time before it.
-	decoration = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|^.*?\d\d:\d\d:\d\d(?:\.\d+)?Z\]?`)
+	decoration = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|^[^{]*?\d\d:\d\d:\d\d(?:\.\d+)?Z\]?`)
 
 	framePlace = regexp.MustCompile(`^\S.*\.(?:go|s):\d+( \+0x[0-9a-f]+)?( fp=.*)?$`)
 	dumpHeader = regexp.MustCompile(`^(goroutine \d+) (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?(\[.*\]:)$`)

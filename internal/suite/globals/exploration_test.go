@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -139,4 +141,17 @@ func TestParallelTestsAreLeftAlone(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A module whose go.mod names Go 1.22 or older gets such tickers from Go 1.26.
+func TestAnOldStyleTickerOutsideTheRuns(t *testing.T) {
+	if !strings.HasPrefix(runtime.Version(), "go1.26") {
+		t.Skip("later releases have no such tickers")
+	}
+	t.Setenv("GODEBUG", "asynctimerchan=1")
+	ticker := time.NewTicker(time.Millisecond)
+	defer ticker.Stop()
+	check(t, func(*sim.T) { <-time.After(time.Second) })
+	<-ticker.C
+	<-ticker.C
 }

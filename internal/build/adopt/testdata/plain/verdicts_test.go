@@ -3,6 +3,7 @@ package plain
 import (
 	"os"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -17,6 +18,15 @@ func TestVerdictSteadyWork(t *testing.T) {
 		case <-timeout:
 			t.Fatal("the clock jumped")
 		}
+	}
+}
+
+// Nothing tells this from a spin, except that it ends.
+func TestVerdictSteadyLocking(*testing.T) {
+	var mu sync.Mutex
+	for range 1_500_000 {
+		mu.Lock()
+		mu.Unlock()
 	}
 }
 

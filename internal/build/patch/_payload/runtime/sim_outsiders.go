@@ -4,6 +4,7 @@ package runtime
 // Every exported function here needs SimStopped.
 
 import (
+	"internal/abi"
 	"internal/runtime/atomic"
 	"unsafe"
 )
@@ -192,7 +193,7 @@ func SimTimerAt(object unsafe.Pointer, size uintptr) (info SimTimer, ok bool) {
 		return info, false
 	}
 	info = SimTimer{Handle: object, Ordinal: t.simOrdinal, Test: t.simTest, Span: t.simSpan, Period: t.period}
-	if t.isChan {
+	if arg := efaceOf(&t.arg); arg._type != nil && arg._type.Kind() == abi.Chan { // isChan is false in a module for Go 1.22 or older
 		info.Channel = efaceOf(&t.arg).data
 	} else {
 		info.Func = efaceOf(&t.arg).data

@@ -1,0 +1,2 @@
+// Package bbolt runs go.etcd.io/bbolt on a disk that loses power.
+package bbolt

@@ -1,0 +1,2 @@
+// Package redis runs go-redis and its pool against miniredis.
+package redis
