@@ -113,6 +113,11 @@ func TestAdoption(t *testing.T) {
 		require.NoDirExists(t, filepath.Join(plain.dir, "testdata"), "no seed is saved")
 	})
 
+	t.Run("examples do not run", func(t *testing.T) {
+		out, passed := plain.run("^Example")
+		require.True(t, passed, out)
+	})
+
 	t.Run("the clock is lifelike", func(t *testing.T) {
 		out, passed := plain.run("^TestClock", "SIM_RUNS=20")
 		require.True(t, passed, out)

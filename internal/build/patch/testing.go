@@ -47,7 +47,7 @@ func patchTesting(t *tree) {
 	t.enter(synctest, "Wait", "if testing.SimInside() { testing.Sim.Settle(); return }")
 
 	// These do nothing unless the binary is an adopted one.
-	t.enter(file, "MainStart", "tests = simAdopt(tests)")
+	t.enter(file, "MainStart", "tests = simAdopt(tests); if SimAdopt != nil { fuzzTargets, examples = nil, nil }") // which would run for real
 	t.enter("testing/allocs.go", "AllocsPerRun", `simRefuse("testing.AllocsPerRun would count the simulation's allocations")`)
 	t.enter("testing/benchmark.go", "Benchmark", `simRefuse("testing.Benchmark measures real time")`)
 }

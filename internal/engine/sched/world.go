@@ -116,6 +116,23 @@ func (w *World) Choose(kind choice.Kind, label string, n uint64, odds float64) u
 	return answer
 }
 
+// Label is a question's label with its hash, for a question that is asked at every step.
+type Label struct {
+	text string
+	hash uint64
+}
+
+// NewLabel hashes text.
+func NewLabel(text string) Label { return Label{text, choice.HashString(text)} }
+
+// Choose is World.Choose with no odds.
+func (l *Label) Choose(w *World, kind choice.Kind, n uint64) uint64 {
+	rt.Enter()
+	answer := w.ask(w.running, kind, l.hash, l.text, n, 0)
+	rt.Leave()
+	return answer
+}
+
 // ask puts a question to the strategy. Every choice but who runs passes through here.
 func (w *World) ask(t *Task, kind choice.Kind, hash uint64, label string, n uint64, odds float64) uint64 {
 	if n < 2 || w.untraced(t) {

@@ -33,14 +33,15 @@ type Question struct {
 	Seed    uint64
 	Script  *choice.Script
 	Prelude protocol.Prelude
-	Repeats int // if above 0, run it this often, and give each run's hash and trace
+	Repeats int  // if above 0, run the seed this often, and give only each run's hash
+	Traced  bool // and its trace, which takes far longer to send than the run took
 
 	Outline *mutate.Outline // if set, run this instead, and give only the Cause
 }
 
 // Answer is the result of a Question.
 type Answer struct {
-	Outcome *protocol.Outcome // of the last run
+	Outcome *protocol.Outcome // of a single run
 	Hashes  []uint64          // of each repeat's steps and verdict
 	Traces  []*trace.Trace
 	Cause   string // of an outline's failure

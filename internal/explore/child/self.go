@@ -72,16 +72,26 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 	if err := r.RunPrelude(q.Prelude, q.Script); err != nil {
 		return nil, err
 	}
+	if q.Repeats > 0 {
+		return q.repeat(r)
+	}
+	rec, err := q.record(r)
+	if err != nil {
+		return nil, err
+	}
+	return &Answer{Outcome: r.Outcome(rec)}, nil
+}
+
+func (q *Question) repeat(r *runner.Runner) (*Answer, error) {
 	answer := new(Answer)
-	for range max(q.Repeats, 1) {
-		rec, err := q.record(r)
+	for range q.Repeats {
+		result, err := r.RunSeed(q.Seed, q.Traced)
 		if err != nil {
 			return nil, err
 		}
-		answer.Outcome = r.Outcome(rec)
-		if q.Repeats > 0 {
-			answer.Hashes = append(answer.Hashes, rec.Result.Hash^choice.HashString(rec.Cause()))
-			answer.Traces = append(answer.Traces, rec.Trace)
+		answer.Hashes = append(answer.Hashes, result.Hash^choice.HashString(runner.Recording{Result: result}.Cause()))
+		if q.Traced {
+			answer.Traces = append(answer.Traces, result.Trace)
 		}
 	}
 	return answer, nil

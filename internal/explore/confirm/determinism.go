@@ -2,6 +2,8 @@ package confirm
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
@@ -14,13 +16,20 @@ import (
 // repeats is how often a suspect seed is run. A cause that shows half the time escapes once in 4,096.
 const repeats = 12
 
+// cheapTrace is the steps up to which traces are sent before it is known that they are needed.
+const cheapTrace = 2000
+
 // Determinism looks into a seed that gave two different runs. State that outlives
 // a run does that too, but in the same way in every process, and is no failure.
 // The outcome is nil for that.
 func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
-	question := child.Question{Seed: f.Seed, Repeats: repeats}
-	a := c.Children.Ask(question)
-	b := c.Children.Ask(question)
+	question := child.Question{Seed: f.Seed, Repeats: repeats, Traced: f.Run.Result.Steps <= cheapTrace}
+	a, b := c.askTwice(question)
+	differed := a != nil && b != nil && !slices.Equal(a.Hashes, b.Hashes)
+	if differed && !question.Traced {
+		question.Traced = true
+		a, b = c.askTwice(question)
+	}
 	switch {
 	case a != nil && b != nil:
 	case c.isOver():
@@ -34,8 +43,19 @@ func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
 			return c.nondeterminism(f, a.Traces[i], b.Traces[i]), nil
 		}
 	}
+	if differed {
+		return c.Runner.OutcomeOfMany(trace.Nondeterminism, report.RunsDifferedOnce(f.Seed)), nil
+	}
 	c.Note(report.KeepsState(f.Seed))
 	return nil, nil
+}
+
+func (c Confirmer) askTwice(question child.Question) (a, b *child.Answer) {
+	var wg sync.WaitGroup
+	wg.Go(func() { a = c.Children.Ask(question) })
+	b = c.Children.Ask(question)
+	wg.Wait()
+	return a, b
 }
 
 // determinismHere does without fresh processes to compare.

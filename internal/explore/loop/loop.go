@@ -37,6 +37,10 @@ const (
 	// Once an exploration has proved long, a ballast makes them rarer.
 	ballastAfterBatches = 8
 	ballastBytes        = 16 << 20
+
+	// A run this long is of a real system, whose heap takes long to mark. It gets a larger one at once.
+	heavySteps        = 20_000
+	heavyBallastBytes = 64 << 20
 )
 
 // Config says which runs a loop performs, and what it notes of them.
@@ -134,6 +138,9 @@ func (l *Loop) runOne(run int, t *Tally) error {
 	}
 	l.searcher.Observe(result)
 	l.count(&result, t)
+	if result.Steps > heavySteps && len(l.ballast) < heavyBallastBytes {
+		l.ballast = make([]byte, heavyBallastBytes)
+	}
 
 	earlier := l.history
 	l.addToHistory(c)
@@ -222,7 +229,7 @@ func (l *Loop) noteFailure(run int, c *searcher.Candidate, result sched.Result, 
 
 func (l *Loop) easeCollector() {
 	l.batches++
-	if l.batches == ballastAfterBatches {
+	if l.batches == ballastAfterBatches && l.ballast == nil {
 		l.ballast = make([]byte, ballastBytes)
 	}
 	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers

@@ -12,10 +12,10 @@ import (
 
 // The labels of the questions. A strategy gives each label a rate of its own, so the
 // few steps next to a write, a sync or a send are struck as often as all others together.
-var stepLabels = map[Fault][2]string{
-	Crashes:     {"crash at a step", "crash next to I/O"},
-	Pauses:      {"pause at a step", "pause next to I/O"},
-	PowerLosses: {"power loss at a step", "power loss next to I/O"},
+var stepLabels = map[Fault][2]sched.Label{
+	Crashes:     {sched.NewLabel("crash at a step"), sched.NewLabel("crash next to I/O")},
+	Pauses:      {sched.NewLabel("pause at a step"), sched.NewLabel("pause next to I/O")},
+	PowerLosses: {sched.NewLabel("power loss at a step"), sched.NewLabel("power loss next to I/O")},
 }
 
 // stepStrikes is the state of those in the current round.
@@ -27,7 +27,7 @@ type stepStrikes struct {
 
 type stopper struct {
 	fault  Fault
-	labels [2]string
+	labels [2]sched.Label
 }
 
 func (c *chaos) strikeAtSteps() {
@@ -59,11 +59,13 @@ func (c *chaos) offer(t *sched.Task) {
 	if host == nil || !c.mayStop(t.Node) {
 		return
 	}
-	for _, s := range c.steps.stoppers {
-		if c.steps.spent[s.fault] {
+	onlyReads := class == 0 && t.Op.Is(trace.Reads) // so a death before it is as one after it
+	for i := range c.steps.stoppers {
+		s := &c.steps.stoppers[i]
+		if c.steps.spent[s.fault] || onlyReads && s.fault != Pauses {
 			continue
 		}
-		if answer := c.w.Choose(choice.Fault, s.labels[class], 1+spans, 0); answer != 0 {
+		if answer := s.labels[class].Choose(c.w, choice.Fault, 1+spans); answer != 0 {
 			c.steps.spent[s.fault] = true
 			c.strike(strike{fault: s.fault, a: host, span: answer - 1})
 			return

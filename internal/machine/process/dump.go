@@ -120,11 +120,14 @@ func (runtimeHooks) Dump(all bool) string {
 			fmt.Fprintf(&text, "%s(...)\n\t%s\n", g.top, place(g.stack[0]))
 		}
 		for _, pc := range g.stack {
-			name := frameAt(pc).Function
+			name, arguments := frameAt(pc).Function, "()"
+			if frameAt(pc).Func == nil { // inlined
+				arguments = "(...)"
+			}
 			if name == "runtime.gopanic" {
 				name = "panic"
 			}
-			fmt.Fprintf(&text, "%s(...)\n\t%s\n", name, place(pc))
+			fmt.Fprintf(&text, "%s%s\n\t%s\n", name, arguments, place(pc))
 		}
 		if pc := rt.Creator(&g.task.Task); !hidden(pc) {
 			fmt.Fprintf(&text, "created by %s%s\n\t%s\n", frameAt(pc).Function, parentOf(g.task), place(pc))

@@ -66,6 +66,11 @@ func RunsDiffer(seed uint64, a, b *trace.Trace, failure *trace.Failure) string {
 	return text
 }
 
+// RunsDifferedOnce is for a difference that did not come back when the runs were recorded.
+func RunsDifferedOnce(seed uint64) string {
+	return fmt.Sprintf("seed %s gave different runs in two fresh processes, though not when they were recorded\n%s", protocol.Hex(seed), likelyCauses)
+}
+
 // FailedOnce is the message for a failure that its seed never gave again.
 func FailedOnce(seed uint64, failure *trace.Failure) string {
 	return fmt.Sprintf("seed %s failed once, and not when it was run again: %s\n%s", protocol.Hex(seed), Verdict(failure), likelyCauses)

@@ -69,3 +69,8 @@ func TestVerdictRaceBehindThat(t *testing.T) {
 	}
 	TestVerdictOnlyInside(t)
 }
+
+func Example() {
+	panic("an example would reach the real network")
+	// Output:
+}
