@@ -32,6 +32,9 @@ func AdoptIfAsked() {
 
 func adoptAll(linksSim bool) {
 	twin.Handover()
+	if os.Getenv(protocol.EnvPlain) != "" {
+		return // so that a plain run does not even have our frames on its stack
+	}
 	dir, _ := os.Getwd()
 	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }
@@ -48,10 +51,6 @@ func (l launch) LinksSim() bool { return l.linksSim }
 
 // adopt explores a top-level test.
 func (l launch) adopt(t *testing.T, function func(*testing.T)) {
-	if os.Getenv(protocol.EnvPlain) != "" {
-		function(t)
-		return
-	}
 	t.Helper()
 	test := NewTest(t.Name(), function)
 	leaks := os.Getenv(protocol.EnvLeaks) == "1"

@@ -66,3 +66,20 @@ func TestAdoptionBesideSimulations(t *testing.T) {
 	assert.Contains(t, simrun(t, exitPassed, doubtful...), "1 passed, 1 inconclusive")
 	assert.Contains(t, simrun(t, exitFailed, append(doubtful, "--strict")...), filepath.Join("kept", "example.test", "app", "mixed"))
 }
+
+func TestAHugeTestDoesNotStarveTheRest(t *testing.T) {
+	enterModule(t)
+	write(t, "huge/huge_test.go", `package huge
+
+import ("crypto/sha256"; "testing")
+
+func TestHuge(t *testing.T) {
+	for block := make([]byte, 1<<20); ; t.Log(sha256.Sum256(block)) {}
+}
+
+func TestSmall(*testing.T) {}
+`)
+	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--time=4s", "./huge")
+	assert.Regexp(t, `ok +\S+ TestSmall`, out)
+	assert.Regexp(t, `doubt +\S+ TestHuge`, out)
+}

@@ -19,6 +19,11 @@ const (
 	// Most have only one schedule, and the rest of the time goes to the others.
 	quickLookDivisor = 4
 
+	// A test that has no verdict after this part of the time that is left is put
+	// off until all have had their look, or else one huge test would starve the rest.
+	patienceDivisor = 8
+	leastPatience   = time.Second
+
 	// Under --adopt, a failure may be confirmed until this percentage of --time has
 	// passed, and a test that is still running is killed at the next.
 	confirmPercent, killPercent = 110, 115
@@ -43,7 +48,8 @@ type turn struct {
 	simulation
 	place string // such as "[2/7]"
 	share time.Duration
-	known []failure // from its earlier turns
+	limit time.Duration // if it is not 0, the test is killed after so long
+	known []failure     // from its earlier turns
 }
 
 func (c *campaign) left() time.Duration { return c.options.time - time.Since(c.began) }
@@ -52,6 +58,15 @@ func (c *campaign) isBounded() bool { return c.options.Adopt && c.options.time >
 
 func (c *campaign) at(percent time.Duration) time.Time {
 	return c.began.Add(max(c.options.time, leastBound) / 100 * percent)
+}
+
+// deadlines says when a turn that begins now must have shrunk its failures, confirmed them, and ended.
+func (c *campaign) deadlines(t turn) (shrunk, confirmed, killed time.Time) {
+	now := time.Now()
+	if t.limit > 0 && t.limit < c.left() {
+		return now.Add(t.limit * 2 / 3), now.Add(t.limit * confirmPercent / killPercent), now.Add(t.limit)
+	}
+	return now.Add(max(t.share, time.Until(c.at(100))/failureDivisor)), c.at(confirmPercent), c.at(killPercent)
 }
 
 func (c *campaign) isLate() bool { return c.isBounded() && time.Now().After(c.at(confirmPercent)) }
@@ -83,24 +98,32 @@ func (c *campaign) run(ctx context.Context, all []simulation) *results {
 
 // lookQuickly fills in found. It returns the tests that are worth more time, first those that will not use it all.
 func (c *campaign) lookQuickly(ctx context.Context, all []simulation, found []*testResult) []int {
-	var saturated, others []int
+	var saturated, others, slow []int
 	alone := *c.options
 	alone.workers = 1
-	for i, sim := range all {
+	share := max(c.options.time/quickLookDivisor/time.Duration(len(all)), time.Millisecond)
+	look := func(i int, limit time.Duration, mayPutOff bool) {
 		if ctx.Err() != nil {
-			break
+			return
 		}
-		share := c.options.time / quickLookDivisor / time.Duration(len(all))
-		r := c.explore(ctx, &alone, turn{simulation: sim, place: fmt.Sprintf("[%d/%d]", i+1, len(all)), share: max(share, time.Millisecond)})
+		r := c.explore(ctx, &alone, turn{simulation: all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(all)), share: share, limit: max(limit, leastPatience)})
 		found[i] = r
 		switch {
+		case r.isLate && mayPutOff:
+			slow = append(slow, i)
 		case !r.isOpen():
-			c.tell(sim, r)
+			c.tell(all[i], r)
 		case r.stats.Saturated:
 			saturated = append(saturated, i)
 		default:
 			others = append(others, i)
 		}
+	}
+	for i := range all {
+		look(i, c.left()/patienceDivisor, true)
+	}
+	for n, i := range slow {
+		look(i, c.left()/time.Duration(len(slow)-n+min(len(others), 1)), false)
 	}
 	return append(saturated, others...)
 }

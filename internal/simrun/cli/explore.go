@@ -24,9 +24,9 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	}
 	call := t.call(o.settings, protocol.ModeAll, o.env(t.simulation, t.share)...)
 	if c.isBounded() && !t.own {
-		lookUntil := time.Now().Add(max(t.share, time.Until(c.at(100))/failureDivisor))
-		call.Env = append(call.Env, fmt.Sprint(protocol.EnvDeadline, "=", lookUntil.UnixNano(), " ", c.at(confirmPercent).UnixNano()))
-		call.KillAt = c.at(killPercent)
+		shrunk, confirmed, killed := c.deadlines(t)
+		call.Env = append(call.Env, fmt.Sprint(protocol.EnvDeadline, "=", shrunk.UnixNano(), " ", confirmed.UnixNano()))
+		call.KillAt = killed
 	}
 	meter := newMeter(c.stderr)
 	var finished, current protocol.Stats

@@ -24,6 +24,9 @@ var (
 	scale  = flag.Float64("scale", 1, "multiplies each module's time")
 )
 
+// Some suites expect their folder to have a plain name.
+var notPlain = regexp.MustCompile(`[^a-z0-9]+`)
+
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
@@ -75,7 +78,7 @@ func (m module) copyTo(dir string) error {
 }
 
 func (m module) adopt(simrun string) ([]test, error) {
-	dir := filepath.Join(*folder, strings.ReplaceAll(m.path, "/", "_"))
+	dir := filepath.Join(*folder, notPlain.ReplaceAllString(strings.ToLower(m.path), "_"))
 	if err := m.copyTo(dir); err != nil {
 		return nil, err
 	}
