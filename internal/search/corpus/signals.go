@@ -156,7 +156,7 @@ func (s *signals) step(t *sched.Task) {
 	s.last[t.ID] = object
 	before, now := s.touches[object], touch{site: key, task: t.ID + 1, moment: decision, reads: t.Op.Is(trace.Reads)}
 	s.touches[object] = now
-	if before.task != 0 && before.task != now.task && !(before.reads && now.reads) {
+	if before.task != 0 && before.task != now.task && (!before.reads || !now.reads) {
 		s.count(Orders, before.site*choice.Golden+key, place{Moment: s.moment, Rival: before.task, RivalMoment: before.moment})
 	}
 }

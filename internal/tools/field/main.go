@@ -86,7 +86,7 @@ func (m module) adopt(simrun string) ([]test, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer output.Close()
+	defer func() { _ = output.Close() }()
 	budget := time.Duration(float64(m.time) * *scale)
 	args := []string{"run", "--adopt", "--no-race", "--base", "1", "--time", budget.String(), "--json", "results.json"}
 	args = append(args, strings.Fields(cmp.Or(m.packages, "./..."))...)
