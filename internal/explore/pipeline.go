@@ -34,6 +34,7 @@ func (s *session) explore() (r protocol.Report, err error) {
 	search := s.newSearch(screened)
 	defer search.stopOnTime()()
 	defer search.openCorpus()()
+	defer search.guided.Release()
 	err = s.findFailures(search, &r)
 	if err != nil || r.Failed() {
 		return r, err

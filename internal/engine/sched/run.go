@@ -124,7 +124,7 @@ func Run(cfg *Config) Result {
 		d.EndRun()
 	}
 	empty(&w.devices)
-	w.cfg = nil
+	w.cfg, w.listener = nil, nil
 	return w.Verdict.result
 }
 

@@ -44,6 +44,14 @@ func NewGuided(sampled *Sampled, base uint64, c *corpus.Corpus) *Guided {
 	return g
 }
 
+// Release lets go of the corpus, which is some megabytes, since the world keeps
+// a way to the last run until the next. A nil Guided has none.
+func (g *Guided) Release() {
+	if g != nil {
+		*g.corpus = corpus.Corpus{}
+	}
+}
+
 // Learn implements Learner.
 func (g *Guided) Learn(finds []corpus.Entry) { g.corpus.Learn(finds) }
 

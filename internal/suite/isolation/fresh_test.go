@@ -43,7 +43,7 @@ func TestManyRunsWithFreshGlobalsLeaveMemoryFlat(t *testing.T) {
 	for _, c := range []struct {
 		name          string
 		percent, runs int
-	}{{"GOGC=100", 100, 10_000}, {"GOGC=1", 1, 2000}} {
+	}{{"GOGC=100", 100, 50_000}, {"GOGC=1", 1, 2000}} {
 		t.Run(c.name, func(t *testing.T) {
 			if os.Getenv("RACELAB_FULL") == "1" {
 				c.runs = 1_000_000
