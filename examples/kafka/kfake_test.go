@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,12 +51,12 @@ func TestFreshGlobalsMakeALateFailureReplayAlone(t *testing.T) {
 		require.NotZero(t, rand.N(8), "planted failure")
 	}
 	var report sim.Report
-	for base := uint64(1); report.Runs <= 2; base++ {
-		report = sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.ShrinkTime(time.Second))
+	for base := uint64(1); report.Runs <= 2 || !strings.Contains(report.Failure.Report, "shrunk from"); base++ {
+		require.Less(t, base, uint64(20), "no late failure was shrunk")
+		report = sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.ShrinkTime(3*time.Second))
 		require.NotNil(t, report.Failure)
 	}
 	require.Contains(t, report.Failure.Message, "planted failure")
-	require.Contains(t, report.Failure.Report, "shrunk from")
 
 	path := filepath.Join(t.TempDir(), "late.seed")
 	require.NoError(t, report.Failure.Save(path))

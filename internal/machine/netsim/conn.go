@@ -33,7 +33,7 @@ type conn struct {
 	head   int // buffer[head:] is unread
 	ready  int // how much of that has arrived
 
-	unread []unreadMessage // empty unless recording
+	unread unreadMessages
 
 	flight     []segment // flight[next:] is on its way to peer
 	next       int
@@ -128,7 +128,7 @@ func (c *conn) awaitData() error {
 		case c.pending != 0 && (!c.eof || c.overUnix):
 			return c.takeError("read")
 		case c.readable():
-			c.noteSignalRead()
+			c.unread.readSignal(c.net.w)
 			return io.EOF
 		}
 		c.wait(&c.reads, c.out.to.readWait)
@@ -136,7 +136,7 @@ func (c *conn) awaitData() error {
 }
 
 func (c *conn) consume(n int) {
-	c.noteBytesRead(n)
+	c.unread.readBytes(c.net.w, n)
 	c.head += n
 	c.ready -= n
 	if unread := len(c.buffer) - c.head; unread <= c.head {

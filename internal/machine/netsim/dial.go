@@ -90,7 +90,7 @@ func (c *conn) Connect(remote net.Addr) error {
 		}
 		c.wait(&c.reads, "an answer from "+dest.Name)
 	}
-	c.noteSignalRead()
+	c.unread.readSignal(c.net.w)
 	return nil
 }
 
@@ -122,7 +122,7 @@ func (h *handshake) arrive() {
 		h.refuse()
 		return
 	}
-	b.listener.admit(c, h.back).expectRead(h.label, 0)
+	b.listener.admit(c, h.back).unread.add(h.label, 0)
 }
 
 // admit queues the server's end of a connection, and sends an answer that will travel so long.

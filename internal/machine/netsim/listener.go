@@ -46,7 +46,7 @@ func (l *listener) accept() (Socket, error) {
 		if len(l.queue) > 0 {
 			c := l.queue[0]
 			l.queue[0], l.queue = nil, l.queue[1:]
-			c.noteSignalRead()
+			c.unread.readSignal(c.net.w)
 			return c, nil
 		}
 		l.wait(&l.reads, l.waitFor)

@@ -230,7 +230,7 @@ func (c *conn) arrive(s segment) {
 	case finished:
 		peer.eof = true
 	}
-	peer.expectRead(s.label, s.size)
+	peer.unread.add(s.label, s.size)
 	peer.liveness.heard = c.net.w.Now()
 	peer.wake(&peer.reads)
 	if c.dead() {

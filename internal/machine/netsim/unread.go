@@ -1,6 +1,9 @@
 package netsim
 
-// This file tells the trace which step reads each message of a stream.
+import "github.com/racelab/racelab/internal/engine/sched"
+
+// unreadMessages tells the trace which step reads each message of a stream. It is empty unless the run is recorded.
+type unreadMessages []unreadMessage
 
 // unreadMessage has arrived, and has size bytes left. One with no bytes opens or ends the stream.
 type unreadMessage struct {
@@ -8,32 +11,31 @@ type unreadMessage struct {
 	size int
 }
 
-// expectRead queues a message that has reached c, if the run is recorded.
-func (c *conn) expectRead(m label, size int) {
+func (u *unreadMessages) add(m label, size int) {
 	if m.id != 0 {
-		c.unread = append(c.unread, unreadMessage{m.id, size})
+		*u = append(*u, unreadMessage{m.id, size})
 	}
 }
 
-// noteBytesRead notes the messages that begin in the next n bytes.
-func (c *conn) noteBytesRead(n int) {
-	for len(c.unread) > 0 && n > 0 {
-		m := &c.unread[0]
+// readBytes notes the messages that begin in the next n bytes.
+func (u *unreadMessages) readBytes(w *sched.World, n int) {
+	for len(*u) > 0 && n > 0 {
+		m := &(*u)[0]
 		if m.id != 0 {
-			c.net.w.NoteRead(m.id)
+			w.NoteRead(m.id)
 		}
 		taken := min(n, m.size)
 		n -= taken
 		if *m = (unreadMessage{size: m.size - taken}); m.size == 0 {
-			c.unread = c.unread[1:]
+			*u = (*u)[1:]
 		}
 	}
 }
 
-// noteSignalRead notes that the caller has learnt of the stream's opening or end.
-func (c *conn) noteSignalRead() {
-	if len(c.unread) > 0 && c.unread[0].size == 0 {
-		c.net.w.NoteRead(c.unread[0].id)
-		c.unread = c.unread[1:]
+// readSignal notes that the caller has learnt of the stream's opening or end.
+func (u *unreadMessages) readSignal(w *sched.World) {
+	if len(*u) > 0 && (*u)[0].size == 0 {
+		w.NoteRead((*u)[0].id)
+		*u = (*u)[1:]
 	}
 }

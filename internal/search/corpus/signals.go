@@ -34,6 +34,9 @@ const (
 	// A word of memory is taken for a number only if it is this small, which no address is.
 	largestNumber = 1 << 16
 
+	// The allocator packs values into blocks of this size, in a way that differs between processes.
+	packedSize = 16
+
 	// Counts and numbers up to this are told apart, and larger ones by their octave.
 	exactLevels = 16
 )
@@ -144,7 +147,7 @@ func (s *signals) step(t *sched.Task) {
 		return
 	}
 	switch {
-	case t.Op.Family() != trace.Atomics:
+	case t.Op.Family() != trace.Atomics || outlivesRuns(t.Addr):
 	case t.Atomic == rt.AtomicInt32 || t.Atomic == rt.AtomicUint32:
 		s.read(t.Site, int64(*(*int32)(t.Object())))
 	case t.Atomic == rt.AtomicInt64 || t.Atomic == rt.AtomicUint64:
@@ -168,8 +171,8 @@ func (s *signals) Accessed(at *site.Site, op trace.Op, addr uintptr) {
 	if op != trace.OpRead || addr == 0 || addr%4 != 0 || s.on&Values == 0 {
 		return
 	}
-	// Other memory may fault.
-	if start, _ := rt.Object(addr); start == nil && !rt.IsStatic(addr) {
+	// Other memory may fault. An access has no size, so a small value would bring its neighbours along.
+	if start, size := rt.Object(addr); start == nil && (!rt.IsStatic(addr) || outlivesRuns(addr)) || start != nil && size <= packedSize {
 		return
 	}
 	if p := *(*unsafe.Pointer)(unsafe.Pointer(&addr)); addr%8 == 0 {
@@ -178,6 +181,9 @@ func (s *signals) Accessed(at *site.Site, op trace.Op, addr uintptr) {
 		s.read(at, int64(*(*int32)(p)))
 	}
 }
+
+// outlivesRuns reports whether an address is that of a shared global. Its value depends on which runs a worker has had.
+func outlivesRuns(addr uintptr) bool { return !rt.Shared().Fresh && rt.IsStatic(addr) }
 
 // read notes a number that a line is about to read. Two in a row on one line are probably compared.
 func (s *signals) read(at *site.Site, value int64) {

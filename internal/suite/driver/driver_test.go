@@ -177,6 +177,11 @@ func TestSeedIsPrintedIfItCannotBeSaved(t *testing.T) {
 
 func TestCrashGivesItsSeed(t *testing.T) {
 	seedIn := func(out string) string { return regexp.MustCompile(`-sim.seed=\w+`).FindString(out) }
+	base := regexp.MustCompile(`-sim.base=\w+`).FindString(fail(t, t.TempDir(), "crash"))
+	require.NotEmpty(t, base, "a run that was derived from others has no seed")
+	assert.Contains(t, fail(t, t.TempDir(), "crash", base), "go of nil func value")
+
+	t.Setenv("RACELAB_SIGNAL", "none")
 	seed := seedIn(fail(t, t.TempDir(), "crash"))
 	require.NotEmpty(t, seed)
 	assert.Contains(t, fail(t, t.TempDir(), "crash", seed), "go of nil func value")
@@ -192,10 +197,13 @@ func TestCheckRapidShrinksInputsAndSchedule(t *testing.T) {
 	assert.NotContains(t, out, "flaky")
 }
 
+var runsSoFar atomic.Int32 // the search must not take its climbing for progress
+
 func TestWorkersGiveTheVerdictOfOne(t *testing.T) {
 	var here int
 	body := func(t *sim.T) {
 		here++
+		runsSoFar.Add(1)
 		probe.Sometimes("lost", count(2) < 2)
 		require.False(t, rarely(t) && rapid.Bool().Draw(t.Rapid(), "one more") && rapid.Bool().Draw(t.Rapid(), "and another"))
 	}
@@ -207,11 +215,13 @@ func TestWorkersGiveTheVerdictOfOne(t *testing.T) {
 	assert.Greater(t, one.Runs, 256, "the failure should lie beyond the first batch")
 	assert.Less(t, here, 10, "the runs were not in the workers")
 	assert.Equal(t, one.Runs, three.Runs)
-	assert.Equal(t, one.Failure.Seed, three.Failure.Seed)
+	hash := regexp.MustCompile(`(?m)^hash \w+`)
+	assert.Equal(t, hash.FindStringSubmatch(one.Failure.ShrunkSeed)[0], hash.FindString(three.Failure.ShrunkSeed))
 	assert.Equal(t, one.Reached, three.Reached)
 }
 
 func TestShardsAddUpToTheWhole(t *testing.T) {
+	t.Setenv("RACELAB_SIGNAL", "none") // each shard learns only from its own runs
 	body := func(*sim.T) { probe.Sometimes("lost", count(2) < 2) }
 	whole := sim.Explore(t, body, sim.Base(1), sim.Runs(1500))
 	var runs, lost int
