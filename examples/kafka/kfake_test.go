@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -50,12 +49,15 @@ func TestFreshGlobalsMakeALateFailureReplayAlone(t *testing.T) {
 		pipelineOnKfake(t)
 		require.NotZero(t, rand.N(8), "planted failure")
 	}
-	var report sim.Report
-	for base := uint64(1); report.Runs <= 2 || !strings.Contains(report.Failure.Report, "shrunk from"); base++ {
-		require.Less(t, base, uint64(20), "no late failure was shrunk")
-		report = sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.ShrinkTime(3*time.Second))
-		require.NotNil(t, report.Failure)
+	var found sim.Report
+	base := uint64(0)
+	for found.Runs <= 2 || found.Failure.Preemptions == 0 {
+		base++
+		found = sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.NoShrink())
+		require.NotNil(t, found.Failure)
 	}
+	report := sim.Explore(t, planted, sim.FreshGlobals(), sim.Base(base), sim.ShrinkTime(5*time.Second))
+	require.Less(t, report.Failure.Preemptions, found.Failure.Preemptions)
 	require.Contains(t, report.Failure.Message, "planted failure")
 
 	path := filepath.Join(t.TempDir(), "late.seed")
