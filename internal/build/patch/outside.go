@@ -16,7 +16,7 @@ func patchOutside(t *tree) {
 	t.enter("runtime/mfinal.go", "SetFinalizer", "if finalizer != nil && "+notice(trace.Finalizers)+" != 0 { return }")
 	t.enter("runtime/mcleanup.go", "AddCleanup", "if "+notice(trace.Finalizers)+" != 0 { return Cleanup{} }")
 	t.link("os/signal")
-	t.enter("os/signal/signal.go", "Notify", "if simActive() && (c != nil || !simProgram()) { "+notice(trace.Signals)+"; "+inProcess("os.RacelabProcess.Notify(c, sig)")+"; return }")
+	t.enter("os/signal/signal.go", "Notify", "if simActive() && (c != nil || !simProgram()) { "+notice(trace.Signals)+"; "+inProcess("os.RacelabProcess.Notify(c, append([]os.Signal(nil), sig...))")+"; return }")
 	t.enter("os/signal/signal.go", "Stop", "if simActive() { "+inProcess("os.RacelabProcess.Stop(c)")+"; return }")
 	t.enter("os/exec.go", "StartProcess", notice(trace.Subprocess))
 

@@ -36,12 +36,12 @@ func patchProcess(t *tree) {
 
 	// patchOutside has Notify and Stop, which do nothing under the first rules.
 	const signals = "os/signal/signal.go"
-	t.enter(signals, "Ignore", inProcess("os.RacelabProcess.Reset(sig, true); return"))
-	t.enter(signals, "Reset", inProcess("os.RacelabProcess.Reset(sig, false); return"))
+	t.enter(signals, "Ignore", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), true); return"))
+	t.enter(signals, "Reset", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), false); return"))
 	t.enter(signals, "Ignored", inProcess("return os.RacelabProcess.Ignored(sig)"))
 
 	t.enter("os/file_posix.go", "File.write", "if fd := f.pfd.Sysfd; simProgram() && (int(fd) == int(syscall.Stdout) || int(fd) == int(syscall.Stderr)) && "+
-		"RacelabProcess.Output(int(fd) == int(syscall.Stderr), b) { return len(b), nil }")
+		"RacelabProcess.Output(int(fd) == int(syscall.Stderr), append([]byte(nil), b...)) { return len(b), nil }") // a copy, or b would escape in every caller
 
 	// The function runs in the process that registered it, whoever cancels the context.
 	const contexts = "context/context.go"
