@@ -3,6 +3,7 @@ package format1
 import (
 	"os"
 	"os/signal"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,5 +16,5 @@ func TestThePatchMovesNoArgumentToTheHeap(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { require.NoError(t, null.Close()) }()
 	require.Zero(t, testing.AllocsPerRun(100, func() { _, _ = null.Write([]byte{1}) }))
-	require.Zero(t, testing.AllocsPerRun(100, func() { signal.Reset(os.Kill) }))
+	require.Zero(t, testing.AllocsPerRun(100, func() { signal.Reset(syscall.SIGHUP) }))
 }
