@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet cross api api-store lint soak seeds golden measure bench deep field simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet std-vet-race cross api api-store lint soak seeds golden measure bench deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -52,6 +52,8 @@ std-test: ## the standard library's own tests, on the patched build
 
 std-vet: ## go vet on the patch, in place in the standard library
 	$(GO) run ./internal/tools/stdvet
+
+std-vet-race: ## the same with -race, which has a few files of its own
 	$(GO) run ./internal/tools/stdvet -race
 
 cross: simrun ## link instrumented test binaries for every platform, with -race where there is a C compiler
@@ -73,8 +75,8 @@ lint: ## gofmt, go vet and golangci-lint, on tests too
 	cd examples && ../bin/golangci-lint run ./...
 	cd internal/suite/determinism && $(CURDIR)/bin/golangci-lint run ./...
 
-soak: ## 100,000 runs of each correct component
-	INCIDENTS=soak $(GO) test -C properties -timeout 0
+soak: ## 100,000 runs of each property of the correct components, from a random base
+	INCIDENTS=soak $(GO) test -C properties -count=1 -timeout 0 -v
 
 seeds: ## find seeds/ and the traces in docs/incidents afresh; run it on Go 1.26, then on each later release
 	INCIDENTS=seeds $(GO) test -C properties -count=1
@@ -91,6 +93,9 @@ bench: ## the bug zoo and the speed figures, beside the peers
 
 deep: ## runs to find each bug of the deep zoo, and with --aim, from 20 bases
 	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run 'DeepTable|AimTable'
+
+parts: ## each strategy and each signal alone, beside the whole search, from 3 bases
+	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-3} $(GO) test -C bench -timeout 0 -run 'StrategyTable|SignalTable'
 
 field: simrun ## adopt the test suites of public modules, and print the verdicts; FIELD takes flags, such as -only gocron
 	$(GO) run ./internal/tools/field $(FIELD)
