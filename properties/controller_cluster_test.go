@@ -32,9 +32,9 @@ type controllerCluster struct {
 	hosts       []*controllerHost
 	replicas    [][]int32 // of the one topic; nil while it does not exist
 	crashed     bool      // some connections may be half open
+	maxTLS      uint16    // 0 for the latest version
 
-	// watch, if set, sees what each broker logs.
-	watch func(p *controllerProcess, r slog.Record)
+	watch func(p *controllerProcess, r slog.Record) // if set, sees what each broker logs
 }
 
 type controllerHost struct {
@@ -74,7 +74,7 @@ func (c *controllerCluster) boot(h *controllerHost) {
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	config := simnet.ServerTLS(h.name)
 	config.RootCAs = simnet.Roots()
-	config.SessionTicketsDisabled = true
+	config.SessionTicketsDisabled, config.MaxVersion = true, c.maxTLS
 	var err error
 	p.Broker, err = controller.NewBroker(controller.Config{
 		ID: h.id, Advertise: h.name + ":9093", Coordinator: "zk:2181", TLS: config, Defects: c.defects,

@@ -47,7 +47,7 @@ func TestControllerFailover(t *testing.T) {
 
 // TestCloseCollides requires each of the incident's two collisions by itself: it lets the other pass.
 func TestCloseCollides(t *testing.T) {
-	for _, with := range []string{"write", "handshake"} {
+	for with, provoke := range collisions {
 		t.Run(with, func(t *testing.T) {
 			check(t, property{
 				body: func(t *sim.T, defects defect.Set) {
@@ -58,8 +58,8 @@ func TestCloseCollides(t *testing.T) {
 							t.Fatalf("broker %d: %s: %v", p.id, r.Message, err)
 						}
 					}}
-					c.start(2)
-					c.perform(4, "expire busy controller")
+
+					provoke(c)
 				},
 				options:   []sim.Option{sim.ShrinkTime(time.Minute)},
 				runs:      50,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -71,12 +72,11 @@ func check(t *testing.T, p property) {
 	replaying := os.Getenv("SIM_SEED") != ""
 	if replaying || chosen == "" && (mode == "" || mode == "soak") {
 		t.Run("correct", func(t *testing.T) {
-			runs := cmp.Or(p.runs, correctRuns)
-			if mode == "soak" {
-				runs = soakRuns
+			search := []sim.Option{sim.Base(base), sim.Runs(cmp.Or(p.runs, correctRuns))}
+			if mode == "soak" { // from a random base
+				search = []sim.Option{sim.Runs(soakRuns), sim.Workers(runtime.GOMAXPROCS(0))}
 			}
-			options := append([]sim.Option{sim.Base(base), sim.Runs(runs), sim.MustReach(p.mustReach...)}, p.options...)
-			sim.Check(t, func(t *sim.T) { p.body(t, nil) }, options...)
+			sim.Check(t, func(t *sim.T) { p.body(t, nil) }, slices.Concat(search, []sim.Option{sim.MustReach(p.mustReach...)}, p.options)...)
 		})
 	}
 	for _, s := range p.catches {
