@@ -37,6 +37,17 @@ func Op(trap uintptr, args [6]uintptr) (op trace.Op, onFile bool) {
 	return olderOp(trap)
 }
 
+// SyncsRealFile reports whether a call would only wait for the machine's own disk.
+// No program can see whether it did, and it takes longer than most runs.
+func SyncsRealFile(trap, fd uintptr) bool {
+	var stat syscall.Stat_t
+	if trap != syscall.SYS_FSYNC && trap != syscall.SYS_FDATASYNC || syscall.Fstat(int(fd), &stat) != nil {
+		return false
+	}
+	kind := stat.Mode & syscall.S_IFMT
+	return kind == syscall.S_IFREG || kind == syscall.S_IFDIR
+}
+
 // Numbers that package syscall lacks, and that every architecture shares.
 const (
 	Openat2    = 437

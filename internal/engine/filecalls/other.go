@@ -6,3 +6,6 @@ import "github.com/racelab/racelab/internal/model/trace"
 
 // Op finds none here, where the patch does not show system calls.
 func Op(uintptr, [6]uintptr) (op trace.Op, onFile bool) { return 0, false }
+
+// SyncsRealFile finds none either.
+func SyncsRealFile(_, _ uintptr) bool { return false }

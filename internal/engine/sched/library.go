@@ -75,6 +75,7 @@ func (b *libraryPoints) beforeSyscall(w *World, t *Task, call *rt.Syscall, frame
 	default:
 		w.effects.unnamed++
 	}
+	call.Done = filecalls.SyncsRealFile(call.Trap, call.Args[0])
 }
 
 // innerSite returns the line of the library at which an operation is a point, or

@@ -155,3 +155,19 @@ func TestTheKernelsStatisticsRepeat(outer *testing.T) {
 		return text
 	})
 }
+
+func TestRealSyncsKeepTheirErrors(t *testing.T) {
+	path := scratchFile(t)
+	sim.Check(t, func(t *sim.T) {
+		f, err := os.Open(path)
+		require.NoError(t, err)
+		assert.NoError(t, f.Sync())
+		fd := int(f.Fd())
+		require.NoError(t, f.Close())
+		assert.Equal(t, syscall.EBADF, syscall.Fdatasync(fd))
+
+		null, err := os.Open(os.DevNull)
+		require.NoError(t, err)
+		assert.ErrorIs(t, null.Sync(), syscall.EINVAL)
+	}, sim.Runs(3))
+}
