@@ -19,10 +19,13 @@ const (
 	// Most have only one schedule, and the rest of the time goes to the others.
 	quickLookDivisor = 4
 
-	// A test that has no verdict after this part of the time that is left is put
-	// off until all have had their look, or else one huge test would starve the rest.
-	patienceDivisor = 8
-	leastPatience   = time.Second
+	// A test that has no verdict in time is put off until all have had their look, or else
+	// a few huge ones would starve the rest. Each pass over those put off is more patient.
+	leastPatience  = time.Second
+	patienceGrowth = 3
+
+	// Few tests are slow, so the first pass allows each several even shares, up to a part of the time left.
+	firstShares, firstDivisor = 4, 8
 
 	// Under --adopt, a failure may be confirmed until this percentage of --time has
 	// passed, and a test that is still running is killed at the next.
@@ -102,14 +105,16 @@ func (c *campaign) lookQuickly(ctx context.Context, all []simulation, found []*t
 	alone := *c.options
 	alone.workers = 1
 	share := max(c.options.time/quickLookDivisor/time.Duration(len(all)), time.Millisecond)
-	look := func(i int, limit time.Duration, mayPutOff bool) {
+	allowed := make([]time.Duration, len(all))
+	look := func(i int, limit time.Duration) {
 		if ctx.Err() != nil {
 			return
 		}
-		r := c.explore(ctx, &alone, turn{simulation: all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(all)), share: share, limit: max(limit, leastPatience)})
+		allowed[i] = max(limit, leastPatience, patienceGrowth*allowed[i])
+		r := c.explore(ctx, &alone, turn{simulation: all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(all)), share: share, limit: allowed[i]})
 		found[i] = r
 		switch {
-		case r.isLate && mayPutOff:
+		case r.isLate && !c.isLate():
 			slow = append(slow, i)
 		case !r.isOpen():
 			c.tell(all[i], r)
@@ -120,10 +125,14 @@ func (c *campaign) lookQuickly(ctx context.Context, all []simulation, found []*t
 		}
 	}
 	for i := range all {
-		look(i, c.left()/patienceDivisor, true)
+		look(i, min(firstShares*c.left()/time.Duration(len(all)-i), c.left()/firstDivisor))
 	}
-	for n, i := range slow {
-		look(i, c.left()/time.Duration(len(slow)-n+min(len(others), 1)), false)
+	for len(slow) > 0 {
+		pass := slow
+		slow = nil
+		for n, i := range pass {
+			look(i, c.left()/time.Duration(len(pass)-n+min(len(others), 1)))
+		}
 	}
 	return append(saturated, others...)
 }

@@ -36,7 +36,7 @@ var modules = []module{
 	{path: "github.com/sourcegraph/conc@v0.3.0", time: brief},
 	{path: "github.com/thejerf/suture/v4@v4.0.6", time: brief},
 	{path: "github.com/xtaci/smux@v1.5.58", time: 8 * brief},
-	{path: "go.etcd.io/bbolt@v1.5.1", time: 15 * brief, packages: "."},
+	{path: "go.etcd.io/bbolt@v1.5.1", time: 30 * brief, packages: "."},
 	{path: "go.uber.org/zap@v1.28.0", time: 2 * brief, packages: ". ./zapcore ./buffer ./zapio", leaveOut: "TestStacktraceFiltersVendorZap"},
 	{path: "golang.org/x/sync@v0.25.0", time: brief},
 	{path: "golang.org/x/time@v0.16.0", time: brief},
