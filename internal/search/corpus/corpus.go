@@ -27,9 +27,9 @@ type Corpus struct {
 	lastGrowth int     // the latest batch that has been seen to reach a new level
 
 	// Of the present batch.
-	batch                        int
-	shared, raised, raisedProbes int // the lengths of those lists when it began
-	mostDrawn                    int
+	batch                         int
+	shared, raised, raisedNotable int // the lengths of those lists when it began
+	mostDrawn                     int
 }
 
 // New returns an empty corpus that heeds some signals. drawn counts the words that the present run has drawn.
@@ -52,7 +52,7 @@ func (c *Corpus) BeginBatch(batch int) {
 		c.waiting = c.waiting[1:]
 	}
 	c.batch, c.shared, c.mostDrawn = batch, len(c.records.entries), 0
-	c.raised, c.raisedProbes = len(c.records.raised), len(c.records.raisedProbes)
+	c.raised, c.raisedNotable = len(c.records.raised), len(c.records.raisedNotable)
 }
 
 // EndBatch returns the batch's finds, and forgets them until they come back through Learn.
@@ -68,7 +68,7 @@ func (c *Corpus) EndBatch() (finds []Entry) {
 	}
 	r.rewind(0)
 	r.serial -= int32(len(own))
-	r.entries, r.raised, r.raisedProbes = r.entries[:c.shared], r.raised[:c.raised], r.raisedProbes[:c.raisedProbes]
+	r.entries, r.raised, r.raisedNotable = r.entries[:c.shared], r.raised[:c.raised], r.raisedNotable[:c.raisedNotable]
 	if c.batch < 0 || len(finds) <= mostFinds {
 		return finds
 	}

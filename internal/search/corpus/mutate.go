@@ -41,8 +41,8 @@ func (m *mutator) small(n int) int { return m.below(min(1<<m.below(bits.Len(uint
 // pick returns an entry and a record of its. It leans to the latest raised, which is where the search is getting somewhere.
 func (m *mutator) pick() (*Entry, Feature) {
 	raised := m.records.raised
-	if len(m.records.raisedProbes) > 0 && m.oneIn(4) {
-		raised = m.records.raisedProbes
+	if len(m.records.raisedNotable) > 0 && m.oneIn(4) {
+		raised = m.records.raisedNotable
 	}
 	return m.records.holder(raised[len(raised)-1-m.small(len(raised))])
 }

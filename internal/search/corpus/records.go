@@ -6,11 +6,11 @@ import (
 
 // Feature is a level that a run reached in one respect.
 type Feature struct {
-	Slot  uint32 // a hash of the respect, such as one line's count
-	Level int64
-	Age   int32 // the decisions and accesses that it took
-	Probe bool  `json:",omitempty"`
-	Place place
+	Slot    uint32 // a hash of the respect, such as one line's count
+	Level   int64
+	Age     int32 // the decisions and accesses that it took
+	Notable bool  `json:",omitempty"` // a probe or new code, which must not drown among counts
+	Place   place
 }
 
 // place is where in a run a feature was reached.
@@ -63,7 +63,7 @@ type records struct {
 	undo    []formerRecord
 
 	// Each time that a record was beaten, in order. One that is still climbing is near the end, and often.
-	raised, raisedProbes []uint32
+	raised, raisedNotable []uint32
 
 	// Of the present run.
 	tracked []tracking
@@ -111,8 +111,8 @@ func (r *records) isBeaten(slot uint32, level int64, age int32) bool {
 
 func (r *records) noteRaise(f Feature, former record) (raised bool) {
 	r.raised = append(r.raised, f.Slot)
-	if f.Probe {
-		r.raisedProbes = append(r.raisedProbes, f.Slot)
+	if f.Notable {
+		r.raisedNotable = append(r.raisedNotable, f.Slot)
 	}
 	return former.holder == 0 || f.Level > former.level
 }

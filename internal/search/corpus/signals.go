@@ -16,7 +16,7 @@ import (
 type Signal uint8
 
 const (
-	Lines  Signal = 1 << iota // a line runs more often
+	Lines  Signal = 1 << iota // a line runs more often, or a write follows another for the first time
 	Values                    // a number is higher, or two that one line reads are closer
 	Orders                    // one site follows another goroutine's on an object more often
 	Probes                    // a condition holds or a fault fires more often, or probe.Maximize is higher
@@ -54,12 +54,15 @@ type signals struct {
 	touches []touch // the last, by object
 	last    []int   // the object of each task's last step, by ID
 	number  number  // the last that was read
+	running int     // the ID of the task that has the turn
+	wrote   uint64  // the site of its last write in that turn, or 0
 }
 
 type touch struct {
 	site         uint64
 	task, moment int
 	reads        bool
+	order        uint64 // of the touch before and this, if they conflicted
 }
 
 type number struct {
@@ -68,7 +71,7 @@ type number struct {
 }
 
 func (s *signals) begin(w sched.View) {
-	s.moment, s.heard, s.scored, s.number = 0, 0, false, number{}
+	s.moment, s.heard, s.scored, s.number, s.running, s.wrote = 0, 0, false, number{}, 0, 0
 	s.objects.Reset()
 	s.touches, s.last = append(s.touches[:0], touch{}), s.last[:0]
 	s.records.beginRun()
@@ -102,7 +105,7 @@ func (s *signals) count(kind Signal, key uint64, at place) {
 func (s *signals) reachSlot(kind Signal, slot uint32, level int64, at place) {
 	if age := int32(s.moment + s.heard); s.records.isBeaten(slot, level, age) {
 		at.Word = s.drawn()
-		s.records.set(Feature{Slot: slot, Level: level, Age: age, Probe: kind == Probes, Place: at})
+		s.records.set(Feature{Slot: slot, Level: level, Age: age, Notable: kind == Probes || kind == Lines && level == 1, Place: at})
 	}
 }
 
@@ -135,6 +138,9 @@ func (s *signals) lastObject(t *sched.Task) int {
 func (s *signals) step(t *sched.Task) {
 	decision := s.moment
 	s.moment++
+	if t.ID != s.running {
+		s.running, s.wrote = t.ID, 0
+	}
 	if t.Op.Is(trace.Resumes) || t.Site.InLibrary {
 		return
 	}
@@ -160,7 +166,21 @@ func (s *signals) step(t *sched.Task) {
 	before, now := s.touches[object], touch{site: key, task: t.ID + 1, moment: decision, reads: t.Op.Is(trace.Reads)}
 	s.touches[object] = now
 	if before.task != 0 && before.task != now.task && (!before.reads || !now.reads) {
-		s.count(Orders, before.site*choice.Golden+key, place{Moment: s.moment, Rival: before.task, RivalMoment: before.moment})
+		s.touches[object].order = before.site*choice.Golden + key
+		s.ordered(before, s.touches[object], t.Site)
+	}
+}
+
+// ordered notes that one touch follows another task's. What came before both, and
+// the number that the second meets, tell apart the states of a lock-free structure.
+func (s *signals) ordered(first, second touch, at *site.Site) {
+	where := place{Moment: s.moment, Rival: first.task, RivalMoment: first.moment}
+	s.count(Orders, second.order, where)
+	if first.order != 0 {
+		s.reach(Orders, first.order*choice.Golden+second.site, 1, where)
+	}
+	if s.number.site == at {
+		s.reach(Orders, second.order*choice.Golden, levelOf(max(s.number.value+1, 0)), where)
 	}
 }
 
@@ -168,6 +188,12 @@ func (s *signals) step(t *sched.Task) {
 func (s *signals) Accessed(at *site.Site, op trace.Op, addr uintptr) {
 	s.heard++
 	s.count(Lines, at.Hash+uint64(op), s.here())
+	if op == trace.OpWrite { // an edge between two writes is a transition of some state machine
+		if s.wrote != 0 {
+			s.reach(Lines, s.wrote*choice.Golden+at.Hash, 1, s.here())
+		}
+		s.wrote = at.Hash
+	}
 	if op != trace.OpRead || addr == 0 || addr%4 != 0 || s.on&Values == 0 {
 		return
 	}

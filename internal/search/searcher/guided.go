@@ -8,8 +8,9 @@ import (
 	"github.com/racelab/racelab/internal/search/corpus"
 )
 
-// One run in so many goes on from the corpus. Such a run costs more than a seed's,
-// so there are fewer once the corpus has stopped growing, or if there is nothing to vary.
+// One batch in so many goes on from the corpus. They come whole, since a run can build on
+// its own batch's finds at once, and on another's only after a lag. Such a run costs more than
+// a seed's, so there are fewer once the corpus has stopped growing, or if there is nothing to vary.
 const (
 	whileGrowing = 2
 	whenSlow     = 8
@@ -26,7 +27,7 @@ type Guided struct {
 	sampled *Sampled
 	corpus  *corpus.Corpus
 
-	period    int // of the present batch; 0 if it has only seeds
+	period    int // one run in so many of the present batch is a plan; 0 if it has only seeds
 	tried     bool
 	run       int
 	plan      *corpus.Plan // nil if the last candidate was a seed
@@ -59,17 +60,25 @@ func (g *Guided) Learn(finds []corpus.Entry) { g.corpus.Learn(finds) }
 func (g *Guided) BeginBatch(batch int) {
 	g.corpus.BeginBatch(batch)
 	g.tried = false
+	switch {
+	case batch == 0 && !g.corpus.Empty(): // a stored corpus, and perhaps no time for a second batch
+		g.period = whileGrowing
+	case batch%g.batchesPerTurn() == 1:
+		g.period = 1
+	default:
+		g.period = 0
+	}
+}
+
+func (g *Guided) batchesPerTurn() int {
 	stale, growing := g.corpus.Stale()
 	switch patience := max(growing, leastPatience); {
-	case batch == 0 && g.corpus.Empty():
-		g.period = 0
 	case stale < patience:
-		g.period = whileGrowing
+		return whileGrowing
 	case stale < staleFactor*patience:
-		g.period = whenSlow
-	default:
-		g.period = whenStale
+		return whenSlow
 	}
+	return whenStale
 }
 
 // EndBatch implements Learner.
