@@ -3,8 +3,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"math"
-	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -29,36 +27,59 @@ func amongTwins(bug zoo.Bug, small []zoo.Bug) func(*sim.T) {
 	}
 }
 
-// TestAimTable prints the runs that the ten deepest wrong results take in a large
-// test, without and with the log of one failure, from as many bases as RACELAB_BENCH_TRIALS says.
-func TestAimTable(t *testing.T) {
-	var bases int
-	if _, err := fmt.Sscan(os.Getenv(trial.EnvTrials), &bases); err != nil {
-		t.Skip("run by make deep")
+// hardest returns the n wrong results that take the most runs by themselves. It uses bases that no table does.
+func hardest(t *testing.T, n int, bugs []zoo.Bug) []zoo.Bug {
+	const bases, offset = 21, 1000
+	bugs = slices.DeleteFunc(slices.Clone(bugs), func(b zoo.Bug) bool { return b.Symptom != zoo.Assertion })
+	runs := map[string]int{}
+	for _, bug := range bugs {
+		runs[bug.Name] = medianHunt(bases, func(base uint64) sim.Report {
+			return explore(t, bug, false, sim.Base(offset+base), sim.Runs(trial.MaxRuns))
+		}).Runs
 	}
-	small := slices.DeleteFunc(zoo.All(), func(b zoo.Bug) bool { return b.Buried != "" || b.Stalls > 0 })
-	deepest := slices.DeleteFunc(slices.Clone(small), func(b zoo.Bug) bool { return b.Symptom != zoo.Assertion })
-	slices.SortStableFunc(deepest, func(a, b zoo.Bug) int { return b.Depth - a.Depth })
-	const count = 10
-	logRatios := 0.0
-	for _, bug := range deepest[:count] {
+	slices.SortStableFunc(bugs, func(a, b zoo.Bug) int { return runs[b.Name] - runs[a.Name] })
+	return bugs[:n]
+}
+
+// aimAt sets the aim that simrun would take from the log of one of the bug's failures.
+func aimAt(t *testing.T, bug zoo.Bug) {
+	log := explore(t, bug, false, sim.Base(1), sim.Runs(trial.MaxRuns)).Failure.Report
+	aim, err := json.Marshal(symptom.Parse(log).Aim)
+	require.NoError(t, err)
+	t.Setenv(protocol.EnvAim, string(aim))
+}
+
+// compareAimed returns the median hunts for a bug among the twins, without and with its log.
+func compareAimed(t *testing.T, bug zoo.Bug, bases int) (without, with trial.Hunt) {
+	search := func(base uint64) sim.Report {
+		return sim.Explore(t, amongTwins(bug, smallBugs()), sim.Base(base), sim.Runs(trial.MaxRuns), sim.NoShrink(), sim.Workers(1))
+	}
+	without = medianHunt(bases, search)
+	aimAt(t, bug)
+	return without, medianHunt(bases, search)
+}
+
+func smallBugs() []zoo.Bug {
+	return slices.DeleteFunc(zoo.All(), func(b zoo.Bug) bool { return b.Buried != "" || b.Stalls > 0 })
+}
+
+func TestAimSavesRuns(t *testing.T) {
+	bugs := smallBugs()
+	without, with := compareAimed(t, bugs[slices.IndexFunc(bugs, func(b zoo.Bug) bool { return b.Name == "delete-twice" })], 3)
+	require.True(t, with.Found)
+	require.Less(t, 3*with.Runs, without.Runs)
+}
+
+// TestAimTable prints the runs that ten bugs take in a large test, without and with the log of one failure.
+func TestAimTable(t *testing.T) {
+	bases := basesAsked(t)
+	var blind, aimed []trial.Hunt
+	for _, bug := range hardest(t, 10, smallBugs()) {
 		t.Run(bug.Name, func(t *testing.T) {
-			log := explore(t, bug, false, sim.Base(1), sim.Runs(trial.MaxRuns)).Failure.Report
-			aim, err := json.Marshal(symptom.Parse(log).Aim)
-			require.NoError(t, err)
-			median := func(aim string) int {
-				t.Setenv(protocol.EnvAim, aim)
-				var hunts []trial.Hunt
-				for base := range uint64(bases) {
-					r := sim.Explore(t, amongTwins(bug, small), sim.Base(base+1), sim.Runs(trial.MaxRuns), sim.NoShrink(), sim.Workers(1))
-					hunts = append(hunts, trial.Hunt{Found: r.Failure != nil, Runs: r.Runs})
-				}
-				return trial.Median(hunts).Runs
-			}
-			blind, aimed := median(""), median(string(aim))
-			fmt.Printf("| %s | %d | %d |\n", bug.Name, blind, aimed)
-			logRatios += math.Log(float64(blind) / float64(aimed))
+			without, with := compareAimed(t, bug, bases)
+			fmt.Printf("| %s | %d | %d |\n", bug.Name, without.Runs, with.Runs)
+			blind, aimed = append(blind, without), append(aimed, with)
 		})
 	}
-	fmt.Printf("without the log it takes %.1f times the runs, as a geometric mean\n", math.Exp(logRatios/count))
+	fmt.Printf("without the log it takes %.1f times the runs, as a geometric mean\n", trial.MeanRuns(blind)/trial.MeanRuns(aimed))
 }

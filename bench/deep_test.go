@@ -2,8 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,8 +19,8 @@ type drawingT struct{ *sim.T }
 
 func (t drawingT) Draw(n int) int { return rapid.IntRange(0, n-1).Draw(t.Rapid(), "input") }
 
-func exploreDeep(t *testing.T, bug deep.Bug, fixed bool, base, runs int) sim.Report {
-	return sim.Explore(t, func(t *sim.T) { bug.Program(drawingT{t}, fixed) }, sim.Base(uint64(base)), sim.Runs(runs), sim.NoShrink(), sim.Workers(1))
+func exploreDeep(t *testing.T, bug deep.Bug, fixed bool, base uint64, runs int) sim.Report {
+	return sim.Explore(t, func(t *sim.T) { bug.Program(drawingT{t}, fixed) }, sim.Base(base), sim.Runs(runs), sim.NoShrink(), sim.Workers(1))
 }
 
 func TestDeepTwinsPass(t *testing.T) {
@@ -41,13 +39,10 @@ func TestDeepTwinsPass(t *testing.T) {
 
 // TestDeepTable prints a row of runs for each bug, from as many bases as RACELAB_BENCH_TRIALS says.
 func TestDeepTable(t *testing.T) {
-	var bases int
-	if _, err := fmt.Sscan(os.Getenv(trial.EnvTrials), &bases); err != nil {
-		t.Skip("run by make deep")
-	}
+	bases := basesAsked(t)
 	for group, setAside := range map[string]bool{"tuned": false, "aside": true} {
 		t.Run(group, func(t *testing.T) {
-			var logs []float64
+			var medians []trial.Hunt
 			found := 0
 			for _, bug := range slices.DeleteFunc(deep.All(), func(b deep.Bug) bool { return b.SetAside != setAside }) {
 				t.Run(bug.Name, func(t *testing.T) {
@@ -55,21 +50,17 @@ func TestDeepTable(t *testing.T) {
 					misses := len(slices.DeleteFunc(slices.Clone(hunts), func(h trial.Hunt) bool { return h.Found }))
 					most := slices.MaxFunc(hunts, func(a, b trial.Hunt) int { return a.Runs - b.Runs })
 					fmt.Printf("| %s | %s | %d | %d | %d |\n", bug.Name, bug.Kind, bases-misses, trial.Median(hunts).Runs, most.Runs)
-					logs, found = append(logs, math.Log(float64(trial.Median(hunts).Runs))), found+bases-misses
+					medians, found = append(medians, trial.Median(hunts)), found+bases-misses
 				})
 			}
-			sum := 0.0
-			for _, l := range logs {
-				sum += l
-			}
-			fmt.Printf("%s: %d of %d hunts found their bug; geometric mean of the medians, %.0f runs\n", group, found, bases*len(logs), math.Exp(sum/float64(len(logs))))
+			fmt.Printf("%s: %d of %d hunts found their bug; geometric mean of the medians, %.0f runs\n", group, found, bases*len(medians), trial.MeanRuns(medians))
 		})
 	}
 }
 
 func huntDeep(t *testing.T, bug deep.Bug, bases int) (hunts []trial.Hunt) {
-	for base := 1; base <= bases; base++ {
-		report := exploreDeep(t, bug, false, base, deepRuns)
+	for base := range uint64(bases) {
+		report := exploreDeep(t, bug, false, base+1, deepRuns)
 		if f := report.Failure; f != nil && (f.Kind != sim.Assertion || strings.Contains(f.Report, "note:")) {
 			t.Errorf("not the planted failure, or not confirmed:\n%s", f.Report)
 		}

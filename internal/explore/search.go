@@ -80,7 +80,7 @@ func newSearcher(s *settings.Settings, r *runner.Runner) (searcher.Searcher, *se
 		if !s.Learns() {
 			return sampled, nil
 		}
-		return searcher.NewGuided(sampled, s.Base, corpus.New(s.Signals, r.WordsUsed)), nil
+		return searcher.NewGuided(sampled, s.Base, corpus.New(s.Signals, r.WordsUsed), s.Search.Aim), nil
 	}
 	r.ForgetSeed()
 	exhaustive := searcher.NewExhaustive(s.Base, s.Bound, r.Drawn)

@@ -57,9 +57,18 @@ func Decided(hunts []Hunt, n int) bool {
 // mix, as the geometric mean of the rows' medians. A hunt that gave up counts
 // as its limit.
 func Gain(rows []Row) float64 {
-	sum := 0.0
+	var mix, uniform []Hunt
 	for _, r := range rows {
-		sum += math.Log(float64(Median(r.Uniform).Runs) / float64(Median(r.Mix).Runs))
+		mix, uniform = append(mix, Median(r.Mix)), append(uniform, Median(r.Uniform))
 	}
-	return math.Exp(sum / float64(len(rows)))
+	return MeanRuns(uniform) / MeanRuns(mix)
+}
+
+// MeanRuns returns the geometric mean of some hunts' runs. One that gave up counts as its limit.
+func MeanRuns(hunts []Hunt) float64 {
+	sum := 0.0
+	for _, h := range hunts {
+		sum += math.Log(float64(h.Runs))
+	}
+	return math.Exp(sum / float64(len(hunts)))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/search/corpus"
 )
 
@@ -26,6 +27,7 @@ const (
 type Guided struct {
 	sampled *Sampled
 	corpus  *corpus.Corpus
+	aimed   *aimed // nil without an aim
 
 	period    int // one run in so many of the present batch is a plan; 0 if it has only seeds
 	tried     bool
@@ -35,9 +37,12 @@ type Guided struct {
 	words     []uint64
 }
 
-// NewGuided returns the search from the base that sampled has.
-func NewGuided(sampled *Sampled, base uint64, c *corpus.Corpus) *Guided {
+// NewGuided returns the search from the base that sampled has. The aim may be empty.
+func NewGuided(sampled *Sampled, base uint64, c *corpus.Corpus, aim trace.Aim) *Guided {
 	g := &Guided{sampled: sampled, corpus: c}
+	if len(aim) > 0 {
+		g.aimed = newAimed(base, aim)
+	}
 	g.candidate = Candidate{Repeats: true, Seed: base, MakeWords: func() []uint64 {
 		g.words = g.plan.AppendWords(g.words[:0], math.MaxInt)
 		return g.words
@@ -60,6 +65,9 @@ func (g *Guided) Learn(finds []corpus.Entry) { g.corpus.Learn(finds) }
 func (g *Guided) BeginBatch(batch int) {
 	g.corpus.BeginBatch(batch)
 	g.tried = false
+	if g.aimed != nil {
+		g.aimed.beginBatch()
+	}
 	switch {
 	case batch == 0 && !g.corpus.Empty(): // a stored corpus, and perhaps no time for a second batch
 		g.period = whileGrowing
@@ -88,6 +96,9 @@ func (g *Guided) EndBatch() []corpus.Entry { return g.corpus.EndBatch() }
 func (g *Guided) Next(run int) *Candidate {
 	seed, seeds := g.sampled.Next(run), g.sampled.seeds
 	g.plan, g.run = nil, run
+	if g.aimed != nil && g.period != 1 && g.aimed.goesOn() {
+		return g.aimed.next(run)
+	}
 	period := g.period
 	if period > 0 && g.tried && seeds.IsCalm() && !g.corpus.Varies() {
 		period = whenStale
