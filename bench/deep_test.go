@@ -37,6 +37,16 @@ func TestDeepTwinsPass(t *testing.T) {
 	}
 }
 
+// In slow-path a run can reach each stage with too few chances left for the next.
+func TestDeadEndsDoNotHoldUpTheSearch(t *testing.T) {
+	bugs := deep.All()
+	for i, hunt := range huntDeep(t, bugs[slices.IndexFunc(bugs, func(b deep.Bug) bool { return b.Name == "slow-path" })], 8) {
+		if !hunt.Found {
+			t.Errorf("not found from base %d", i+1)
+		}
+	}
+}
+
 // TestDeepTable prints a row of runs for each bug, from as many bases as RACELAB_BENCH_TRIALS says.
 func TestDeepTable(t *testing.T) {
 	bases := basesAsked(t)

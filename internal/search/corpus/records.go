@@ -8,7 +8,7 @@ import (
 type Feature struct {
 	Slot    uint32 // a hash of the respect, such as one line's count
 	Level   int64
-	Age     int32 // the decisions and accesses that it took
+	Age     int32 // the steps and accesses that it took
 	Notable bool  `json:",omitempty"` // a probe or new code, which must not drown among counts
 	Place   place
 }

@@ -47,8 +47,8 @@ type signals struct {
 	records *records
 	drawn   func() int // the words that the run has drawn
 	moment  int
-	heard   int  // plain accesses
-	scored  bool // the run has called probe.Maximize
+	age     int32 // steps and plain accesses, counted alike whichever classes of point the run has
+	scored  bool  // the run has called probe.Maximize
 
 	objects objects.Numbers
 	touches []touch // the last, by object
@@ -71,7 +71,7 @@ type number struct {
 }
 
 func (s *signals) begin(w sched.View) {
-	s.moment, s.heard, s.scored, s.number, s.running, s.wrote = 0, 0, false, number{}, 0, 0
+	s.moment, s.age, s.scored, s.number, s.running, s.wrote = 0, 0, false, number{}, 0, 0
 	s.objects.Reset()
 	s.touches, s.last = append(s.touches[:0], touch{}), s.last[:0]
 	s.records.beginRun()
@@ -103,9 +103,9 @@ func (s *signals) count(kind Signal, key uint64, at place) {
 }
 
 func (s *signals) reachSlot(kind Signal, slot uint32, level int64, at place) {
-	if age := int32(s.moment + s.heard); s.records.isBeaten(slot, level, age) {
+	if s.records.isBeaten(slot, level, s.age) {
 		at.Word = s.drawn()
-		s.records.set(Feature{Slot: slot, Level: level, Age: age, Notable: kind == Probes || kind == Lines && level == 1, Place: at})
+		s.records.set(Feature{Slot: slot, Level: level, Age: s.age, Notable: kind == Probes || kind == Lines && level == 1, Place: at})
 	}
 }
 
@@ -146,6 +146,7 @@ func (s *signals) step(t *sched.Task) {
 	}
 	key := t.Site.Hash + uint64(t.Op)
 	if !t.Op.Is(trace.Accesses) {
+		s.age++
 		s.count(Lines, key, s.here())
 	}
 	object := s.nextObject(t)
@@ -186,7 +187,7 @@ func (s *signals) ordered(first, second touch, at *site.Site) {
 
 // Accessed implements sched.Listener.
 func (s *signals) Accessed(at *site.Site, op trace.Op, addr uintptr) {
-	s.heard++
+	s.age++
 	s.count(Lines, at.Hash+uint64(op), s.here())
 	if op == trace.OpWrite { // an edge between two writes is a transition of some state machine
 		if s.wrote != 0 {
