@@ -77,9 +77,12 @@ func TestHuge(t *testing.T) {
 	for block := make([]byte, 1<<20); ; t.Log(sha256.Sum256(block)) {}
 }
 
+func TestHugeToo(t *testing.T) { TestHuge(t) }
+
 func TestSmall(*testing.T) {}
 `)
 	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--time=4s", "./huge")
 	assert.Regexp(t, `ok +\S+ TestSmall`, out)
-	assert.Regexp(t, `doubt +\S+ TestHuge`, out)
+	assert.Regexp(t, `doubt +\S+ TestHuge\n`, out)
+	assert.Regexp(t, `doubt +\S+ TestHugeToo\n`, out)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/racelab/racelab/internal/simrun/testbin"
@@ -14,18 +15,6 @@ import (
 const (
 	// leastTime is what a test gets when those before it overran their shares.
 	leastTime = 50 * time.Millisecond
-
-	// Adopted tests first get a quick look each, which takes this part of the time.
-	// Most have only one schedule, and the rest of the time goes to the others.
-	quickLookDivisor = 4
-
-	// A test that has no verdict in time is put off until all have had their look, or else
-	// a few huge ones would starve the rest. Each pass over those put off is more patient.
-	leastPatience  = time.Second
-	patienceGrowth = 3
-
-	// Few tests are slow, so the first pass allows each several even shares, up to a part of the time left.
-	firstShares, firstDivisor = 4, 8
 
 	// Under --adopt, a failure may be confirmed until this percentage of --time has
 	// passed, and a test that is still running is killed at the next.
@@ -44,6 +33,7 @@ type campaign struct {
 	options    *runOptions
 	raceBuilds map[*testbin.Binary]*testbin.Binary
 	began      time.Time
+	printing   sync.Mutex // since slow tests run side by side
 }
 
 // A turn is one test's part of a campaign.
@@ -97,42 +87,4 @@ func (c *campaign) run(ctx context.Context, all []simulation) *results {
 		Shard: c.options.shard, Interrupted: ctx.Err() != nil, Seconds: time.Since(c.began).Seconds(),
 		Tests: slices.DeleteFunc(found, func(r *testResult) bool { return r == nil }),
 	}
-}
-
-// lookQuickly fills in found. It returns the tests that are worth more time, first those that will not use it all.
-func (c *campaign) lookQuickly(ctx context.Context, all []simulation, found []*testResult) []int {
-	var saturated, others, slow []int
-	alone := *c.options
-	alone.workers = 1
-	share := max(c.options.time/quickLookDivisor/time.Duration(len(all)), time.Millisecond)
-	allowed := make([]time.Duration, len(all))
-	look := func(i int, limit time.Duration) {
-		if ctx.Err() != nil {
-			return
-		}
-		allowed[i] = max(limit, leastPatience, patienceGrowth*allowed[i])
-		r := c.explore(ctx, &alone, turn{simulation: all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(all)), share: share, limit: allowed[i]})
-		found[i] = r
-		switch {
-		case r.isLate && !c.isLate():
-			slow = append(slow, i)
-		case !r.isOpen():
-			c.tell(all[i], r)
-		case r.stats.Saturated:
-			saturated = append(saturated, i)
-		default:
-			others = append(others, i)
-		}
-	}
-	for i := range all {
-		look(i, min(firstShares*c.left()/time.Duration(len(all)-i), c.left()/firstDivisor))
-	}
-	for len(slow) > 0 {
-		pass := slow
-		slow = nil
-		for n, i := range pass {
-			look(i, c.left()/time.Duration(len(pass)-n+min(len(others), 1)))
-		}
-	}
-	return append(saturated, others...)
 }

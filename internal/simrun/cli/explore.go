@@ -32,6 +32,8 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	var finished, current protocol.Stats
 	start, ended := time.Now(), false
 	exit, err := t.binary.Run(ctx, call, func(e protocol.Event) {
+		c.printing.Lock()
+		defer c.printing.Unlock()
 		switch e.Type {
 		case protocol.Progress:
 			current = *e.Stats
@@ -56,7 +58,9 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 			r.Status, r.Reason = statusError, e.Text
 		}
 	})
+	c.printing.Lock()
 	meter.clear()
+	c.printing.Unlock()
 	r.setStats(sum(finished, current), time.Since(start))
 
 	switch {

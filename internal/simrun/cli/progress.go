@@ -23,7 +23,6 @@ const (
 type meter struct {
 	out     io.Writer
 	width   int // 0 unless out is a terminal
-	shown   bool
 	lastRow time.Time
 }
 
@@ -44,17 +43,16 @@ func (m *meter) show(text string) {
 		// A line that wraps cannot be erased.
 		runes := []rune(text)
 		_, _ = fmt.Fprint(m.out, eraseLine, string(runes[:min(len(runes), m.width-1)]))
-		m.shown = true
 	case time.Since(m.lastRow) >= plainInterval:
 		_, _ = fmt.Fprintln(m.out, text)
 		m.lastRow = time.Now()
 	}
 }
 
+// clear erases the line, whichever meter showed it.
 func (m *meter) clear() {
-	if m.shown {
+	if m.width > 0 {
 		_, _ = fmt.Fprint(m.out, eraseLine)
-		m.shown = false
 	}
 }
 
