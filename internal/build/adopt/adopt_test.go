@@ -79,7 +79,7 @@ func (a adopted) run(pattern string, env ...string) (output string, passed bool)
 func (a adopted) requireCorrectTestsPass(t *testing.T) {
 	out, passed := a.run("^TestPass", "SIM_RUNS=50")
 	require.True(t, passed, out)
-	require.Equal(t, 9, strings.Count(out, "50 runs passed"), out)
+	require.Equal(t, 10, strings.Count(out, "50 runs passed"), out)
 	require.Contains(t, out, "torn down")
 }
 

@@ -36,7 +36,7 @@ func TestShortcutsDecideWhichPayloadIsAdded(t *testing.T) {
 			_, added := files[name]
 			assert.Equal(t, setting == "on" || !strings.Contains(name, "sim_shortcut_"), added, "%s, with the short cuts %s", name, setting)
 		}
-		_, edited := files["runtime/traceback.go"] // by a short cut alone
+		edited := strings.Contains(string(files["runtime/traceback.go"]), "simEntrySlot")
 		assert.Equal(t, setting == "on", edited)
 	}
 }

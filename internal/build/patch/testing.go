@@ -42,6 +42,11 @@ func patchTesting(t *tree) {
 		t.replaceAll(file, function, "running.", "t.simRunning().")
 	}
 
+	const traceback = "runtime/traceback.go"
+	t.add("runtime/sim_callers.go")
+	t.after(traceback, "callers", "unwindSilentErrors", "|simUnwindFor(gp)")
+	t.after(traceback, "tracebackPCs", "f := u.frame.fn", "; simEndAtTest(u)")
+
 	const synctest = "testing/synctest/synctest.go"
 	t.replace(synctest, "Test", "synctest.Run(", "testing.SimBubble(synctest.Run, ")
 	t.enter(synctest, "Wait", "if testing.SimInside() { testing.Sim.Settle(); return }")
