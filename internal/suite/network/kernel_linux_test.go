@@ -52,8 +52,12 @@ var kernelCases = map[string]func(path string) string{
 	"a reset loses unsent bytes": func(string) string {
 		c, s, closeAll := connected("tcp", "127.0.0.1:0")
 		defer closeAll()
-		_ = errors.Join(c.(*net.TCPConn).SetLinger(0), c.SetWriteDeadline(time.Now().Add(50*time.Millisecond)))
-		written, _ := c.Write(make([]byte, 32<<20))
+		_ = c.(*net.TCPConn).SetLinger(0)
+		tooMuch, written, err := make([]byte, 32<<20), 0, error(os.ErrDeadlineExceeded)
+		for written == 0 && errors.Is(err, os.ErrDeadlineExceeded) { // on a busy machine the deadline can pass before Write begins
+			_ = c.SetWriteDeadline(time.Now().Add(50 * time.Millisecond))
+			written, err = c.Write(tooMuch)
+		}
 		_ = c.Close()
 		read, err := io.Copy(io.Discard, s)
 		return fmt.Sprint(int(read) < written, cause(err))
