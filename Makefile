@@ -7,15 +7,16 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet std-vet-race cross api api-store lint soak seeds golden measure bench deep parts field simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
 
+# lint runs all of go vet; go test's part of it would read every dependency once more.
 test: ## all tests, the examples' too
-	$(GO) test ./...
-	$(GO) test -C examples ./...
-	$(GO) test -C internal/suite/determinism ./...
+	$(GO) test -vet=off ./...
+	$(GO) test -C examples -vet=off ./...
+	$(GO) test -C internal/suite/determinism -vet=off ./...
 
 test-race: ## the engine and the network under the race detector
 	$(GO) test -race ./internal/suite/races ./internal/suite/network
@@ -23,9 +24,9 @@ test-race: ## the engine and the network under the race detector
 test-shortcuts: ## the golden hashes, with the patch's short cuts on and off, on one thread and on several
 	@for shortcuts in on off; do for threads in 4 1; do \
 		echo "short cuts $$shortcuts, GOMAXPROCS=$$threads"; \
-		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -count=1 -exec "env GOMAXPROCS=$$threads" \
+		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" \
 			./bench -run Hashes || exit; \
-		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -C internal/suite/determinism -count=1 -exec "env GOMAXPROCS=$$threads" \
+		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -C internal/suite/determinism -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" \
 			. -run Hashes || exit; \
 	done; done
 
@@ -65,12 +66,14 @@ api: ## nothing that the last release offered is gone or changed
 api-store: api ## at a release, add its new API to what must be kept
 	$(GO) run ./internal/tools/apicheck -store $(RELEASED_API)
 
-lint: ## gofmt, go vet and golangci-lint, on tests too
+linter:
+	GOBIN=$(CURDIR)/bin $(GO) install $(LINT)
+
+lint: linter ## gofmt, go vet and golangci-lint, on tests too
 	@test -z "$$(gofmt -l .)" || { echo "gofmt would change:"; gofmt -l .; exit 1; }
 	$(GO) vet ./...
 	$(GO) vet -C examples ./...
 	$(GO) vet -C internal/suite/determinism ./...
-	GOBIN=$(CURDIR)/bin $(GO) install $(LINT)
 	bin/golangci-lint run ./...
 	cd examples && ../bin/golangci-lint run ./...
 	cd internal/suite/determinism && $(CURDIR)/bin/golangci-lint run ./...
