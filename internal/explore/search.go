@@ -112,6 +112,9 @@ func (s *search) stopOnTime() (cancel func()) {
 		if s.session.adopted != nil { // its screening counts too
 			budget -= time.Since(s.session.began)
 		}
+		if budget <= 0 {
+			cancel()
+		}
 		timer := time.AfterFunc(budget, cancel)
 		context.AfterFunc(s.limit, func() { timer.Stop() })
 	}
@@ -147,6 +150,10 @@ func (s *search) findings() iter.Seq2[loop.Finding, error] {
 
 // tallies runs batches in this process, until they end or workers take over.
 func (s *search) tallies(yield func(*loop.Tally, error) bool) {
+	if pass := s.session.triage.Pass(); pass != nil && s.stop.Load() { // a long test need not run again
+		yield(s.local.Credit(pass), nil)
+		return
+	}
 	if s.kept != nil && !yield(s.revisit()) {
 		return
 	}

@@ -130,6 +130,15 @@ func TestAdoption(t *testing.T) {
 		require.Regexp(t, ` \d runs? passed`, out)
 	})
 
+	t.Run("a run that uses up the time is the only one", func(t *testing.T) {
+		out, passed := plain.run("^TestVerdictCountsItsRuns$", "SIM_RUNS=", "SIM_TIME=1ns")
+		require.True(t, passed, out)
+		require.Contains(t, out, " 1 run passed")
+		marks, err := os.ReadFile(filepath.Join(plain.dir, "runs"))
+		require.NoError(t, err)
+		require.Len(t, marks, 1)
+	})
+
 	t.Run("a hang in every schedule needs no plain run", func(t *testing.T) {
 		out, passed := plain.run("^TestVerdictAlways", "SIM_SHRINK=0")
 		require.False(t, passed, out)

@@ -92,7 +92,7 @@ func (l *Loop) FoundNoChoice() bool { return l.config.NeedsChoice && l.hasRun }
 // The tally holds until the next call.
 func (l *Loop) Run(st Stretch) (*Tally, error) {
 	began := time.Now()
-	t := &Tally{Conditions: map[string]int{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
+	t := l.openTally()
 	learner, learns := l.searcher.(searcher.Learner)
 	if learns {
 		learner.Learn(st.Finds)
@@ -113,13 +113,29 @@ func (l *Loop) Run(st Stretch) (*Tally, error) {
 			t.Finds = append(t.Finds, learner.EndBatch()...)
 		}
 	}
+	l.closeTally(t)
+	t.Took = time.Since(began)
+	return t, nil
+}
+
+// Credit counts a run that the runner has just passed, as if it had been the loop's.
+func (l *Loop) Credit(pass *sched.Result) *Tally {
+	t := l.openTally()
+	l.count(pass, t)
+	l.closeTally(t)
+	return t
+}
+
+func (l *Loop) openTally() *Tally {
+	return &Tally{Conditions: map[string]int{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
+}
+
+func (l *Loop) closeTally(t *Tally) {
 	l.sighted = t.Distinct.Hashes
 	t.Distinct.Level = l.distinct.level
 	t.Matched = l.runner.MatchedPatterns()
 	t.Invariants = l.runner.Invariants()
 	t.Features = l.runner.Features()
-	t.Took = time.Since(began)
-	return t, nil
 }
 
 // runOne is the hot path. A passing run allocates nothing of its own, and reads no clock.

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -54,24 +55,25 @@ type screening struct {
 // returns the seeds that it ran. It spends about half of budget on failing runs,
 // unless that is 0, and starts no long work once ctx has ended.
 func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) ([]uint64, error) {
-	if budget == 0 || budget > 2*screenTime {
-		budget = 2 * screenTime
-	}
+	forFailures := min(cmp.Or(budget/2, screenTime), screenTime)
 	s, began := screening{causes: map[string]int{}}, time.Now()
-	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < budget/2 {
+	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < forFailures {
 		seed := choice.Mix(^base + uint64(len(s.seeds)))
 		result, err := t.run(ctx, &s, seed)
 		if err != nil {
 			return nil, err
 		}
 		t.note(&s, seed, result)
-		isRepeat := len(s.seeds) > 1
+		isRepeat, isLate := len(s.seeds) > 1, budget > 0 && time.Since(began) > budget
 		switch f := result.Failure; {
 		case result.Unavailable:
 			return nil, unsuited(report.NeedsRealWorld, f)
 		case isRepeat && result.Discarded && s.first.Discarded:
 			return nil, Unsuited{t.test.WhySkipped()}
-		case f == nil && (isRepeat || result.Steps > usualSteps):
+		case f == nil && (isRepeat || result.Steps > usualSteps || isLate && !result.Discarded):
+			if len(s.causes) == 0 && !result.Discarded {
+				t.pass = &result
+			}
 			return s.seeds, nil
 		case f != nil && (f.Kind == trace.Leak || f.Kind == trace.Race):
 			return s.seeds, nil // the user asked for these, and a plain run need not show them

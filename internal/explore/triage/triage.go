@@ -36,10 +36,11 @@ type Triage struct {
 	hasFailed bool // a failure was the test's own, and no skip may hide it
 
 	// What screening has shown.
-	steps     int    // of the longest run that passed
-	hadChoice bool   // some run could have gone another way
-	doubt     string // "" unless every run failed, and a plain one did not
-	usual     string // the cause of most of those failures
+	pass      *sched.Result // its last run, if that passed and none failed
+	steps     int           // of the longest run that passed
+	hadChoice bool          // some run could have gone another way
+	doubt     string        // "" unless every run failed, and a plain one did not
+	usual     string        // the cause of most of those failures
 }
 
 // New returns the triage of a test, which may have failed already.
@@ -49,6 +50,14 @@ func New(test Test, r *runner.Runner, hasFailed bool) *Triage {
 
 // MayHaveOneSchedule reports whether no run so far has had a choice.
 func (t *Triage) MayHaveOneSchedule() bool { return t != nil && !t.hadChoice }
+
+// Pass returns a screened run that may stand as the verdict if there is time for no other, or nil.
+func (t *Triage) Pass() *sched.Result {
+	if t == nil {
+		return nil
+	}
+	return t.pass
+}
 
 // InDoubt reports whether the test failed every schedule that was screened, but not a plain run.
 func (t *Triage) InDoubt() bool { return t != nil && t.doubt != "" }

@@ -74,3 +74,10 @@ func Example() {
 	panic("an example would reach the real network")
 	// Output:
 }
+
+func TestVerdictCountsItsRuns(t *testing.T) {
+	earlier, _ := os.ReadFile("runs")
+	if err := os.WriteFile("runs", append(earlier, '.'), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
