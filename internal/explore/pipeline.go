@@ -36,6 +36,11 @@ func (s *session) explore() (r protocol.Report, err error) {
 	defer search.openCorpus()()
 	defer search.guided.Release()
 	err = s.findFailures(search, &r)
+	if missed := s.triage.Failure(); missed != nil && err == nil && !r.Failed() && !search.causes[missed.Run.Cause()] {
+		var outcome *protocol.Outcome
+		outcome, err = s.investigate(*missed)
+		s.addFailure(&r, outcome)
+	}
 	if err != nil || r.Failed() {
 		return r, err
 	}
@@ -72,6 +77,7 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 	if dismissed, err := s.triage.DismissFound(f.Failure(), again); dismissed || err != nil {
 		return nil, err
 	}
+	s.suspect(f.Failure())
 	defer s.holdSignals()()
 	repeat, err := s.record(f)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/explore/workers"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 	"github.com/racelab/racelab/internal/search/searcher"
 )
@@ -34,7 +35,7 @@ func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
 	if s.adopted == nil {
 		return nil, nil
 	}
-	s.triage = triage.New(s.adopted, s.runner, hasFailed)
+	s.triage = triage.New(s.adopted, s.runner, s.suspect, hasFailed)
 	if hasFailed || !wantsVerdict {
 		return nil, nil
 	}
@@ -46,6 +47,13 @@ func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
 		s.settings.Runs = min(s.settings.Runs, searcher.Batch)
 	}
 	return screened, err
+}
+
+// suspect tells simrun of an adopted test's failing run, since it may end this process before the report is ready.
+func (s *session) suspect(f *trace.Failure) {
+	if s.adopted != nil {
+		s.checkEvents().Emit(protocol.Event{Type: protocol.Suspect, Text: report.Glimpse(f)})
+	}
 }
 
 // isAdoptable tries one run of a test whose binary links package sim. It reports

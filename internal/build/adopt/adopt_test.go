@@ -139,6 +139,18 @@ func TestAdoption(t *testing.T) {
 		require.Len(t, marks, 1)
 	})
 
+	t.Run("a failing run is reported, however short the time", func(t *testing.T) {
+		failures := 0
+		for base := range 16 {
+			out, _ := plain.run("^TestVerdictCoin$", "SIM_RUNS=", "SIM_TIME=1ns", "SIM_SHRINK=0", "SIM_SEEDS="+t.TempDir(), "SIM_BASE="+strconv.Itoa(base))
+			if os.Remove(filepath.Join(plain.dir, "tails")) == nil {
+				failures++
+				require.Contains(t, out, "it came up tails")
+			}
+		}
+		require.NotZero(t, failures)
+	})
+
 	t.Run("a hang in every schedule needs no plain run", func(t *testing.T) {
 		out, passed := plain.run("^TestVerdictAlways", "SIM_SHRINK=0")
 		require.False(t, passed, out)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
@@ -71,7 +73,7 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 		case isRepeat && result.Discarded && s.first.Discarded:
 			return nil, Unsuited{t.test.WhySkipped()}
 		case f == nil && (isRepeat || result.Steps > usualSteps || isLate && !result.Discarded):
-			if len(s.causes) == 0 && !result.Discarded {
+			if t.failure == nil && !result.Discarded {
 				t.pass = &result
 			}
 			return s.seeds, nil
@@ -88,6 +90,10 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 func (t *Triage) note(s *screening, seed uint64, result sched.Result) {
 	if len(s.seeds) == 0 {
 		s.first = result
+	}
+	if result.Failure != nil && t.failure == nil {
+		t.failure = &loop.Finding{HasSeed: true, Seed: seed, History: s.seeds, Run: runner.Recording{Result: result}}
+		t.suspect(result.Failure)
 	}
 	s.seeds, s.last = append(s.seeds, seed), result
 	t.hadChoice = t.hadChoice || result.HadChoice

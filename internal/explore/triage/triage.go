@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -33,10 +34,12 @@ func unsuited(reason report.SkipReason, f *trace.Failure) error {
 type Triage struct {
 	test      Test
 	runner    *runner.Runner
-	hasFailed bool // a failure was the test's own, and no skip may hide it
+	suspect   func(*trace.Failure) // hears of the first screened failure at once
+	hasFailed bool                 // a failure was the test's own, and no skip may hide it
 
 	// What screening has shown.
 	pass      *sched.Result // its last run, if that passed and none failed
+	failure   *loop.Finding // its first run that failed
 	steps     int           // of the longest run that passed
 	hadChoice bool          // some run could have gone another way
 	doubt     string        // "" unless every run failed, and a plain one did not
@@ -44,8 +47,8 @@ type Triage struct {
 }
 
 // New returns the triage of a test, which may have failed already.
-func New(test Test, r *runner.Runner, hasFailed bool) *Triage {
-	return &Triage{test: test, runner: r, hasFailed: hasFailed, hadChoice: hasFailed}
+func New(test Test, r *runner.Runner, suspect func(*trace.Failure), hasFailed bool) *Triage {
+	return &Triage{test: test, runner: r, suspect: suspect, hasFailed: hasFailed, hadChoice: hasFailed}
 }
 
 // MayHaveOneSchedule reports whether no run so far has had a choice.
@@ -57,6 +60,14 @@ func (t *Triage) Pass() *sched.Result {
 		return nil
 	}
 	return t.pass
+}
+
+// Failure returns a screened run that failed, or nil. The search may not come upon another.
+func (t *Triage) Failure() *loop.Finding {
+	if t == nil {
+		return nil
+	}
+	return t.failure
 }
 
 // InDoubt reports whether the test failed every schedule that was screened, but not a plain run.

@@ -15,7 +15,7 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 	failure := &trace.Failure{Kind: trace.Assertion, Message: "wrong\nmore"}
 	repeats := &protocol.Outcome{Failure: failure, FileReplays: true}
 	flaky := &protocol.Outcome{Failure: failure}
-	triage := New(nil, nil, false)
+	triage := New(nil, nil, nil, false)
 
 	dismissed, err := triage.DismissConfirmed(flaky, sched.Result{})
 	require.True(t, dismissed)

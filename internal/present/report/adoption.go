@@ -34,12 +34,16 @@ func Skipped(reason SkipReason, f *trace.Failure) string {
 	case WaitsForEarlierRun:
 		why = "it waits for something that ended with an earlier run"
 	}
-	// The failure's kind would mislead, as it is no verdict.
+	return why + ": " + Glimpse(f)
+}
+
+// Glimpse is one line on a failure that is no verdict. Its kind would mislead.
+func Glimpse(f *trace.Failure) string {
 	line, _, _ := strings.Cut(f.Message, "\n")
 	if f.Site.File != "" {
-		line = f.Site.String() + ": " + line
+		return f.Site.String() + ": " + line
 	}
-	return why + ": " + line
+	return line
 }
 
 // PlainRun is what came of an adopted test outside the simulation.

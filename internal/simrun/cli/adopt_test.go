@@ -71,7 +71,7 @@ func TestAHugeTestDoesNotStarveTheRest(t *testing.T) {
 	enterModule(t)
 	write(t, "huge/huge_test.go", `package huge
 
-import ("crypto/sha256"; "testing")
+import ("crypto/sha256"; "os"; "testing")
 
 func TestHuge(t *testing.T) {
 	for block := make([]byte, 1<<20); ; t.Log(sha256.Sum256(block)) {}
@@ -79,10 +79,26 @@ func TestHuge(t *testing.T) {
 
 func TestHugeToo(t *testing.T) { TestHuge(t) }
 
+func TestFailsThenHuge(t *testing.T) {
+	if os.Mkdir("failed", 0o777) == nil {
+		t.Fatal("once only")
+	}
+	TestHuge(t)
+}
+
 func TestSmall(*testing.T) {}
 `)
-	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--time=4s", "./huge")
+	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--time=5s", "./huge")
 	assert.Regexp(t, `ok +\S+ TestSmall`, out)
 	assert.Regexp(t, `doubt +\S+ TestHuge\n`, out)
 	assert.Regexp(t, `doubt +\S+ TestHugeToo\n`, out)
+	assert.Regexp(t, `doubt +\S+ TestFailsThenHuge\n +a run failed, but .*\n +huge_test.go:13: once only`, out)
+}
+
+func TestALateSearchTakesBackAPassOnlyIfARunFailed(t *testing.T) {
+	for isSuspect, want := range map[bool]status{false: statusPassed, true: statusInconclusive} {
+		r := testResult{Status: statusPassed}
+		r.add(&testResult{Status: statusInconclusive, isLate: true, isSuspect: isSuspect})
+		assert.Equal(t, want, r.Status)
+	}
 }

@@ -13,7 +13,11 @@ import (
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-const outOfTime = "--time ran out before its verdict; give it more, or choose fewer tests with --run"
+const (
+	giveMoreTime = "give it more, or choose fewer tests with --run"
+	outOfTime    = "--time ran out before its verdict; " + giveMoreTime
+	unconfirmed  = "a run failed, but --time ran out before that was confirmed; " + giveMoreTime + "\n"
+)
 
 // explore runs one test in a process of its own, so that a crash costs no other test its turn.
 func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResult {
@@ -30,7 +34,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	}
 	meter := newMeter(c.stderr)
 	var finished, current protocol.Stats
-	start, ended := time.Now(), false
+	start, ended, suspect := time.Now(), false, ""
 	exit, err := t.binary.Run(ctx, call, func(e protocol.Event) {
 		c.printing.Lock()
 		defer c.printing.Unlock()
@@ -40,6 +44,8 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 			meter.show(t.place + " " + t.test + ": " + describeStats(sum(finished, current), len(r.Failures)))
 		case protocol.End:
 			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
+		case protocol.Suspect:
+			suspect = e.Text
 		case protocol.Found:
 			if f := newFailure(localise(e.Outcome)); !slices.ContainsFunc(t.known, f.hasCauseOf) {
 				if o.symptom != nil {
@@ -70,6 +76,8 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	case ctx.Err() != nil || r.stats.Cut == cutoff.ErrSignal.Error():
 		r.Status = statusInterrupted
 	case exit.Late && ended:
+	case exit.Late && suspect != "" && len(r.Failures)+len(t.known) == 0:
+		r.Status, r.Reason, r.isLate, r.isSuspect = statusInconclusive, unconfirmed+suspect, true, true
 	case exit.Late:
 		r.Status, r.Reason, r.isLate = statusInconclusive, outOfTime, true
 	case exit.Crashed || exit.Failed && len(r.Failures)+len(t.known) == 0:

@@ -75,6 +75,9 @@ func (q *quickLook) look(ctx context.Context, i int, limit time.Duration) {
 
 	q.printing.Lock()
 	defer q.printing.Unlock()
+	if earlier := q.found[i]; earlier != nil && earlier.isSuspect && len(r.Failures) == 0 && (r.Status == statusPassed || r.isLate) {
+		r.Status, r.Reason, r.isSuspect = earlier.Status, earlier.Reason, true
+	}
 	q.found[i] = r
 	switch {
 	case r.isLate && !q.isLate():

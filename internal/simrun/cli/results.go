@@ -60,9 +60,10 @@ type testResult struct {
 	Conditions map[string]int `json:"conditions,omitempty"`
 	Failures   []failure      `json:"failures,omitempty"`
 
-	stats   protocol.Stats
-	isLate  bool // --time ran out
-	isEmpty bool // its simulations came to their end with no run to make
+	stats     protocol.Stats
+	isLate    bool // --time ran out
+	isSuspect bool // and a run had failed by then, so no other search may call it a pass
+	isEmpty   bool // its simulations came to their end with no run to make
 }
 
 type failure struct {
@@ -149,7 +150,7 @@ func (r *testResult) add(later *testResult) {
 	switch {
 	case later.Status == statusSkipped:
 		r.Notes = append(r.Notes, "a later search of "+r.Test+" was given up: "+later.Reason)
-	case r.Status == statusPassed && !later.isLate:
+	case r.Status == statusPassed && (!later.isLate || later.isSuspect):
 		r.Status, r.Reason = later.Status, later.Reason
 	}
 	r.judgeFailures()

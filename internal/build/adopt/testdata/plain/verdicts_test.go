@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"sync"
@@ -79,5 +80,12 @@ func TestVerdictCountsItsRuns(t *testing.T) {
 	earlier, _ := os.ReadFile("runs")
 	if err := os.WriteFile("runs", append(earlier, '.'), 0o666); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestVerdictCoin(t *testing.T) {
+	if isSimulated() && rand.IntN(3) == 0 {
+		_ = os.WriteFile("tails", nil, 0o666)
+		t.Fatal("it came up tails")
 	}
 }
