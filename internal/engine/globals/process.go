@@ -48,6 +48,13 @@ type version struct {
 	changed bool // or else the chunk is pristine, whatever contents holds
 }
 
+func (v *version) of(c *chunk) *contents {
+	if v.changed {
+		return &v.contents
+	}
+	return &c.pristine
+}
+
 // exchange is the state of one run.
 type exchange struct {
 	processes []*Process // the spare capacity holds those of earlier runs
@@ -90,15 +97,13 @@ func (im *Image) Enter(to *Process) {
 	}
 	mine, theirs := im.versionsOf(im.current), im.versionsOf(to)
 	for i, c := range im.hot {
-		changed := c.changed()
-		mine[i].changed = changed
-		if changed {
-			c.save(&mine[i].contents)
+		old, next := &mine[i], &theirs[i]
+		if c.differsFrom(old.of(c)) {
+			old.changed = true
+			c.save(&old.contents)
 		}
-		if theirs[i].changed {
-			c.load(&theirs[i].contents)
-		} else if changed {
-			c.load(&c.pristine)
+		if old.changed || next.changed {
+			c.load(next.of(c))
 		}
 	}
 	im.current = to

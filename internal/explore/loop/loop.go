@@ -34,8 +34,9 @@ const (
 	choicelessTime = 30 * time.Millisecond
 
 	// A test's heap is so small that a collection is under way much of the time.
-	// Once an exploration has proved long, a ballast makes them rarer.
+	// Once an exploration has proved long, by either count, a ballast makes them rarer.
 	ballastAfterBatches = 8
+	ballastAfterSteps   = 100_000
 	ballastBytes        = 16 << 20
 
 	// A run this long is of a real system, whose heap takes long to mark. It gets a larger one at once.
@@ -73,6 +74,7 @@ type Loop struct {
 	distinct sketch
 	sighted  []uint64 // the memory of the last tally's Sightings
 	batches  int
+	steps    int
 	ballast  []byte // never touched; it only raises the collector's goal
 }
 
@@ -154,8 +156,10 @@ func (l *Loop) runOne(run int, t *Tally) error {
 	}
 	l.searcher.Observe(result)
 	l.count(&result, t)
-	if result.Steps > heavySteps && len(l.ballast) < heavyBallastBytes {
-		l.ballast = make([]byte, heavyBallastBytes)
+	if l.steps += result.Steps; result.Steps > heavySteps {
+		l.raiseBallast(heavyBallastBytes)
+	} else if l.steps > ballastAfterSteps {
+		l.raiseBallast(ballastBytes)
 	}
 
 	earlier := l.history
@@ -245,8 +249,14 @@ func (l *Loop) noteFailure(run int, c *searcher.Candidate, result sched.Result, 
 
 func (l *Loop) easeCollector() {
 	l.batches++
-	if l.batches == ballastAfterBatches && l.ballast == nil {
-		l.ballast = make([]byte, ballastBytes)
+	if l.batches == ballastAfterBatches {
+		l.raiseBallast(ballastBytes)
 	}
 	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
+}
+
+func (l *Loop) raiseBallast(size int) {
+	if len(l.ballast) < size {
+		l.ballast = make([]byte, size)
+	}
 }
