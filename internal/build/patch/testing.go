@@ -44,7 +44,8 @@ func patchTesting(t *tree) {
 
 	const traceback = "runtime/traceback.go"
 	t.add("runtime/sim_callers.go")
-	t.after(traceback, "callers", "unwindSilentErrors", "|simUnwindFor(gp)")
+	t.after(traceback, "callers", "gp := getg()", "; simFlags := simUnwindFlags()") // before it leaves the goroutine's stack
+	t.after(traceback, "callers", "unwindSilentErrors", "|simFlags")
 	t.after(traceback, "tracebackPCs", "f := u.frame.fn", "; simEndAtTest(u)")
 
 	const synctest = "testing/synctest/synctest.go"

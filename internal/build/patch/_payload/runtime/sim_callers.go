@@ -11,8 +11,8 @@ import (
 // simUnwindProgram is a flag that Go leaves free. It marks a walk that the program asked for.
 const simUnwindProgram unwindFlags = 1 << 7
 
-func simUnwindFor(gp *g) unwindFlags {
-	if simIn(gp) && gp.simQuiet == 0 && Sim.Rules >= 2 {
+func simUnwindFlags() unwindFlags {
+	if simProgram() {
 		return simUnwindProgram
 	}
 	return 0
