@@ -86,16 +86,20 @@ func (p *Process) Assign(st loop.Stretch) { _ = json.NewEncoder(p.input).Encode(
 // Dismiss tells a worker to send what it has, and end. It may be called again.
 func (p *Process) Dismiss() { _ = p.input.Close() }
 
-// Next returns the child's next reply, or false if it ends or stays silent.
+// Next returns the child's next reply, or false if it ends or stays silent. It
+// counts ticks rather than the time, so that a pause by Ctrl-Z is no silence.
 func (p *Process) Next(timeout time.Duration) (Reply, bool) {
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-	select {
-	case reply, ok := <-p.replies:
-		return reply, ok
-	case <-timer.C:
-		return Reply{}, false
+	const ticks = 16
+	ticker := time.NewTicker(timeout / ticks)
+	defer ticker.Stop()
+	for range ticks {
+		select {
+		case reply, ok := <-p.replies:
+			return reply, ok
+		case <-ticker.C:
+		}
 	}
+	return Reply{}, false
 }
 
 // killAfter kills the child when ctx ends, unless spare is called first and returns true.
