@@ -112,7 +112,7 @@ func (s *search) stopOnTime() (cancel func()) {
 		if s.session.adopted != nil { // its screening counts too
 			budget -= time.Since(s.session.began)
 		}
-		if budget <= 0 {
+		if _, oneRun := s.session.triage.Pass(); budget <= oneRun {
 			cancel()
 		}
 		timer := time.AfterFunc(budget, cancel)
@@ -150,7 +150,7 @@ func (s *search) findings() iter.Seq2[loop.Finding, error] {
 
 // tallies runs batches in this process, until they end or workers take over.
 func (s *search) tallies(yield func(*loop.Tally, error) bool) {
-	if pass := s.session.triage.Pass(); pass != nil && s.stop.Load() { // a long test need not run again
+	if pass, _ := s.session.triage.Pass(); pass != nil && s.stop.Load() { // a long test need not run again
 		yield(s.local.Credit(pass), nil)
 		return
 	}

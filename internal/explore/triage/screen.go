@@ -60,13 +60,13 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 	forFailures := min(cmp.Or(budget/2, screenTime), screenTime)
 	s, began := screening{causes: map[string]int{}}, time.Now()
 	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < forFailures {
-		seed := choice.Mix(^base + uint64(len(s.seeds)))
+		seed, runBegan := choice.Mix(^base+uint64(len(s.seeds))), time.Now()
 		result, err := t.run(ctx, &s, seed)
 		if err != nil {
 			return nil, err
 		}
 		t.note(&s, seed, result)
-		isRepeat, isLate := len(s.seeds) > 1, budget > 0 && time.Since(began) > budget
+		isRepeat, isLate := len(s.seeds) > 1, budget > 0 && time.Since(began) > budget/2
 		switch f := result.Failure; {
 		case result.Unavailable:
 			return nil, unsuited(report.NeedsRealWorld, f)
@@ -74,7 +74,7 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 			return nil, Unsuited{t.test.WhySkipped()}
 		case f == nil && (isRepeat || result.Steps > usualSteps || isLate && !result.Discarded):
 			if t.failure == nil && !result.Discarded {
-				t.pass = &result
+				t.pass, t.passTook = &result, time.Since(runBegan)
 			}
 			return s.seeds, nil
 		case f != nil && (f.Kind == trace.Leak || f.Kind == trace.Race):

@@ -5,6 +5,7 @@ package triage
 
 import (
 	"context"
+	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/loop"
@@ -39,6 +40,7 @@ type Triage struct {
 
 	// What screening has shown.
 	pass      *sched.Result // its last run, if that passed and none failed
+	passTook  time.Duration // in real time
 	failure   *loop.Finding // its first run that failed
 	steps     int           // of the longest run that passed
 	hadChoice bool          // some run could have gone another way
@@ -55,11 +57,11 @@ func New(test Test, r *runner.Runner, suspect func(*trace.Failure), hasFailed bo
 func (t *Triage) MayHaveOneSchedule() bool { return t != nil && !t.hadChoice }
 
 // Pass returns a screened run that may stand as the verdict if there is time for no other, or nil.
-func (t *Triage) Pass() *sched.Result {
+func (t *Triage) Pass() (pass *sched.Result, took time.Duration) {
 	if t == nil {
-		return nil
+		return nil, 0
 	}
-	return t.pass
+	return t.pass, t.passTook
 }
 
 // Failure returns a screened run that failed, or nil. The search may not come upon another.
