@@ -42,7 +42,7 @@ type session struct {
 	beganFromCorpus bool
 }
 
-// skip is the error that skips a test. Any other but triage.Unsuited is a misuse, and fails it.
+// skip is the error that skips a test. Any other but triage's is a misuse, and fails it.
 type skip string
 
 func (s skip) Error() string { return string(s) }
@@ -65,6 +65,9 @@ func (s *session) simulate(tb testing.TB, p Program, opts Options, work func() (
 		tb.Skip("racelab: " + err.Error())
 	case errors.As(err, &unsuited):
 		s.events.Emit(protocol.Event{Type: protocol.Skipped, Text: err.Error()})
+		tb.Skip("racelab: " + err.Error())
+	case errors.Is(err, triage.ErrLate):
+		s.events.Emit(protocol.Event{Type: protocol.Late})
 		tb.Skip("racelab: " + err.Error())
 	case err != nil:
 		s.events.Emit(protocol.Event{Type: protocol.Misuse, Text: err.Error()})

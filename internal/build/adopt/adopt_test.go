@@ -18,6 +18,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/layout"
 	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 func TestEmbeddedEngineIsComplete(t *testing.T) {
@@ -149,6 +150,13 @@ func TestAdoption(t *testing.T) {
 			}
 		}
 		require.NotZero(t, failures)
+	})
+
+	t.Run("work that outlasts the time is no livelock", func(t *testing.T) {
+		out, passed := plain.run("^TestVerdictEndlessWork$", protocol.EnvDeadline+"=1 1")
+		require.True(t, passed, out)
+		require.Contains(t, out, "time ran out while the test was still running")
+		require.NotContains(t, out, "livelock")
 	})
 
 	t.Run("a hang in every schedule needs no plain run", func(t *testing.T) {

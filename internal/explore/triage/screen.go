@@ -50,12 +50,11 @@ type screening struct {
 	seeds       []uint64
 	first, last sched.Result
 	causes      map[string]int
-	cutShort    bool // time ran out before the highest step limit was tried
 }
 
 // Screen returns Unsuited if the test cannot be simulated or repeated. It also
 // returns the seeds that it ran. It spends about half of budget on failing runs,
-// unless that is 0, and starts no long work once ctx has ended.
+// unless that is 0. Once ctx has ended, it returns ErrLate rather than start long work.
 func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) ([]uint64, error) {
 	forFailures := min(cmp.Or(budget/2, screenTime), screenTime)
 	s, began := screening{causes: map[string]int{}}, time.Now()
@@ -93,7 +92,9 @@ func (t *Triage) note(s *screening, seed uint64, result sched.Result) {
 	}
 	if result.Failure != nil && t.failure == nil {
 		t.failure = &loop.Finding{HasSeed: true, Seed: seed, History: s.seeds, Run: runner.Recording{Result: result}}
-		t.suspect(result.Failure)
+		if !mayBeLong(result) {
+			t.suspect(result.Failure)
+		}
 	}
 	s.seeds, s.last = append(s.seeds, seed), result
 	t.hadChoice = t.hadChoice || result.HadChoice
@@ -131,7 +132,7 @@ func (t *Triage) run(ctx context.Context, s *screening, seed uint64) (sched.Resu
 			t.runner.AllowSteps(limitGrowth * result.Steps)
 		case err != nil || !atStepLimit(result.Failure) || result.Elapsed >= hangTime || limit*limitGrowth > mostSteps:
 		case ctx.Err() != nil:
-			s.cutShort = true
+			err = ErrLate
 		default:
 			continue
 		}
@@ -147,14 +148,16 @@ func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 		}
 		return nil
 	}
-	if !s.cutShort && needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
+	if needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
 		return nil
 	}
-	ctx, stop := context.WithTimeout(ctx, plainTime)
+	bounded, stop := context.WithTimeout(ctx, plainTime)
 	defer stop()
-	plain := t.test.RunPlainly(ctx)
+	plain := t.test.RunPlainly(bounded)
 	switch {
 	case plain.Ended && !plain.Passed:
+	case !plain.Ended && ctx.Err() != nil && mayBeLong(s.last):
+		return ErrLate
 	case plain.Passed && mayBeLong(s.last):
 		return unsuited(report.TooLong, s.last.Failure)
 	default:

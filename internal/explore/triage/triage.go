@@ -5,6 +5,7 @@ package triage
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -26,6 +27,9 @@ type Test interface {
 type Unsuited struct{ Why string }
 
 func (u Unsuited) Error() string { return u.Why }
+
+// ErrLate leaves a test without a verdict: only more time can tell whether it is long or stuck.
+var ErrLate = errors.New("time ran out while the test was still running")
 
 func unsuited(reason report.SkipReason, f *trace.Failure) error {
 	return Unsuited{report.Skipped(reason, f)}

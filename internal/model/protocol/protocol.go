@@ -27,6 +27,7 @@ const (
 	Begin     EventType = "begin"
 	Progress  EventType = "progress"  // Stats, a few times a second
 	Suspect   EventType = "suspect"   // Text tells of an adopted test's failing run, which is yet to be confirmed
+	Late      EventType = "late"      // time ran out before an adopted test came to its end
 	Found     EventType = "found"     // Outcome, with a Failure
 	Replayed  EventType = "replayed"  // Outcome, with or without a Failure
 	Hashes    EventType = "hashes"    // Hashes

@@ -34,7 +34,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	}
 	meter := newMeter(c.stderr)
 	var finished, current protocol.Stats
-	start, ended, suspect := time.Now(), false, ""
+	start, ended, gaveUp, suspect := time.Now(), false, false, ""
 	exit, err := t.binary.Run(ctx, call, func(e protocol.Event) {
 		c.printing.Lock()
 		defer c.printing.Unlock()
@@ -46,6 +46,8 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
 		case protocol.Suspect:
 			suspect = e.Text
+		case protocol.Late:
+			gaveUp = true
 		case protocol.Found:
 			if f := newFailure(localise(e.Outcome)); !slices.ContainsFunc(t.known, f.hasCauseOf) {
 				if o.symptom != nil {
@@ -78,7 +80,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	case exit.Late && ended:
 	case exit.Late && suspect != "" && len(r.Failures)+len(t.known) == 0:
 		r.Status, r.Reason, r.isLate, r.isSuspect = statusInconclusive, unconfirmed+suspect, true, true
-	case exit.Late:
+	case exit.Late || gaveUp:
 		r.Status, r.Reason, r.isLate = statusInconclusive, outOfTime, true
 	case exit.Crashed || exit.Failed && len(r.Failures)+len(t.known) == 0:
 		r.Status, r.Reason = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation")

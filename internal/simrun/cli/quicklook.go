@@ -71,6 +71,7 @@ func (q *quickLook) look(ctx context.Context, i int, limit time.Duration) {
 	alone.workers = 1
 	share := max(alone.time/quickLookDivisor/time.Duration(len(q.all)), time.Millisecond)
 	q.allowed[i] = max(limit, leastPatience, patienceGrowth*q.allowed[i])
+	couldHaveMore := q.allowed[i] < q.left()
 	r := q.explore(ctx, &alone, turn{simulation: q.all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(q.all)), share: share, limit: q.allowed[i]})
 
 	q.printing.Lock()
@@ -80,7 +81,7 @@ func (q *quickLook) look(ctx context.Context, i int, limit time.Duration) {
 	}
 	q.found[i] = r
 	switch {
-	case r.isLate && !q.isLate():
+	case r.isLate && couldHaveMore:
 		q.slow = append(q.slow, i)
 	case !r.isOpen():
 		q.tell(q.all[i], r)

@@ -31,6 +31,12 @@ func TestVerdictSteadyLocking(*testing.T) {
 	}
 }
 
+func TestVerdictEndlessWork(*testing.T) {
+	for done := new(atomic.Int64); ; {
+		done.Add(1)
+	}
+}
+
 // A plain run of either of the next two would leave a file.
 
 func TestVerdictAlwaysDeadlocks(t *testing.T) {
