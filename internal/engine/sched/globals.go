@@ -143,22 +143,21 @@ func freshHook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) ui
 		return g.goInOnce(t, frame)
 	}
 	result := hook(code, p, n, frame)
-	if op < trace.NumOps && !op.Is(trace.Accesses) {
-		g.operate(op, p, n)
+	if op >= trace.NumOps || op.Is(trace.Accesses) {
+		return result
 	}
-	return result
-}
 
-// operate comes between the point before an operation and the operation itself.
-func (g *freshGlobals) operate(op trace.Op, p unsafe.Pointer, n uintptr) {
+	// The point is past, and the operation itself comes next.
 	private := false
 	switch {
 	case op.Is(trace.Selects):
-		for _, c := range unsafe.Slice((*[2]unsafe.Pointer)(p), n) { // the runtime's scase: channel, element
-			private = g.image.WillChange(c[0]) || private
+		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
+			g.image.WillChange(c[0])
+			private = private || rt.RaceEnabled && g.image.Holds(c[0])
 		}
 	case op.Is(trace.HasObject) && !op.Is(trace.Reads) || op.Is(trace.Locks):
-		private = g.image.WillChange(p)
+		g.image.WillChange(uintptr(p))
+		private = rt.RaceEnabled && g.image.Holds(uintptr(p))
 	}
 	if rt.RaceEnabled {
 		g.w.shared.Aliased = private
@@ -166,6 +165,7 @@ func (g *freshGlobals) operate(op trace.Op, p unsafe.Pointer, n uintptr) {
 			rt.Acquire(p) // or the store would erase what another process's store released
 		}
 	}
+	return result
 }
 
 // Image returns nil unless each process has its own globals.
