@@ -17,15 +17,20 @@ import (
 const outsiderTime = 250 * time.Millisecond
 
 // allBlocked is called when nothing can happen any more, or the time to drain has passed.
-func (v *Verdict) allBlocked() {
+func (v *Verdict) allBlocked() (goesOn bool) {
 	if v.w.Body.phase == draining {
 		v.leaked()
-		return
+		return false
 	}
-	v.awaitOutsider()
-	if !v.w.over {
-		v.hang(verdict.Deadlock(v.unfinished()))
+	if v.awaitOutsider(); v.w.over {
+		return false
 	}
+	deadlock := verdict.Deadlock(v.unfinished())
+	if v.w.Nodes.rescue(deadlock) {
+		return true
+	}
+	v.hang(deadlock)
+	return false
 }
 
 // awaitOutsider gives a goroutine outside the world the time to answer, since

@@ -133,6 +133,5 @@ func (w *World) unblock() bool {
 		w.Verdict.lookForLockCycle()
 		return true
 	}
-	w.Verdict.allBlocked()
-	return false
+	return w.Verdict.allBlocked()
 }

@@ -56,6 +56,7 @@ type Node struct {
 	latest     *Life // never nil
 	w          *World
 	main       func()
+	onDeadlock func(*trace.Failure)
 	tasks      []*Task // of this life, some of them done; empty unless up
 	clock      rt.Clock
 	process    *globals.Process // of this life; nil unless globals are fresh

@@ -171,6 +171,10 @@ func (v *Verdict) panicked(value any) {
 		v.stop()
 	}
 	v.w.Invariants.forgivePanic()
+	if unrecovered, ok := value.(Recoverable); ok {
+		v.fail(unrecovered.Failure)
+		v.stop()
+	}
 	var discard, assertion bool
 	var message string
 	if classify := v.w.cfg.Classify; classify != nil {
@@ -245,6 +249,9 @@ func (v *Verdict) wokenOutside() {
 	v.result.Unavailable, v.result.Costly = true, true
 	v.fail(f)
 }
+
+// Used notes a feature in the run's result. The caller is inside rt.Enter.
+func (v *Verdict) Used(f trace.Feature) { v.result.Features.Add(f) }
 
 // notice handles the use of a feature, and reports whether the program itself used it.
 func (v *Verdict) notice(f trace.Feature, frame unsafe.Pointer) bool {

@@ -115,27 +115,3 @@ func (hooks) Returned() {
 
 // Refuse ends the run because the test needs the real world.
 func (hooks) Refuse(why string) { sched.Current().Verdict.Refuse(why) }
-
-// Settle is synctest.Wait.
-func (hooks) Settle() { sched.Current().Waiters.Settle() }
-
-// Bubble is a synctest bubble: a node whose clock starts at the epoch, and
-// whose goroutines must all have ended once f has and they can do no more.
-func (hooks) Bubble(f func()) {
-	w := sched.Current()
-	w.Clock.StopStalls() // a bubble promises that time waits for its goroutines
-	defer w.Clock.BeExact()()
-	returned := make(chan struct{})
-	bubble := w.Nodes.Start("synctest", func() {
-		defer close(returned)
-		f()
-	})
-	bubble.Embed()
-	bubble.SetSkew(-w.Now() - w.Clock.Ahead())
-	<-returned
-	w.Waiters.Settle()
-	if bubble.Live() > 0 {
-		w.Verdict.Fail("synctest: the bubble's main goroutine has exited, and " + report.Count(bubble.Live(), "blocked goroutine") + " will never end")
-	}
-	bubble.Retire()
-}

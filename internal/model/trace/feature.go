@@ -13,6 +13,7 @@ const (
 	Subprocess
 	OutsideTimer
 	Statistics
+	SharedFiles
 	NumFeatures
 )
 
