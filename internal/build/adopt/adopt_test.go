@@ -125,6 +125,21 @@ func TestAdoption(t *testing.T) {
 		require.Equal(t, 7, strings.Count(out, "20 runs passed"), out)
 	})
 
+	t.Run("a test may recover from its bubble's hang", func(t *testing.T) {
+		out, passed := plain.run("^TestBubbleExpectedHangs$")
+		require.True(t, passed, out)
+		require.Contains(t, out, "300 runs passed")
+	})
+
+	t.Run("workers do not collide on a file", func(t *testing.T) {
+		for test, isAlone := range map[string]bool{"TestFilesFixed": true, "TestFilesOwn": false} {
+			out, passed := plain.run("^"+test+"$", "SIM_WORKERS=4", "SIM_RUNS=2000")
+			require.True(t, passed, out)
+			require.Contains(t, out, "2,000 runs passed")
+			require.Equal(t, isAlone, strings.Contains(out, "runs in one process"), out)
+		}
+	})
+
 	t.Run("steady work passes, with few runs", func(t *testing.T) {
 		out, passed := plain.run("^TestVerdictSteady", "SIM_RUNS=")
 		require.True(t, passed, out)
@@ -221,6 +236,8 @@ func TestAdoption(t *testing.T) {
 			{"TestFailPanic", "", "panic: assignment to entry in nil map"},
 			{"TestFailInSubtest", "", "panic: lost the peak"},
 			{"TestFailInBubble", "", "1 blocked goroutine will never end"},
+			{"TestBubbleUnexpectedHang", "", "waits for sync.WaitGroup.Wait at bubble_test.go"},
+			{"TestBubbleHangOnALock", "", "waits for lock at bubble_test.go"},
 			{"TestFailAlways", "", "plainly broken"},
 			{"TestPassLeaking", "SIM_LEAKS=1", "outlived the test"},
 			{"TestPassUnlessStalled", "SIM_STALLS=2s", "timed out"},

@@ -136,7 +136,7 @@ var featureNotes = [trace.NumFeatures]string{
 // FeatureNotes explains each thing that a world replaced.
 func FeatureNotes(used trace.Features) (notes []string) {
 	for feature, note := range featureNotes {
-		if used.Has(trace.Feature(feature)) {
+		if used.Has(trace.Feature(feature)) && note != "" {
 			notes = append(notes, note)
 		}
 	}

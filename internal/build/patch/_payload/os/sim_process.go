@@ -14,6 +14,7 @@ var RacelabProcess interface {
 	Chdir(path string)
 	Invent(path string) (f *File, listing []string)
 
+	Creating(path string)
 	Opened(fd uintptr, f *File, pipe bool)
 	Wrapped(fd uintptr, f *File)
 	OpenedRoot(fd uintptr, r *Root)

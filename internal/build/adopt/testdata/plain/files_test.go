@@ -1,0 +1,19 @@
+package plain
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func writeAndRemove(t *testing.T, path string) {
+	observeBoth()
+	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Remove(path)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestFilesFixed(t *testing.T) { writeAndRemove(t, "fixed.txt") }
+
+func TestFilesOwn(t *testing.T) { writeAndRemove(t, filepath.Join(t.TempDir(), "own.txt")) }
