@@ -136,8 +136,7 @@ func (l *Launcher) start(job Job, env ...string) *Process {
 
 	cmd := exec.Command(binary, arguments(os.Args[1:], flag.Args(), job.Target.Test)...)
 	cmd.Dir = runner.PackageDir
-	noExitDelay := protocol.EnvRace + "=atexit_sleep_ms=0 " + os.Getenv(protocol.EnvRace)
-	cmd.Env = slices.Concat(os.Environ(), []string{protocol.EnvJob + "=1", noExitDelay}, env)
+	cmd.Env = slices.Concat(os.Environ(), []string{protocol.EnvJob + "=1", protocol.NoExitDelay(os.Getenv(protocol.EnvRace))}, env)
 	p, err := startProcess(cmd, job)
 	if err != nil {
 		return nil

@@ -65,6 +65,10 @@ const (
 // EnvRace holds the race detector's options.
 const EnvRace = "GORACE"
 
+// NoExitDelay returns an entry for a child's environment. Without it, each process
+// with the race detector ends with a second's sleep.
+func NoExitDelay(user string) string { return EnvRace + "=atexit_sleep_ms=0 " + user }
+
 // RaceOptions adds to the user's value of EnvRace what makes the detector report
 // a race every time, as replay and shrinking need. The user's own choices stand.
 func RaceOptions(user string) string {

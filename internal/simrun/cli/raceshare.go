@@ -4,7 +4,6 @@ import (
 	"context"
 	"debug/buildinfo"
 	"encoding/json"
-	"os"
 	"runtime/debug"
 	"slices"
 
@@ -92,10 +91,7 @@ func raceShareEnv(found []failure) []string {
 		causes = append(causes, f.Cause)
 	}
 	known, _ := json.Marshal(causes) // strings always encode
-	return []string{
-		protocol.EnvRaceShare + "=" + string(known),
-		protocol.EnvRace + "=atexit_sleep_ms=0 " + os.Getenv(protocol.EnvRace), // or each process would end with a second's sleep
-	}
+	return []string{protocol.EnvRaceShare + "=" + string(known)}
 }
 
 // addRaceShare counts in the second search.

@@ -53,6 +53,7 @@ func (c Call) Environ() []string {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{protocol.EnvSeed, protocol.EnvMode, protocol.EnvEvents, protocol.EnvBreak, protocol.EnvRaceShare, protocol.EnvAdopt, protocol.EnvDeadline, protocol.EnvAim}, name)
 	})
+	inherited = append(inherited, protocol.NoExitDelay(os.Getenv(protocol.EnvRace)))
 	if c.Mode != "" {
 		inherited = append(inherited, protocol.EnvMode+"="+string(c.Mode))
 	}

@@ -61,3 +61,8 @@ func TestAnInheritedSeedIsDropped(t *testing.T) {
 	require.NotContains(t, env, protocol.EnvSeed+"=1f")
 	require.Contains(t, env, protocol.EnvRuns+"=7")
 }
+
+func TestNoBinarySleepsAtItsExit(t *testing.T) {
+	t.Setenv("GORACE", "history_size=2")
+	require.Contains(t, Call{}.Environ(), "GORACE=atexit_sleep_ms=0 history_size=2")
+}
