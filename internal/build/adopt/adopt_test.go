@@ -131,6 +131,11 @@ func TestAdoption(t *testing.T) {
 		require.Contains(t, out, "300 runs passed")
 	})
 
+	t.Run("TestMain sees no goroutine of racelab's left", func(t *testing.T) {
+		out, passed := plain.run("^TestPassSubtests$", "RACELAB_MODE=all", "SIM_WORKERS=2", "PLAIN_AWAIT=1")
+		require.True(t, passed, out)
+	})
+
 	t.Run("workers do not collide on a file", func(t *testing.T) {
 		for test, isAlone := range map[string]bool{"TestFilesFixed": true, "TestFilesOwn": false} {
 			out, passed := plain.run("^"+test+"$", "SIM_WORKERS=4", "SIM_RUNS=2000")

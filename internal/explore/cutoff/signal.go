@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 const (
@@ -22,6 +24,16 @@ var received atomic.Pointer[os.Signal]
 
 // Interrupted reports whether this process has been asked to end.
 func Interrupted() bool { return received.Load() != nil }
+
+// Package signal's goroutine never ends. If Listen started it under simrun, a
+// TestMain that counts goroutines would take it for a leak.
+func init() {
+	if os.Getenv(protocol.EnvMode) != "" {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, syscall.SIGTERM)
+		signal.Stop(signals)
+	}
+}
 
 // Listen makes Ctrl-C and SIGTERM end the stages, and not the process, until stop
 // is called. Calls may nest. One request often arrives twice, from the terminal

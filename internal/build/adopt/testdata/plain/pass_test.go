@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -18,7 +19,14 @@ var setUp bool
 
 func TestMain(m *testing.M) {
 	setUp = true
+	started := time.Now()
+	before := runtime.NumGoroutine()
 	code := m.Run()
+	for os.Getenv("PLAIN_AWAIT") != "" && runtime.NumGoroutine() > before {
+		if time.Sleep(time.Millisecond); time.Since(started) > 30*time.Second {
+			panic("a goroutine is left")
+		}
+	}
 	fmt.Println("torn down; PLAIN_SETTING =", os.Getenv("PLAIN_SETTING") != "")
 	os.Exit(code)
 }
