@@ -100,10 +100,11 @@ func TestAdoption(t *testing.T) {
 
 	t.Run("unsuitable tests are skipped with the reason", func(t *testing.T) {
 		for test, reason := range map[string]string{
-			"Itself":     "needs a GPU",
-			"Subprocess": "starting a process is not available",
-			"Allocs":     "testing.AllocsPerRun",
-			"OnlyOnce":   "keeps state between runs",
+			"Itself":      "needs a GPU",
+			"Subprocess":  "starting a process is not available",
+			"LeavesAFile": "keeps state between runs",
+			"Allocs":      "testing.AllocsPerRun",
+			"OnlyOnce":    "keeps state between runs",
 		} {
 			shared := test == "OnlyOnce" // it counts its runs in a global
 			out, passed := plain.run("^TestSkip"+test+"$", "SIM_FRESH="+strconv.FormatBool(!shared))

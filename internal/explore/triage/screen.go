@@ -143,10 +143,7 @@ func (t *Triage) run(ctx context.Context, s *screening, seed uint64) (sched.Resu
 // judgeFailures follows a screening whose runs failed, except perhaps the first.
 func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 	if s.first.Failure == nil {
-		if len(s.seeds) > luckRuns && !t.runner.Identity().FreshGlobals {
-			return unsuited(report.PassesOnce, s.last.Failure)
-		}
-		return nil
+		return t.judgeLonePass(s)
 	}
 	if needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
 		return nil
@@ -164,6 +161,22 @@ func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 		t.doubt = report.Inconclusive(len(s.seeds), plain)
 	}
 	return nil
+}
+
+// judgeLonePass skips a test whose first run left something behind that failed the rest.
+func (t *Triage) judgeLonePass(s *screening) error {
+	if len(s.seeds) <= luckRuns {
+		return nil
+	}
+	if t.runner.Identity().FreshGlobals {
+		if !t.runner.SharesFiles() {
+			return nil
+		}
+		if again, err := t.runner.RunSeed(s.seeds[0], false); err != nil || again.Failure == nil {
+			return err
+		}
+	}
+	return unsuited(report.PassesOnce, s.last.Failure)
 }
 
 // needsNoSecondOpinion reports whether a failure is a hang or a panic that owes nothing to what a world lacks.

@@ -35,6 +35,7 @@ var modules = []module{
 	{path: "github.com/jonboulle/clockwork@v0.5.0", time: brief},
 	{path: "github.com/oklog/run@v1.2.0", time: brief},
 	{path: "github.com/panjf2000/ants/v2@v2.12.1", time: 4 * brief},
+	{path: "github.com/pion/transport/v3@v3.1.1", time: 3 * brief, packages: "./packetio ./deadline ./dpipe"},
 	{path: "github.com/robfig/cron/v3@v3.0.1", time: brief},
 	{path: "github.com/sony/gobreaker/v2@v2.4.0", time: brief, packages: "."},
 	{path: "github.com/sourcegraph/conc@v0.3.0", time: brief},

@@ -17,3 +17,12 @@ func writeAndRemove(t *testing.T, path string) {
 func TestFilesFixed(t *testing.T) { writeAndRemove(t, "fixed.txt") }
 
 func TestFilesOwn(t *testing.T) { writeAndRemove(t, filepath.Join(t.TempDir(), "own.txt")) }
+
+func TestSkipLeavesAFile(t *testing.T) {
+	if _, err := os.Stat("left.txt"); err == nil {
+		t.Fatal("the file is there already")
+	}
+	if err := os.WriteFile("left.txt", nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
