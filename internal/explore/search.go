@@ -194,8 +194,7 @@ func (s *search) workersWanted() (count int, after time.Duration) {
 	switch {
 	case asked.Exhaustive, asked.Mode == protocol.ModeHashes, s.session.triage.MayHaveOneSchedule() && !asked.HasRuns:
 		return 1, 0
-	case asked.Workers != 1 && s.session.runner.SharesFiles():
-		s.session.note(report.SharesFiles)
+	case s.session.runner.SharesFiles():
 		return 1, 0
 	case asked.Workers == 0 && asked.Long:
 		return runtime.GOMAXPROCS(0), workersAfter

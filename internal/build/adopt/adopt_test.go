@@ -142,8 +142,18 @@ func TestAdoption(t *testing.T) {
 			out, passed := plain.run("^"+test+"$", "SIM_WORKERS=4", "SIM_RUNS=2000")
 			require.True(t, passed, out)
 			require.Contains(t, out, "2,000 runs passed")
-			require.Equal(t, isAlone, strings.Contains(out, "runs in one process"), out)
+			require.Equal(t, isAlone, strings.Contains(out, "explored in one process"), out)
 		}
+	})
+
+	t.Run("a run's temporary files go with it", func(t *testing.T) {
+		temp := t.TempDir()
+		out, passed := plain.run("^TestFilesLitter$", "TMPDIR="+temp)
+		require.True(t, passed, out)
+		require.Contains(t, out, "300 runs passed")
+		left, err := os.ReadDir(temp)
+		require.NoError(t, err)
+		require.Empty(t, left)
 	})
 
 	t.Run("steady work passes, with few runs", func(t *testing.T) {

@@ -98,6 +98,8 @@ func patchPaths(t *tree) {
 			"r, err := openRootNolog(path); if r != nil { r.root.name = name }; return r, racelabBlame(err, path, name) }")
 	}
 	t.enter("os/file.go", "OpenFile", inProcess("if flag&(O_CREATE|O_EXCL) == O_CREATE { RacelabProcess.Creating(racelabPath(name)) }"))
+	t.replace("os/file.go", "OpenFile", "return f, nil", inProcess("if flag&(O_CREATE|O_EXCL) == O_CREATE|O_EXCL { RacelabProcess.Created(racelabPath(name)) }")+"; $0")
+	t.replace("os/file.go", "Mkdir", "return nil", inProcess("RacelabProcess.Created(name)")+"; $0")
 	t.replace("os/file.go", "Chdir", "syscall.Chdir(dir)", "racelabChdir(dir)")
 	t.enter("os/file_posix.go", "File.Chdir", `if f != nil && simProgram() { return f.wrapErr("chdir", f.racelabChdir()) }`)
 	t.enter("os/getwd.go", "Getwd", inProcess(`if dir := RacelabProcess.Dir(); dir != "" { return dir, nil }`))

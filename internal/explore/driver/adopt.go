@@ -13,8 +13,8 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
 	"github.com/racelab/racelab/internal/explore/tether"
-	_ "github.com/racelab/racelab/internal/machine/netsim"  // loopback, for tests that listen
-	_ "github.com/racelab/racelab/internal/machine/process" // so that the machine does not show through
+	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
+	"github.com/racelab/racelab/internal/machine/process"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -35,6 +35,7 @@ func adoptAll(linksSim bool) {
 	if os.Getenv(protocol.EnvPlain) != "" {
 		return // so that a plain run does not even have our frames on its stack
 	}
+	process.WatchFiles()
 	dir, _ := os.Getwd()
 	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }

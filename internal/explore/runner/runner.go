@@ -209,7 +209,7 @@ func (r *Runner) Invariants() map[string]bool { return maps.Clone(r.invariants) 
 func (r *Runner) Features() trace.Features { return r.features }
 
 // SharesFiles reports whether an adopted test has written where another of its processes would too.
-func (r *Runner) SharesFiles() bool { return r.Identity().Adopted && r.features.Has(trace.SharedFiles) }
+func (r *Runner) SharesFiles() bool { return r.features.Has(trace.SharedFiles) }
 
 // AddFeatures counts in the features of runs in other processes.
 func (r *Runner) AddFeatures(f trace.Features) { r.features |= f }

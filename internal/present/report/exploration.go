@@ -10,9 +10,6 @@ import (
 
 // This file words what an exploration as a whole came to.
 
-// SharesFiles is the note for an adopted test whose workers would collide.
-const SharesFiles = "a test that writes to a fixed path runs in one process; with t.TempDir, it could use every core"
-
 // OneProcess is the note for workers that could not be started.
 const OneProcess = "worker processes did not come to this simulation, so it ran in one process"
 

@@ -16,7 +16,22 @@ func writeAndRemove(t *testing.T, path string) {
 
 func TestFilesFixed(t *testing.T) { writeAndRemove(t, "fixed.txt") }
 
-func TestFilesOwn(t *testing.T) { writeAndRemove(t, filepath.Join(t.TempDir(), "own.txt")) }
+func TestFilesOwn(t *testing.T) {
+	dir, err := os.MkdirTemp("", "own")
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeAndRemove(t, filepath.Join(dir, "own.txt"))
+	writeAndRemove(t, filepath.Join(t.TempDir(), "own.txt"))
+}
+
+func TestFilesLitter(t *testing.T) {
+	observeBoth()
+	_, err := os.CreateTemp("", "litter")
+	if err := errors.Join(err, os.Mkdir(filepath.Join(os.TempDir(), "fixed"), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+}
 
 func TestSkipLeavesAFile(t *testing.T) {
 	if _, err := os.Stat("left.txt"); err == nil {

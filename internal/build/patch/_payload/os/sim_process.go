@@ -15,6 +15,7 @@ var RacelabProcess interface {
 	Invent(path string) (f *File, listing []string)
 
 	Creating(path string)
+	Created(path string)
 	Opened(fd uintptr, f *File, pipe bool)
 	Wrapped(fd uintptr, f *File)
 	OpenedRoot(fd uintptr, r *Root)
