@@ -187,6 +187,6 @@ func (a *app) explainMismatch(ctx context.Context, o *verifyOptions, sim simulat
 		return err
 	}
 	a.print("%s", indent(cmp.Or(difference, "alone, that seed repeats; the difference is rare, or comes from state that earlier runs left behind")))
-	a.print("%s", indent("look for what a seed cannot decide: files, the environment, addresses, finalizers, and goroutines started outside the simulation"))
+	a.print("%s", indent("look for what a seed cannot decide: files, the environment, addresses, finalizers, what init read from the machine, and goroutines started outside the simulation"))
 	return errFailed
 }
