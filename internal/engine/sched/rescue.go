@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -17,13 +16,6 @@ type Recoverable struct {
 }
 
 func (r Recoverable) Error() string { return r.Text }
-
-// Assertion returns the failure that Verdict.Fail would give the run.
-func Assertion(message string) *trace.Failure {
-	rt.Enter()
-	defer rt.Leave()
-	return &trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: message, Site: site.CallSite().Site}
-}
 
 // OnDeadlock has f run on the node in place of a deadlock's verdict, if the
 // node's goroutines then wait for nothing but channels, conds and wait groups.

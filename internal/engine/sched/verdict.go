@@ -97,6 +97,13 @@ func (v *Verdict) fail(f *trace.Failure) {
 	v.conclude()
 }
 
+// Assertion returns a failure at the line of the program that led to the caller.
+func Assertion(message string) *trace.Failure {
+	rt.Enter()
+	defer rt.Leave()
+	return &trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: message, Site: site.CallSite().Site}
+}
+
 // Fail fails the run with an assertion. The caller goes on, alone, until it
 // ends or blocks; what else it reports is added to the failure.
 func (v *Verdict) Fail(message string) { v.assertionFailed(trace.Asserted, message) }
@@ -104,7 +111,8 @@ func (v *Verdict) Fail(message string) { v.assertionFailed(trace.Asserted, messa
 func (v *Verdict) assertionFailed(reason trace.Reason, detail string) {
 	rt.Enter()
 	defer rt.Leave()
-	f := &trace.Failure{Kind: trace.Assertion, Reason: reason, Detail: detail, Site: site.CallSite().Site}
+	f := Assertion(detail)
+	f.Reason = reason
 	switch first := v.result.Failure; {
 	case !v.w.over:
 		v.fail(f)
@@ -185,7 +193,7 @@ func (v *Verdict) panicked(value any) {
 	case discard:
 		v.Discard()
 	case assertion:
-		v.fail(&trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: message, Site: site.CallSite().Site})
+		v.fail(Assertion(message))
 	case isFatal:
 		f.Reason, f.Detail = trace.FatalError, string(fatal)
 		v.fail(f)

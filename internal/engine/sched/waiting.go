@@ -4,9 +4,7 @@ import (
 	"slices"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/verdict"
-	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // FailWaiting is Fail for a wait that was in vain. The failure lists what the other goroutines wait for.
@@ -18,7 +16,7 @@ func (v *Verdict) FailWaiting(message string) {
 		return
 	}
 	others := slices.DeleteFunc(v.unfinished(), func(g verdict.Goroutine) bool { return g.ID == v.w.running.ID })
-	f := &trace.Failure{Kind: trace.Assertion, Reason: trace.Asserted, Detail: message, Site: site.CallSite().Site}
+	f := Assertion(message)
 	f.Waits, f.Unlisted = verdict.Waits(others)
 	v.fail(f)
 	v.failing = v.w.running
