@@ -35,8 +35,8 @@ func adoptAll(linksSim bool) {
 	if os.Getenv(protocol.EnvPlain) != "" {
 		return // so that a plain run does not even have our frames on its stack
 	}
-	process.WatchFiles()
 	dir, _ := os.Getwd()
+	process.WatchFiles(dir)
 	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }
 

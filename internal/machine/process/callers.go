@@ -9,6 +9,7 @@ import (
 // origin is what a stack, or one of its frames, says about a call.
 type origin struct {
 	inOnce  bool // a sync.Once is running its function
+	inTemp  bool // os.MkdirTemp or os.CreateTemp is looking for a free name
 	known   bool // there is a caller above package syscall
 	program bool // and it is not the standard library
 }
@@ -22,6 +23,7 @@ func callers() (o origin) {
 	for frame := rt.Frame(); frame != nil; frame = site.Caller(frame) {
 		here := originAt(site.ReturnAddress(frame))
 		o.inOnce = o.inOnce || here.inOnce
+		o.inTemp = o.inTemp || here.inTemp
 		if !o.known {
 			o.known, o.program = here.known, here.program
 		}
@@ -36,6 +38,7 @@ func originAt(pc uintptr) origin {
 	}
 	rt.Frames(pc, func(function, file string, _ int) {
 		o.inOnce = o.inOnce || function == "sync.(*Once).doSlow"
+		o.inTemp = o.inTemp || function == "os.MkdirTemp" || function == "os.CreateTemp"
 		role, pkg := site.RoleOf(file)
 		if !o.known && (role.IsProgram() || role == layout.Standard && pkg != "syscall") {
 			o.known, o.program = true, role.IsProgram()

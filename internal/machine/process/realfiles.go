@@ -4,49 +4,46 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // This file keeps the runs of an adopted test, which was written to run once, from meeting on the real disk.
 
-var (
-	watchesFiles bool
+// folders are as they were before any test could change them.
+type folders struct{ ofPackage, temp string }
 
-	// As they were before any test could change them.
-	firstDir, _  = os.Getwd()
-	firstTempDir = filepath.Clean(os.TempDir())
-)
+// watched is nil unless tests are adopted.
+var watched *folders
 
 // WatchFiles applies to all later runs, which must have no simulated disk.
-func WatchFiles() { watchesFiles = true }
+func WatchFiles(packageDir string) { watched = &folders{packageDir, filepath.Clean(os.TempDir())} }
 
 // Creating hears of a file that is made if it is missing, and else opened as it is.
 func (osHooks) Creating(path string) {
-	rt.Enter()
-	if watchesFiles && mayBeShared(filepath.Clean(path)) {
-		sched.Current().Verdict.Used(trace.SharedFiles)
-	}
-	rt.Leave()
-}
-
-// Created hears of a file or folder that was not there before.
-func (h osHooks) Created(path string) {
-	if !watchesFiles {
+	if watched == nil {
 		return
 	}
 	rt.Enter()
 	defer rt.Leave()
-	if !slices.ContainsFunc(site.Here(), findsFreeName) {
-		h.Creating(path)
+	if watched.mayBeShared(filepath.Clean(path)) && !callers().inTemp {
+		sched.Current().Verdict.Used(trace.SharedFiles)
 	}
+}
+
+// Created hears of a file or folder that was not there before.
+func (h osHooks) Created(path string) {
+	if watched == nil {
+		return
+	}
+	h.Creating(path)
+	rt.Enter()
+	defer rt.Leave()
 	// Shared globals may remember the path, and on Windows an open file cannot be removed.
-	if w := sched.Current(); filepath.Dir(filepath.Clean(path)) == firstTempDir && w.Image() != nil && runtime.GOOS != "windows" {
+	if w := sched.Current(); filepath.Dir(filepath.Clean(path)) == watched.temp && w.Image() != nil && runtime.GOOS != "windows" {
 		if f, err := os.Open(path); err == nil {
 			l := sched.Attach(w, func(*sched.World) *litter { return new(litter) })
 			*l = append(*l, f)
@@ -54,15 +51,10 @@ func (h osHooks) Created(path string) {
 	}
 }
 
-func findsFreeName(pc uintptr) bool {
-	name := frameAt(pc).Function
-	return name == "os.MkdirTemp" || name == "os.CreateTemp"
-}
-
 // mayBeShared reports whether another process of the same test may use that
 // path. What is in a folder among the temporary files is taken to be the run's own.
-func mayBeShared(path string) bool {
-	inTempFolder := isWithin(filepath.Dir(path), firstTempDir) && !isWithin(path, firstDir)
+func (f folders) mayBeShared(path string) bool {
+	inTempFolder := isWithin(filepath.Dir(path), f.temp) && !isWithin(path, f.ofPackage)
 	return !inTempFolder && !isWithin(path, "/dev")
 }
 

@@ -8,12 +8,13 @@ import (
 )
 
 func TestOnlyTemporaryFoldersAreARunsOwn(t *testing.T) {
+	f := folders{ofPackage: filepath.FromSlash("/src/app"), temp: filepath.FromSlash("/tmp")}
 	for path, want := range map[string]bool{
 		"out.txt": true,
-		filepath.Join(firstDir, "testdata", "out.txt"):   true,
-		filepath.Join(firstTempDir, "out.txt"):           true,
-		filepath.Join(firstTempDir, "made-1", "out.txt"): false,
+		filepath.Join(f.ofPackage, "testdata", "out.txt"): true,
+		filepath.Join(f.temp, "out.txt"):                  true,
+		filepath.Join(f.temp, "made-1", "out.txt"):        false,
 	} {
-		assert.Equal(t, want, mayBeShared(path), path)
+		assert.Equal(t, want, f.mayBeShared(path), path)
 	}
 }
