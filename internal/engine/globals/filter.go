@@ -14,5 +14,6 @@ func (f *filter) add(start, size uintptr) {
 }
 
 func (f *filter) mayHold(addr uintptr) bool {
-	return f[addr>>(granuleBits+6)%uintptr(len(f))]>>(addr>>granuleBits%64)&1 != 0
+	bit := addr >> granuleBits % (1 << filterBits)
+	return f[bit/64]>>(bit%64)&1 != 0
 }
