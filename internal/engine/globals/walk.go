@@ -25,7 +25,11 @@ func (o object) eachPointer(visit func(offset uintptr)) {
 	if v := o.static; v != nil {
 		v.section.eachPointer(v.from, v.to, func(offset uintptr) { visit(offset - v.from) })
 	} else if !o.mapped {
-		rt.Pointers(o.start, visit)
+		rt.Pointers(o.start, func(offset uintptr) {
+			if offset < o.size { // a large array's pattern repeats to the end of its last page
+				visit(offset)
+			}
+		})
 	}
 }
 
