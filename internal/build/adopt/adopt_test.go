@@ -146,14 +146,12 @@ func TestAdoption(t *testing.T) {
 		}
 	})
 
-	t.Run("a run's temporary files go with it", func(t *testing.T) {
-		temp := t.TempDir()
-		out, passed := plain.run("^TestFilesLitter$", "TMPDIR="+temp)
+	t.Run("a file that a run moves aside is not lost", func(t *testing.T) {
+		settings := filepath.Join(plain.dir, "settings")
+		require.NoError(t, os.WriteFile(settings, nil, 0o666))
+		out, passed := plain.run("^TestFilesAside$")
 		require.True(t, passed, out)
-		require.Contains(t, out, "300 runs passed")
-		left, err := os.ReadDir(temp)
-		require.NoError(t, err)
-		require.Empty(t, left)
+		require.FileExists(t, settings)
 	})
 
 	t.Run("steady work passes, with few runs", func(t *testing.T) {

@@ -37,6 +37,7 @@ func adoptAll(linksSim bool) {
 	}
 	dir, _ := os.Getwd()
 	process.WatchFiles(dir)
+	adopting = true
 	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }
 

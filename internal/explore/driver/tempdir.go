@@ -32,6 +32,7 @@ func TempDir(w *sched.World, prefix string) (string, error) {
 			return "", err
 		}
 		s.root = root
+		keepOthersOut(w, root)
 	}
 	s.made++
 	dir := filepath.Join(s.root, prefix+"-"+strconv.Itoa(s.made))

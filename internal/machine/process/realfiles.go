@@ -3,7 +3,6 @@ package process
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -35,21 +34,7 @@ func (osHooks) Creating(path string) {
 }
 
 // Created hears of a file or folder that was not there before.
-func (h osHooks) Created(path string) {
-	if watched == nil {
-		return
-	}
-	h.Creating(path)
-	rt.Enter()
-	defer rt.Leave()
-	// Shared globals may remember the path, and on Windows an open file cannot be removed.
-	if w := sched.Current(); filepath.Dir(filepath.Clean(path)) == watched.temp && w.Image() != nil && runtime.GOOS != "windows" {
-		if f, err := os.Open(path); err == nil {
-			l := sched.Attach(w, func(*sched.World) *litter { return new(litter) })
-			*l = append(*l, f)
-		}
-	}
-}
+func (h osHooks) Created(path string) { h.Creating(path) }
 
 // mayBeShared reports whether another process of the same test may use that
 // path. What is in a folder among the temporary files is taken to be the run's own.
@@ -59,21 +44,3 @@ func (f folders) mayBeShared(path string) bool {
 }
 
 func isWithin(path, dir string) bool { return strings.HasPrefix(path, dir+string(filepath.Separator)) }
-
-// litter is what a run has made among the temporary files. Each is held open, so
-// that it cannot be mistaken for another process's file of the same name.
-type litter []*os.File
-
-// Crash leaves the files, as a process's death does.
-func (*litter) Crash(*sched.Node) {}
-
-// EndRun removes what the test did not. A later run of the seed would come upon the same names.
-func (l *litter) EndRun() {
-	for _, f := range *l {
-		made, _ := f.Stat()
-		if present, err := os.Lstat(f.Name()); err == nil && os.SameFile(made, present) {
-			_ = os.RemoveAll(f.Name())
-		}
-		_ = f.Close()
-	}
-}

@@ -41,3 +41,11 @@ func TestSkipLeavesAFile(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestFilesAside(t *testing.T) {
+	aside := filepath.Join(t.TempDir(), "settings")
+	if err := os.Rename("settings", aside); err != nil {
+		t.Fatal(err)
+	}
+	t.Skip("and nothing moves it back")
+}
