@@ -165,7 +165,7 @@ func (l *Loop) runOne(run int, t *Tally) error {
 	earlier := l.history
 	l.addToHistory(c)
 	switch {
-	case l.config.ListHashes && c.HasSeed:
+	case l.config.ListHashes && (c.HasSeed || c.Repeats):
 		t.Hashes = append(t.Hashes, protocol.SeedHash{Seed: protocol.Hex(c.Seed), Hash: protocol.Hex(result.Hash)})
 	case result.Failure != nil:
 		if err := l.noteFailure(run, c, result, earlier, t); err != nil {

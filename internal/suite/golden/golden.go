@@ -3,6 +3,7 @@
 // the caller's package.
 //
 // A change that is meant to alter runs stores new digests with make golden.
+// A toolchain that has none skips the check, unless RACELAB_GOLDEN is "require".
 package golden
 
 import (
@@ -10,7 +11,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"go/version"
 	"io"
 	"os"
 	"path/filepath"
@@ -22,7 +22,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/build/twin"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/sim"
 )
@@ -31,15 +30,17 @@ const replayedSeeds = 4
 
 // Check pins body twice: over a search of so many runs, which records nothing
 // and takes the engine's short cuts, and over a few replays, which record.
+// The runs after the first searcher.Batch come from feedback.
 func Check(t *testing.T, name string, runs int, body func(*sim.T), opts ...sim.Option) {
 	t.Helper()
 	t.Run("golden", func(t *testing.T) {
-		path, storing := storePath(), os.Getenv("RACELAB_GOLDEN") == "store"
+		path, mode := storePath(), os.Getenv("RACELAB_GOLDEN")
+		storing := mode == "store"
 		stored, err := os.ReadFile(path)
 		if os.IsNotExist(err) && !storing {
-			t.Skipf("there is no %s: the compiler decides which plain accesses a run has, so each build has its own digests", path)
+			require.NotEqual(t, "require", mode, "there is no %s: run make golden with this toolchain", path)
+			t.Skipf("there is no %s: a hash covers the compiler's plain accesses and the standard library's lines, so each toolchain has its own digests", path)
 		}
-		t.Setenv(protocol.EnvRules, fmt.Sprint(choice.FirstRules))
 		got := fmt.Sprintf("%q search=%s replay=%s", name, searchDigest(t, runs, body, opts), replayDigest(t, body, opts))
 		lines := strings.FieldsFunc(string(stored), func(r rune) bool { return r == '\n' || r == '\r' })
 		named := func(line string) bool { return strings.HasPrefix(line, fmt.Sprintf("%q ", name)) }
@@ -57,15 +58,16 @@ func Check(t *testing.T, name string, runs int, body func(*sim.T), opts ...sim.O
 }
 
 func storePath() string {
-	release := version.Lang(strings.Fields(runtime.Version())[0])
+	release := strings.Fields(runtime.Version())[0]
 	return filepath.Join("testdata", "golden", fmt.Sprintf("%s-%s-%s-%s.txt", release, runtime.GOOS, runtime.GOARCH, twin.Mode()))
 }
 
-// searchDigest asks for each run's hash as simrun verify does.
+// searchDigest asks for each run's hash as simrun verify does, but with feedback.
 func searchDigest(t *testing.T, runs int, body func(*sim.T), opts []sim.Option) string {
 	events := filepath.Join(t.TempDir(), "events")
 	t.Setenv(protocol.EnvEvents, events)
 	t.Setenv(protocol.EnvMode, string(protocol.ModeHashes))
+	t.Setenv(protocol.EnvSignal, "all")
 	sim.Check(t, body, slices.Concat(opts, []sim.Option{sim.Base(1), sim.Runs(runs)})...)
 
 	text, err := os.ReadFile(events)
