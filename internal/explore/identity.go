@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/runner"
@@ -26,7 +27,7 @@ func identify(tb testing.TB) protocol.Identity {
 
 // binaryIdentity returns what all simulations of this test binary have in common.
 var binaryIdentity = sync.OnceValue(func() protocol.Identity {
-	id := protocol.Identity{GoVersion: runtime.Version(), BuildMode: twin.Mode(), Instrument: twin.Instrumented()}
+	id := protocol.Identity{GoVersion: runtime.Version(), BuildMode: twin.Mode(), Instrument: twin.Instrumented(), StartUp: startup.Own().Seed}
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return id

@@ -64,8 +64,8 @@ func (s *session) beginReplay(src source) (end func()) {
 	return s.runner.Imitate(src.file.Identity, src.file.Script.Rules)
 }
 
-// replayForTest replays for sim.Replay or a saved seed. This process may have run
-// other things, so if a file's failure does not show, a fresh process has the last word.
+// replayForTest replays for sim.Replay or a saved seed. This process may have run other
+// things, or had another start-up, so if a file's failure does not show, a fresh process has the last word.
 func (s *session) replayForTest(src source) (protocol.Report, error) {
 	defer s.beginReplay(src)()
 	rec, err := s.recordSource(src)
@@ -73,8 +73,8 @@ func (s *session) replayForTest(src source) (protocol.Report, error) {
 		return protocol.Report{}, err
 	}
 	o := s.runner.Outcome(rec)
-	if file := src.file; file != nil && file.Failure != nil && (o.Failure == nil || o.Failure.Kind != file.Failure.Kind) {
-		fresh := s.children.Ask(child.Question{Script: &file.Script, Prelude: file.Prelude})
+	if file := src.file; file != nil && file.Failure != nil && (o.Failure == nil || o.Failure.Kind != file.Failure.Kind || o.StartUp != file.StartUp && o.Hash != file.Hash) {
+		fresh := s.children.Ask(child.Question{Script: &file.Script, Prelude: file.Prelude, StartUp: file.StartUp})
 		if fresh.FailsLike(file.Failure) {
 			o = fresh.Outcome
 		}

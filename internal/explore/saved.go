@@ -72,7 +72,7 @@ func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err e
 // confirmSaved withdraws the replay command of a saved seed that fails here, but not in a fresh process.
 func (s *session) confirmSaved(src source, o *protocol.Outcome) {
 	defer s.beginReplay(src)()
-	fresh := s.children.Ask(child.Question{Script: &src.file.Script, Prelude: src.file.Prelude})
+	fresh := s.children.Ask(child.Question{Script: &src.file.Script, Prelude: src.file.Prelude, StartUp: src.file.StartUp})
 	if fresh != nil && !fresh.FailsLike(o.Failure) {
 		o.FileReplays = false
 		o.Notes = append(o.Notes, report.NotConfirmed)

@@ -118,6 +118,7 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 			return skip("interrupted")
 		}
 		s.began = time.Now()
+		s.tellOfSecrets()
 		s.cutoff = cutoff.New(tb, s.settings.Long)
 		defer s.cutoff.Close()
 		s.runner.GuardTest(tb)

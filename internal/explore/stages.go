@@ -118,6 +118,7 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 	if !s.beganFromCorpus && s.settings.Search.Aim == nil { // or the base alone would not repeat the search
 		o.Base = protocol.Hex(s.settings.Base)
 	}
+	annotateStartUp(o)
 	o.Run = f.Number
 	o.SeedReplays = o.SeedReplays && o.MaxSteps == 0 // no flag sets that limit
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)

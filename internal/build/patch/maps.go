@@ -41,7 +41,7 @@ func patchMaps(t *tree) {
 			}
 		}
 	}
-	t.replace(table, "Iter.Init", "it.clearSeq = m.clearSeq", "$0; if dirIdx < 0 { it.dirOffset = 0 }; if simActive() { it.simInit() }")
+	t.replace(table, "Iter.Init", "it.clearSeq = m.clearSeq", "$0; if dirIdx < 0 { it.dirOffset = 0 }; if simActive() || simStartingUp() { it.simInit() }")
 	t.replace(table, "Iter.Next", "uintptr(it.entryIdx+it.entryOffset) % abi.MapGroupSlots", "it.simSmallSlot()")
 	t.replace(table, "Iter.Next", "if it.dirIdx < 0 {", "if it.dirIdx == simWalking { it.simNext(); return }; $0")
 }
@@ -79,5 +79,5 @@ func patchSyncMap(t *tree) {
 	t.add("internal/sync/sim.go")
 	t.replace(trie, "entry", "value V", "$0; simStamp uint64")
 	t.replace(trie, "newEntryNode", "value: value,", "$0 simStamp: simClock.Add(1),")
-	t.enter(trie, "HashTrieMap.iter", "if simActive() { return ht.simRange(i, yield) }")
+	t.enter(trie, "HashTrieMap.iter", "if simActive() || simStartingUp() { return ht.simRange(i, yield) }")
 }

@@ -67,6 +67,7 @@ var mechanism = []topic{
 	patchNames,
 	patchHTTP,
 	patchTesting,
+	patchStartUp,
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.

@@ -4,20 +4,23 @@ package patch
 func patchRandomness(t *tree) {
 	t.add("runtime/sim_rand.go")
 	const source = `(?m)^(//go:linkname runtime_rand) runtime\.rand\b`
-	for _, path := range []string{"math/rand/rand.go", "math/rand/v2/rand.go", "os/tempfile.go", "net/dnsclient.go"} {
+	for _, path := range []string{"math/rand/rand.go", "math/rand/v2/rand.go"} {
 		t.substitute(path, source, "$1 runtime.simRand")
+	}
+	for _, path := range []string{"os/tempfile.go", "net/dnsclient.go"} {
+		t.substitute(path, source, "$1 runtime.simUniqueRand")
 	}
 
 	// Libraries reach the runtime's own generators by linkname, as Pebble and ristretto do.
 	const generators = "runtime/rand.go"
-	t.enter(generators, "legacy_fastrand", "if simProgram() { return uint32(simRand()) }")
-	t.enter(generators, "legacy_fastrand64", "if simProgram() { return simRand() }")
-	t.enter(generators, "legacy_fastrandn", "if simProgram() { return simRandBelow(n) }")
+	t.enter(generators, "legacy_fastrand", "if simSeeded() { return uint32(simRand()) }")
+	t.enter(generators, "legacy_fastrand64", "if simSeeded() { return simRand() }")
+	t.enter(generators, "legacy_fastrandn", "if simSeeded() { return simRandBelow(n) }")
 	t.substitute(generators, `(?m)^//go:linkname (cheaprandn?)$`, "//go:linkname $1 runtime.${1}OfRuntime")
 
 	t.link("crypto/internal/fips140/drbg")
 	t.enter("crypto/internal/fips140/drbg/rand.go", "Read",
-		"if simActive() && testingReader == nil { var r uint64; for i := range b { if i%8 == 0 { r = simRand() }; b[i] = byte(r >> (i % 8 * 8)) }; return }")
+		"if (simActive() || simStartingUp()) && testingReader == nil { var r uint64; for i := range b { if i%8 == 0 { r = simSecret() }; b[i] = byte(r >> (i % 8 * 8)) }; return }")
 
 	// hash/maphash exposes the runtime's hash, so that must not vary with the
 	// process or the CPU. Each map still has a random seed of its own.

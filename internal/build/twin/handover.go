@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/patch"
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -36,10 +37,8 @@ func Handover() {
 	handoverOnce.Do(func() {
 		switch {
 		case instrumented:
-			// The race detector reads its options at start-up only.
-			if path, err := os.Executable(); err == nil && testing.Testing() && !underDebugger() && setRaceOptions() {
-				_ = become(path, os.Args[1:])
-			}
+			restartIfUnprepared()
+			_ = os.Setenv(protocol.EnvStartUp, startup.Plain) // for helper processes that a test starts
 			holdEntry()
 		case testing.Testing():
 			errStock = handover()
@@ -47,7 +46,26 @@ func Handover() {
 	})
 }
 
+// restartIfUnprepared is for a twin that was started by hand. The runtime and the
+// race detector read their variables before any init function runs.
+func restartIfUnprepared() {
+	path, err := os.Executable()
+	if err != nil || !testing.Testing() || underDebugger() {
+		return
+	}
+	undecided := os.Getenv(protocol.EnvStartUp) == ""
+	if undecided {
+		chooseStartUp()
+	}
+	if setRaceOptions() || undecided {
+		_ = become(path, os.Args[1:])
+	}
+}
+
+func chooseStartUp() { _ = os.Setenv(protocol.EnvStartUp, startup.For(os.Args[1:], os.Environ())) }
+
 func handover() error {
+	chooseStartUp()
 	args := testArgs(os.Args[1:])
 	if args.value("list") != "" {
 		return errors.New("the tests are only being listed")

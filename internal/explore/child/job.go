@@ -33,8 +33,9 @@ type Question struct {
 	Seed    uint64
 	Script  *choice.Script
 	Prelude protocol.Prelude
-	Repeats int  // if above 0, run the seed this often, and give only each run's hash
-	Traced  bool // and its trace, which takes far longer to send than the run took
+	StartUp string // the child's, if it is not to be this process's
+	Repeats int    // if above 0, run the seed this often, and give only each run's hash
+	Traced  bool   // and its trace, which takes far longer to send than the run took
 
 	Outline *mutate.Outline // if set, run this instead, and give only the Cause
 }

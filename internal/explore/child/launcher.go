@@ -1,6 +1,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/search/mutate"
@@ -137,11 +139,33 @@ func (l *Launcher) start(job Job, env ...string) *Process {
 	cmd := exec.Command(binary, arguments(os.Args[1:], flag.Args(), job.Target.Test)...)
 	cmd.Dir = runner.PackageDir
 	cmd.Env = slices.Concat(os.Environ(), []string{protocol.EnvJob + "=1", protocol.NoExitDelay(os.Getenv(protocol.EnvRace))}, env)
-	p, err := startProcess(cmd, job)
+	tidy, err := shareStartUp(cmd, job)
 	if err != nil {
 		return nil
 	}
+	p, err := startProcess(cmd, job, tidy)
+	if err != nil {
+		tidy()
+		return nil
+	}
 	return p
+}
+
+// shareStartUp has the child's init functions read what this process's did. If
+// those name temporary files after that, the child gets a folder to itself, which tidy removes.
+func shareStartUp(cmd *exec.Cmd, job Job) (tidy func(), err error) {
+	own := startup.Own()
+	wanted := own.Seed
+	if q := job.Question; q != nil {
+		wanted = cmp.Or(q.StartUp, wanted)
+	}
+	cmd.Env = append(cmd.Env, protocol.EnvStartUp+"="+own.ForChild(wanted))
+	if !own.UsesTemp {
+		return func() {}, nil
+	}
+	dir, err := os.MkdirTemp("", "")
+	cmd.Env = append(cmd.Env, "TMPDIR="+dir, "TMP="+dir)
+	return func() { _ = os.RemoveAll(dir) }, err
 }
 
 // arguments returns a child's command line, given the parent's and the operands

@@ -24,7 +24,8 @@ type Process struct {
 	printed []byte     // the start of its output since its last reply; read's own until replies is closed
 }
 
-func startProcess(cmd *exec.Cmd, job Job) (*Process, error) {
+// startProcess calls tidy once the process has ended.
+func startProcess(cmd *exec.Cmd, job Job, tidy func()) (*Process, error) {
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -40,6 +41,8 @@ func startProcess(cmd *exec.Cmd, job Job) (*Process, error) {
 	}
 	p := &Process{cmd: cmd, input: input, replies: make(chan Reply)}
 	go func() {
+		defer close(p.replies)
+		defer tidy()
 		defer release()
 		p.read(output)
 	}()
@@ -50,7 +53,6 @@ func startProcess(cmd *exec.Cmd, job Job) (*Process, error) {
 }
 
 func (p *Process) read(output io.Reader) {
-	defer close(p.replies)
 	lines := bufio.NewReader(output)
 	for {
 		line, err := lines.ReadBytes('\n')

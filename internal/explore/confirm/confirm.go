@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
@@ -46,6 +47,14 @@ func (c Confirmer) Failure(f loop.Finding, repeat runner.Recording, shrunk *prot
 	o.Notes = slices.DeleteFunc(o.Notes, func(note string) bool { return note == report.NotConfirmed })
 	o.Notes = append(o.Notes, report.NotConfirmedInTime(context.Cause(c.Limit)))
 	return o, nil
+}
+
+// bareSeed asks for the run that -sim.seed would give.
+func bareSeed(seed uint64) child.Question {
+	if startup.Own().Seed == "" {
+		return child.Question{Seed: seed}
+	}
+	return child.Question{Seed: seed, StartUp: startup.Fixed}
 }
 
 func (c Confirmer) isOver() bool { return c.Limit.Err() != nil }
@@ -92,7 +101,7 @@ func (c Confirmer) seedless(f loop.Finding, repeat runner.Recording, shrunk *pro
 // costly tries a run in just one fresh process, since that takes seconds or depends on the real world.
 func (c Confirmer) costly(f loop.Finding, repeat runner.Recording) *protocol.Outcome {
 	o := c.Runner.Outcome(repeat)
-	question := child.Question{Seed: f.Seed}
+	question := bareSeed(f.Seed)
 	switch {
 	case f.Run.Cause() == loop.CauseCrash:
 		o.SeedReplays = c.Children.Dies(question, c.Silence)
@@ -116,7 +125,7 @@ func (c Confirmer) costly(f loop.Finding, repeat runner.Recording) *protocol.Out
 func (c Confirmer) alone(o *protocol.Outcome, seed uint64) (bool, error) {
 	var bySeed *child.Answer
 	var wg sync.WaitGroup
-	wg.Go(func() { bySeed = c.Children.Ask(child.Question{Seed: seed}) })
+	wg.Go(func() { bySeed = c.Children.Ask(bareSeed(seed)) })
 	byScript := c.Children.Ask(child.Question{Script: &o.Script})
 	wg.Wait()
 	if byScript == nil && c.isOver() {
@@ -184,9 +193,9 @@ func (c Confirmer) afterHistory(f loop.Finding, recursHere bool) *protocol.Outco
 			continue
 		}
 		o.PreemptionsWas, o.FaultsWas = o.Script.Preemptions(), o.Script.Faults()
-		o.SeedReplays = len(prelude.Seeds) == 0
+		o.SeedReplays = len(prelude.Seeds) == 0 && startup.Own().Repeats
 		switch {
-		case !o.SeedReplays:
+		case len(prelude.Seeds) > 0:
 			o.Notes = append(o.Notes, c.explainPrelude(prelude, o))
 		case !recursHere:
 			o.Notes = append(o.Notes, report.FirstRunOnly)

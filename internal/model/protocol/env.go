@@ -54,6 +54,9 @@ const (
 	EnvPlain = "RACELAB_PLAIN" // run adopted tests as go test would
 )
 
+// EnvStartUp says what a twin's init functions and TestMain read; see package startup.
+const EnvStartUp = "RACELAB_START_UP"
+
 // Variables for measuring and testing racelab itself.
 const (
 	EnvUniform  = "RACELAB_UNIFORM"  // "1": uniform random scheduling replaces the mix of strategies

@@ -84,6 +84,8 @@ type Identity struct {
 	RapidSteps int
 	Short      bool
 
+	StartUp string `json:",omitempty"` // what the program's start-up read, if anything; see package startup
+
 	FreshGlobals  bool `json:",omitempty"`
 	LifelikeClock bool `json:",omitempty"`
 	MaxSteps      int  `json:",omitempty"` // the limit that a long adopted test was given

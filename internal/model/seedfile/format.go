@@ -50,6 +50,7 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.flag("fresh-globals", o.FreshGlobals)
 	w.flag("lifelike-clock", o.LifelikeClock)
 	w.count("max-steps", o.MaxSteps)
+	w.text("start-up", o.StartUp)
 
 	w.WriteByte('\n')
 	if f := o.Failure; f != nil {

@@ -174,7 +174,8 @@ func (p *parser) setting(key string, values []string) error {
 	set, ok := map[string]func(string) error{
 		"package": text(&o.Package), "test": text(&o.Test), "go": text(&o.GoVersion),
 		"build": text(&o.BuildMode), "tags": text(&o.Tags), "instrument": text(&o.Instrument), "hash": text(&o.Hash),
-		"failure": text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
+		"start-up": func(v string) error { o.StartUp = v; return checkStartUp(v) },
+		"failure":  text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
 		"call":        count(&o.Call, math.MaxInt32),
 		"rapid-steps": count(&o.RapidSteps, math.MaxInt32),
 		"max-steps":   count(&o.MaxSteps, math.MaxInt32),
@@ -261,6 +262,15 @@ func parseCount(s string, limit int) (int, error) {
 		return 0, fmt.Errorf("%s is not a number from 0 to %d", excerpt(s), limit)
 	}
 	return n, nil
+}
+
+func checkStartUp(s string) error {
+	const words = 5
+	var numbers []uint64
+	if err := appendHex(&numbers, strings.Split(s, "-")); err != nil || len(numbers) != words || s != strings.ToLower(s) {
+		return fmt.Errorf("%s is not %d numbers of lower-case hex digits with dashes between them", excerpt(s), words)
+	}
+	return nil
 }
 
 func parseHex(s string) (uint64, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/simrun/testbin"
 )
@@ -79,6 +80,7 @@ func (s *settings) call(mode protocol.Mode, pattern string, env ...string) testb
 	if s.stalls > 0 {
 		call.Env = append(call.Env, protocol.EnvStalls+"="+s.stalls.String())
 	}
+	call.Env = append(call.Env, protocol.EnvStartUp+"="+startup.For(call.Arguments(), call.Environ()))
 	return call
 }
 

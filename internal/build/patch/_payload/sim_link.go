@@ -24,3 +24,15 @@ type simPointer = unsafe.Pointer
 
 //go:linkname simProgram runtime.simProgram
 func simProgram() bool
+
+//go:linkname simSecret runtime.simSecret
+func simSecret() uint64
+
+//go:linkname simStartingUp runtime.simStartingUp
+func simStartingUp() bool
+
+//go:linkname simStartUpActs runtime.simStartUpActs
+func simStartUpActs(what uint16, name string)
+
+//go:linkname simStartUpEnds runtime.simStartUpEnds
+func simStartUpEnds()

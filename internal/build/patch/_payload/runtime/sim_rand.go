@@ -14,11 +14,37 @@ func simMix(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// simRand feeds math/rand and crypto/rand. The engine reseeds a task at each
-// step, so a draw that only the first run makes disturbs no later step.
+// simSeeded reports whether the caller is the program, in a world or starting up.
+//
+//go:nosplit
+func simSeeded() bool { return simProgram() || simStartingUp() }
+
+// simRand feeds math/rand.
 //
 //go:linkname simRand
 func simRand() uint64 {
+	if simStartingUp() {
+		return simStartUpNumber()
+	}
+	return simUniqueRand()
+}
+
+// simSecret feeds crypto/rand.
+//
+//go:linkname simSecret
+func simSecret() uint64 {
+	if simStartingUp() {
+		return simStartUpSecret()
+	}
+	return simUniqueRand()
+}
+
+// simUniqueRand is seeded only in a world, so temporary names never collide with
+// another process's. The engine reseeds a task at each step, so a draw that only
+// the first run makes disturbs no later step.
+//
+//go:linkname simUniqueRand
+func simUniqueRand() uint64 {
 	if !simActive() {
 		return rand()
 	}
@@ -32,7 +58,7 @@ func simRandBelow(n uint32) uint32 { return uint32(simRand() >> 32 * uint64(n) >
 //
 //go:linkname simCheaprand runtime.cheaprand
 func simCheaprand() uint32 {
-	if simProgram() {
+	if simSeeded() {
 		return uint32(simRand())
 	}
 	return cheaprand()
@@ -40,7 +66,7 @@ func simCheaprand() uint32 {
 
 //go:linkname simCheaprandn runtime.cheaprandn
 func simCheaprandn(n uint32) uint32 {
-	if simProgram() {
+	if simSeeded() {
 		return simRandBelow(n)
 	}
 	return cheaprandn(n)
@@ -51,6 +77,10 @@ func simCheaprandn(n uint32) uint32 {
 //
 //go:linkname simOrder
 func simOrder() uint64 {
+	if simStartingUp() {
+		simStartUp.walks++
+		return simMix(simStartUp.walks)
+	}
 	if simCall(simCallOrder, nil, 0) != 0 {
 		return simRand()
 	}
