@@ -34,7 +34,8 @@ func Runs(n int) Option {
 	return positive("Runs", n, func(o *explore.Options) { o.Runs = n })
 }
 
-// MaxSteps sets the steps after which a run is a livelock. Plain memory accesses
+// MaxSteps sets the steps after which a run is a livelock. Plain memory accesses,
+// calls on files, pipes, databases and logs, and steps inside the standard library
 // do not count. The default is 2,000,000, and 50 more for each goroutine.
 func MaxSteps(n int) Option {
 	return positive("MaxSteps", n, func(o *explore.Options) { o.MaxSteps = n })

@@ -63,6 +63,8 @@
 //	-sim.shard    explore only share i/n of the seeds
 //	-sim.stalls   let this much time pass while goroutines could run
 //	-sim.fresh    give each run, and each life of a node, its own globals
+//	-sim.seeds    save new seed files in this folder, and replay those in it too
+//	-sim.corpus   keep runs in this folder for the next search to begin from
 //	-sim.shrink   shrink a failure for at most this long
 //	-sim.stuck    how long a goroutine may compute or wait without a scheduling point
 //
