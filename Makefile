@@ -5,7 +5,7 @@ NEXT_GO = go1.27.3
 RELEASED_API = internal/tools/apicheck/released.txt
 
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
-PORTABLE = ./internal/suite/litmus ./internal/suite/format1 ./internal/suite/verdicts ./properties
+PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
 .PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench deep parts field simrun dist
 

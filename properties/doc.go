@@ -14,6 +14,7 @@
 //
 //	INCIDENTS=seeds    find and shrink each defect afresh; rewrite seeds and the traces in docs/incidents
 //	INCIDENTS=replay   replay the seed of each defect, and search for none
+//	INCIDENTS=released replay the seeds that releases had, from testdata/released, which are never written again
 //	INCIDENTS=demo     find each defect and replay its seed; print what that took
 //	INCIDENTS=measure  find each defect from 20 base seeds; print the median and the maximum
 //	INCIDENTS=soak     explore each correct component for 100,000 runs per property, or SIM_RUNS

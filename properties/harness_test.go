@@ -95,12 +95,13 @@ func check(t *testing.T, p property) {
 
 // defectModes says what a defect's subtest does for each value of INCIDENTS.
 var defectModes = map[string]func(hunt, *testing.T){
-	"":        hunt.verify,
-	"seeds":   hunt.rewrite,
-	"replay":  func(h hunt, t *testing.T) { h.replay(t) },
-	"demo":    hunt.demo,
-	"measure": hunt.measure,
-	"soak":    nil,
+	"":         hunt.verify,
+	"seeds":    hunt.rewrite,
+	"replay":   func(h hunt, t *testing.T) { h.replay(t) },
+	"released": hunt.replayReleased,
+	"demo":     hunt.demo,
+	"measure":  hunt.measure,
+	"soak":     nil,
 }
 
 // fail lets the defect fail the test, with the report that a user would get.
@@ -111,6 +112,7 @@ func (h hunt) fail(t *testing.T) {
 func (h hunt) verify(t *testing.T) {
 	h.find(t, base, sim.NoShrink())
 	h.checkDocs(t, h.replay(t))
+	h.replayReleased(t)
 	h.pin(t)
 }
 
@@ -148,7 +150,7 @@ func claimSeed(t *testing.T, h hunt) {
 
 func TestMain(m *testing.M) {
 	if _, known := defectModes[os.Getenv("INCIDENTS")]; !known {
-		fmt.Fprintf(os.Stderr, "unknown INCIDENTS %q: choose seeds, replay, demo, measure or soak\n", os.Getenv("INCIDENTS"))
+		fmt.Fprintf(os.Stderr, "unknown INCIDENTS %q: choose seeds, replay, released, demo, measure or soak\n", os.Getenv("INCIDENTS"))
 		os.Exit(2)
 	}
 	code := m.Run()

@@ -55,6 +55,17 @@ func (h hunt) replay(t *testing.T) *sim.Failure {
 	return run.Failure
 }
 
+// replayReleased requires the symptom of each file that a release had in seeds. The folders are named after their stamps.
+func (h hunt) replayReleased(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join("testdata", "released", "*", h.seed+".seed"))
+	require.NoError(t, err)
+	for _, path := range paths {
+		run := sim.Replay(t, path, h.body, h.with(sim.NoShrink())...)
+		require.NotNil(t, run.Failure, "%s no longer fails", path)
+		h.requireSymptom(t, run.Failure)
+	}
+}
+
 // rewrite finds the defect afresh, and stores its seed and its trace.
 func (h hunt) rewrite(t *testing.T) {
 	if release != docsRelease {

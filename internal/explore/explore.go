@@ -73,7 +73,7 @@ func Replay(tb testing.TB, seed string, p Program, opts Options) protocol.Report
 		if err != nil {
 			return protocol.Report{}, err
 		}
-		return s.replayForTest(source)
+		return s.replayForCaller(source)
 	})
 }
 

@@ -33,7 +33,7 @@ func (s *search) openCorpus() (save func()) {
 	}
 	folder := &corpusfile.Folder{
 		Dir: filepath.Join(inPackage(asked.CorpusDir), strings.ReplaceAll(id.Package, "/", "_")), Prefix: seedfile.Prefix(id.Test),
-		For: corpusfile.Owner{Test: id.Test, Call: id.Call, Race: id.HasRaceDetector()}, Rules: s.session.runner.Rules(),
+		For: corpusfile.Owner{Test: id.Test, Call: id.Call, Race: id.HasRaceDetector()},
 	}
 	entries, problems := folder.Read()
 	for _, problem := range problems {

@@ -12,11 +12,11 @@ import (
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/search/shrink"
 )
 
 // How far to search around a seed file that no longer fails, or one that is
@@ -30,7 +30,25 @@ const (
 type source struct {
 	text string // as the user gave it; "" for the contents of a seed file
 	seed uint64
-	file *protocol.Outcome // its Script.Rules are never 0
+	file *protocol.Outcome
+
+	migration *migration // nil unless the file is an older one that records a failure
+}
+
+// reproduced returns today's run for an older file's failure, or nil.
+func (src source) reproduced() *protocol.Outcome {
+	if src.migration == nil {
+		return nil
+	}
+	return src.migration.reproduced
+}
+
+// otherFailures returns those that a migration met, apart from the file's.
+func (src source) otherFailures() []loop.Finding {
+	if src.migration == nil {
+		return nil
+	}
+	return src.migration.others
 }
 
 func readSource(text string) (source, error) {
@@ -51,40 +69,62 @@ func readSource(text string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	file.Script.Rules = cmp.Or(file.Script.Rules, choice.FirstRules)
 	return source{text: text, file: file}, nil
 }
 
-// beginReplay puts every run until end under the settings and rules of the source's file, if it has one.
+// beginReplay puts every run until end under the settings of the source's file, if it has one.
 func (s *session) beginReplay(src source) (end func()) {
 	if src.file == nil {
 		return func() {}
 	}
 	s.runner.ForgetSeed()
-	return s.runner.Imitate(src.file.Identity, src.file.Script.Rules)
+	return s.runner.Imitate(src.file.Identity)
 }
 
 // replayForTest replays for sim.Replay or a saved seed. This process may have run other
 // things, or had another start-up, so if a file's failure does not show, a fresh process has the last word.
-func (s *session) replayForTest(src source) (protocol.Report, error) {
-	defer s.beginReplay(src)()
-	rec, err := s.recordSource(src)
+func (s *session) replayForTest(src *source) (protocol.Report, error) {
+	defer s.beginReplay(*src)()
+	if err := s.migrate(src); err != nil {
+		return protocol.Report{}, err
+	}
+	rec, err := s.recordSource(*src)
 	if err != nil {
 		return protocol.Report{}, err
 	}
 	o := s.runner.Outcome(rec)
-	if file := src.file; file != nil && file.Failure != nil && (o.Failure == nil || o.Failure.Kind != file.Failure.Kind || o.StartUp != file.StartUp && o.Hash != file.Hash) {
+	if file := src.file; file != nil && src.migration == nil && file.Failure != nil && (o.Failure == nil || o.Failure.Kind != file.Failure.Kind || o.StartUp != file.StartUp && o.Hash != file.Hash) {
 		fresh := s.children.Ask(child.Question{Script: &file.Script, Prelude: file.Prelude, StartUp: file.StartUp})
 		if fresh.FailsLike(file.Failure) {
 			o = fresh.Outcome
 		}
 	}
-	return s.replayReport(src, rec, o), nil
+	r := s.replayReport(*src, rec, o)
+	s.offerRewrite(*src, r.Outcome)
+	return r, nil
+}
+
+// replayForCaller replays for sim.Replay. If that passes, another failure that a migration met takes its place.
+func (s *session) replayForCaller(src source) (protocol.Report, error) {
+	r, err := s.replayForTest(&src)
+	if others := src.otherFailures(); err == nil && !r.Failed() && len(others) > 0 && s.settings.Mode != protocol.ModeMigrate {
+		defer s.beginReplay(src)()
+		if r.Outcome, err = s.investigateNear(src, others[0]); err == nil {
+			r.Steps, r.Virtual = lengthOf(r.Outcome)
+		}
+	}
+	return r, err
 }
 
 // replayForUser replays for -sim.seed. It tells simrun, and does what the mode asks besides.
 func (s *session) replayForUser(src source) (protocol.Report, error) {
+	if s.settings.Mode == protocol.ModeMigrate {
+		return s.replayForTest(&src)
+	}
 	defer s.beginReplay(src)()
+	if err := s.migrate(&src); err != nil {
+		return protocol.Report{}, err
+	}
 	s.runner.BreakAt(s.settings.Break)
 	s.runner.KeepEveryStep(s.events.Listening() && s.settings.Mode == "") // simrun replay prints them
 	rec, err := s.recordSource(src)
@@ -93,8 +133,8 @@ func (s *session) replayForUser(src source) (protocol.Report, error) {
 	if err != nil {
 		return protocol.Report{}, err
 	}
-	o := s.runner.Outcome(rec)
-	r := s.replayReport(src, rec, o)
+	r := s.replayReport(src, rec, s.runner.Outcome(rec))
+	o := r.Outcome
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)
 
 	toShrink, err := s.followUp(src, rec, o)
@@ -109,13 +149,13 @@ func (s *session) replayForUser(src source) (protocol.Report, error) {
 		return r, nil
 	}
 	s.isCheck = true // so that it is saved with the test
-	r.Outcome, err = s.investigate(loop.Finding{Run: *toShrink})
+	if o.Failure == nil {
+		r.Outcome, err = s.investigateNear(src, *toShrink)
+	} else if r.Outcome, err = s.investigate(*toShrink); err == nil {
+		r.Outcome.Base = "" // no search found it
+	}
 	if err != nil {
 		return r, err
-	}
-	r.Outcome.Base = "" // no search found it
-	if o.Failure == nil {
-		r.Outcome.Notes = append(r.Outcome.Notes, report.RaceMoved)
 	}
 	s.events.Emit(protocol.Event{Type: protocol.Found, Outcome: r.Outcome})
 	return r, nil
@@ -127,16 +167,17 @@ var realDeadlocks = map[string]bool{}
 
 // recordSource performs the source's run, after its prelude.
 func (s *session) recordSource(src source) (rec runner.Recording, err error) {
-	if src.file != nil {
-		if err := s.runner.RunPrelude(src.file.Prelude, &src.file.Script); err != nil {
+	file := cmp.Or(src.reproduced(), src.file)
+	if file != nil {
+		if err := s.runner.RunPrelude(file.Prelude, &file.Script); err != nil {
 			return rec, err
 		}
 	}
 	test := s.runner.Identity().Test
 	s.runner.AwaitWakeUps(!realDeadlocks[test])
 	defer s.runner.AwaitWakeUps(false)
-	if src.file != nil {
-		rec, err = s.runner.RecordScript(src.file.Script)
+	if file != nil {
+		rec, err = s.runner.RecordScript(file.Script)
 	} else {
 		rec, err = s.runner.RecordSeed(src.seed)
 	}
@@ -148,23 +189,40 @@ func (s *session) recordSource(src source) (rec runner.Recording, err error) {
 
 // replayReport notes in o what it replays and how closely, and returns the report that holds it.
 func (s *session) replayReport(src source, rec runner.Recording, o *protocol.Outcome) protocol.Report {
-	if file := src.file; file == nil {
+	r := protocol.Report{Stats: protocol.Stats{Runs: 1, Elapsed: time.Since(s.began)}, Outcome: o, Steps: rec.Result.Steps, Virtual: rec.Result.Elapsed}
+	file := src.file
+	if file == nil {
 		o.Seed = protocol.Hex(src.seed)
 		o.SeedReplays = true
+		return r
+	}
+	o.Prelude, o.FileReplays = file.Prelude, true
+	if migrated := src.reproduced(); migrated != nil {
+		if !o.Failure.SameCause(migrated.Failure) { // it needs a process that has run nothing else
+			*o = *migrated
+			r.Steps, r.Virtual = lengthOf(o)
+		}
+		o.Prelude, o.FileReplays, o.Notes = migrated.Prelude, migrated.FileReplays, slices.Clone(migrated.Notes)
+	}
+	if src.text != "" {
+		o.SeedFile = relativeToPackage(src.text)
 	} else {
-		o.Prelude = file.Prelude
-		if src.text != "" {
-			o.SeedFile, o.FileReplays = relativeToPackage(src.text), true
-		}
-		o.Exact = o.Hash == file.Hash && sameVerdict(o.Failure, file.Failure)
-		if !o.Exact {
-			o.Notes = append(o.Notes, report.Inexact(file, o))
-		}
+		o.FileReplays = false
 	}
-	return protocol.Report{
-		Stats:   protocol.Stats{Runs: 1, Elapsed: time.Since(s.began)},
-		Outcome: o, Steps: rec.Result.Steps, Virtual: rec.Result.Elapsed,
+	o.Exact = o.Hash == file.Hash && sameVerdict(o.Failure, file.Failure)
+	switch {
+	case o.Exact:
+	case src.migration == nil:
+		o.Notes = append(o.Notes, report.Inexact(file, o))
+	case src.reproduced() == nil:
+		o.Notes = append(o.Notes, report.NotMigrated(o.SeedFile, src.migration.runs))
+	default:
+		o.Notes = append(o.Notes, report.Migrated(o.SeedFile))
 	}
+	if others := src.otherFailures(); len(others) > 0 && (o.Failure == nil || o.Failure.Cause != others[0].Run.Cause()) {
+		o.Notes = append(o.Notes, report.AlsoFailed(others[0].Failure()))
+	}
+	return r
 }
 
 func sameVerdict(now, recorded *trace.Failure) bool {
@@ -175,8 +233,8 @@ func sameVerdict(now, recorded *trace.Failure) bool {
 }
 
 // followUp does what the mode asks after a replay. It returns a failing run to shrink and save, or nil.
-func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome) (toShrink *runner.Recording, err error) {
-	canVary := o.Failure != nil && !rec.Result.Costly && len(o.Prelude.Seeds) == 0
+func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome) (toShrink *loop.Finding, err error) {
+	canVary := o.Failure != nil && rec.Cause() == o.Failure.Cause && !rec.Result.Costly && len(o.Prelude.Seeds) == 0
 	stoppedFailing := o.Failure == nil && src.file != nil && src.file.Failure != nil
 	switch mode := s.settings.Mode; {
 	case mode == protocol.ModeHashes:
@@ -187,28 +245,47 @@ func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome
 		o.Passing, err = s.runner.PassNear(limit, rec)
 	case mode == protocol.ModeShrink && canVary:
 		s.settings.NoShrink = false
-		toShrink = &rec
+		toShrink = &loop.Finding{Run: rec}
 	case stoppedFailing && s.settings.Break == 0:
-		var tried int
-		toShrink, tried, err = s.searchNear(src.file, nearTime)
-		if toShrink == nil {
-			o.Notes = append(o.Notes, report.NearbyPassed(tried))
+		findings := src.otherFailures()
+		if src.migration == nil {
+			var tried int
+			findings, tried, err = s.searchNear(src.file, afterEdit(src.file, nearTime))
+			if len(findings) == 0 {
+				o.Notes = append(o.Notes, report.NearbyPassed(tried))
+			}
+		}
+		switch {
+		case len(findings) == 0:
+		case s.adopted == nil || findings[0].Failure().Resembles(src.file.Failure):
+			toShrink = &findings[0]
+		case src.migration == nil: // only an exploration's triage can tell whether it is the test's fault
+			o.Notes = append(o.Notes, report.AlsoFailed(findings[0].Failure()))
 		}
 	}
 	return toShrink, err
 }
 
-// searchNear tells a fix from a race that an edit has only moved. It returns a failing run, or nil.
-func (s *session) searchNear(file *protocol.Outcome, budget time.Duration) (_ *runner.Recording, tried int, _ error) {
-	limit, stop := context.WithTimeout(s.cutoff.Search, budget)
-	defer stop()
-	script, tried, err := s.runner.FailureNear(limit, file.Script, file.Failure.Kind, nearRuns)
-	if err != nil || script == nil {
-		return nil, tried, err
+// afterEdit is the goal for a file of this release, whose lines are likely to have moved.
+func afterEdit(file *protocol.Outcome, limit time.Duration) shrink.Goal {
+	return shrink.Goal{Failure: file.Failure, Enough: trace.Moved, Runs: nearRuns, Time: limit}
+}
+
+// searchNear tells a fix from a race that has only moved. It returns the failures near a file, closest first.
+func (s *session) searchNear(file *protocol.Outcome, goal shrink.Goal) (findings []loop.Finding, tried int, _ error) {
+	runs, tried, err := s.runner.FailuresNear(s.cutoff.Search, file.Script, goal)
+	for _, run := range runs {
+		findings = append(findings, loop.Finding{Run: run})
 	}
-	rec, err := s.runner.RecordScript(*script)
-	if err != nil || rec.Result.Failure == nil {
-		return nil, tried, err
+	return closestFirst(findings, file.Failure), tried, err
+}
+
+// investigateNear is investigate for a failure that the search for a file's own has met.
+func (s *session) investigateNear(src source, f loop.Finding) (*protocol.Outcome, error) {
+	o, err := s.investigate(f)
+	if o != nil {
+		o.Base, o.Run = "", 0 // the test's own search did not find it
+		o.Notes = append(o.Notes, report.FoundNear(f.Failure().Resembles(src.file.Failure)))
 	}
-	return &rec, tried, nil
+	return o, err
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
-	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
@@ -26,10 +25,11 @@ const (
 	maxPrintedSeed = 32 << 10
 )
 
-// staleSeed is a saved seed that passes, and is no longer the run that it recorded.
+// staleSeed is a saved seed that passes, and is no longer the run that it recorded,
+// or one whose migration met other failures.
 type staleSeed struct {
 	source
-	note string
+	note string // "" if it still fails
 }
 
 // replaySaved runs the test's own seed files, as go test does a fuzz corpus.
@@ -47,17 +47,23 @@ func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err e
 		if !source.file.SameCall(id) || !s.suitsBuild(source) {
 			continue
 		}
-		r, err := s.replayForTest(source)
+		r, err := s.replayForTest(&source)
 		if err != nil {
 			return first, nil, err
 		}
+		if m := source.migration; m != nil && !r.Failed() {
+			stale = append(stale, staleSeed{source, report.NotMigrated(path, m.runs)})
+		} else if len(source.otherFailures()) > 0 {
+			stale = append(stale, staleSeed{source: source})
+		} else if !r.Failed() && !r.Outcome.Exact {
+			stale = append(stale, staleSeed{source, report.SeedIsStale(path, source.file, r.Outcome)})
+		}
 		if !r.Failed() {
-			if !r.Outcome.Exact {
-				stale = append(stale, staleSeed{source, report.SeedIsStale(path, source.file, r.Outcome)})
-			}
 			continue
 		}
-		s.confirmSaved(source, r.Outcome)
+		if source.reproduced() == nil { // which is confirmed already
+			s.confirmSaved(source, r.Outcome)
+		}
 		if !first.Failed() {
 			first = r
 		}
@@ -79,54 +85,62 @@ func (s *session) confirmSaved(src source, o *protocol.Outcome) {
 	}
 }
 
-// searchNearStale tells of each stale seed, and adds to r the failures that have only moved.
+// searchNearStale tells of each stale seed, and adds to r the failures near it that have not been reported yet.
 func (s *session) searchNearStale(stale []staleSeed, r *protocol.Report) error {
 	for _, seed := range stale {
-		if seed.file.Failure == nil || r.Failed() && !s.settings.AllCauses() {
-			s.note(seed.note)
-			continue
-		}
-		o, err := s.followStale(seed)
-		if err != nil {
+		if err := s.followStale(seed, r); err != nil {
 			return err
 		}
-		s.addFailure(r, o)
 	}
 	return nil
 }
 
-// followStale returns a failure near the seed that has not been reported yet, or nil.
-func (s *session) followStale(seed staleSeed) (*protocol.Outcome, error) {
+func (s *session) followStale(seed staleSeed, r *protocol.Report) (err error) {
 	defer s.beginReplay(seed.source)()
-	moved, tried, err := s.searchNear(seed.file, staleTime)
-	switch {
-	case err != nil:
-		return nil, err
-	case moved == nil:
-		s.note(seed.note + "; " + report.NearbyPassed(tried))
-		return nil, nil
-	case slices.Contains(s.causes, moved.Cause()):
-		s.note(seed.note)
-		return nil, nil
+	wantsMore := func() bool { return !r.Failed() || s.settings.AllCauses() }
+	findings, note := seed.otherFailures(), seed.note
+	if seed.migration == nil && seed.file.Failure != nil && wantsMore() {
+		var tried int
+		if findings, tried, err = s.searchNear(seed.file, afterEdit(seed.file, staleTime)); err != nil {
+			return err
+		}
+		if len(findings) == 0 {
+			note += "; " + report.NearbyPassed(tried)
+		}
 	}
-	o, err := s.investigate(loop.Finding{Run: *moved})
-	if o != nil {
-		o.Base = "" // no search found it
-		o.Notes = append(o.Notes, seed.note, report.RaceMoved)
+	for _, f := range findings {
+		if !wantsMore() || slices.Contains(s.causes, f.Run.Cause()) {
+			continue
+		}
+		o, err := s.investigateNear(seed.source, f)
+		if err != nil {
+			return err
+		}
+		if o != nil && note != "" {
+			o.Notes, note = slices.Insert(o.Notes, len(o.Notes)-1, note), ""
+		}
+		s.addFailure(r, o)
 	}
-	return o, err
+	if note != "" {
+		s.note(note)
+	}
+	return nil
 }
 
 // suitsBuild reports whether a saved seed is for this process to replay.
 func (s *session) suitsBuild(src source) bool {
-	switch f := src.file.Failure; {
+	switch {
 	case s.settings.RaceShare != nil:
 		return src.file.HasRaceDetector()
-	case f != nil && f.Kind == trace.Race && !s.runner.Identity().HasRaceDetector():
+	case s.lacksDetectorFor(src.file):
 		s.note(report.NeedsDetector(relativeToPackage(src.text)))
 		return false
 	}
 	return true
+}
+
+func (s *session) lacksDetectorFor(file *protocol.Outcome) bool {
+	return file.Failure != nil && file.Failure.Kind == trace.Race && !s.runner.Identity().HasRaceDetector()
 }
 
 // save writes a failure's seed file: with the test if the failure is the test's,
@@ -147,7 +161,7 @@ func (s *session) save(o *protocol.Outcome) {
 			o.Notes = append(o.Notes, err.Error())
 		}
 	}
-	path := filepath.Join(dir, seedfile.Name(o))
+	path := freePath(dir, o)
 	if o.Inconclusive != "" { // the next search replaces it
 		path = filepath.Join(dir, fmt.Sprintf("%s%04x%s", seedfile.Prefix(o.Test), uint16(choice.HashString(o.Failure.Cause)), inconclusiveSuffix))
 	}
@@ -157,6 +171,18 @@ func (s *session) save(o *protocol.Outcome) {
 		return
 	}
 	o.SeedFile = path
+}
+
+// freePath names o's file in dir. The same seed may have given an older file or another failure, whose file must stay.
+func freePath(dir string, o *protocol.Outcome) string {
+	path := filepath.Join(dir, seedfile.Name(o))
+	there, err := seedfile.Read(inPackage(path))
+	if err != nil || !there.IsOlder() && there.Failure != nil && o.Failure.Resembles(there.Failure) {
+		return path
+	}
+	unseeded := *o
+	unseeded.Seed = ""
+	return filepath.Join(dir, seedfile.Name(&unseeded))
 }
 
 // keepElsewhere puts a seed file in the report if it is short, and otherwise in a temporary folder.

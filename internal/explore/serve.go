@@ -38,7 +38,7 @@ func (s *session) workInChild(job *child.Job, id protocol.Identity, own func() (
 }
 
 func (s *session) doJob(job *child.Job) error {
-	defer s.runner.Imitate(job.Target, job.Rules)()
+	defer s.runner.Imitate(job.Target)()
 	child.Send(child.Reply{Ready: true})
 	if job.Work != nil {
 		s.settings.Mode = job.Work.Mode

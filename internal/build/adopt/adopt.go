@@ -28,13 +28,6 @@ import "` + layout.Adopted + `explore/driver"
 
 func init() { driver.AdoptAll() }
 `
-
-	// The engine's one file that imports another module.
-	decoderFile = layout.Adopted + "model/seedfile/decode.go"
-	decoder     = `package seedfile
-
-func toUTF8(data []byte) []byte { return FromCopy(data) }
-`
 )
 
 // Build writes the adopted test binary of one package to the file out. The
@@ -50,7 +43,7 @@ func generate(goroot, goVersion string) (map[string][]byte, error) {
 		return nil, err
 	}
 	err = copyEngine(files)
-	files[starterFile], files[decoderFile] = []byte(starter), []byte(decoder)
+	files[starterFile] = []byte(starter)
 	return files, err
 }
 

@@ -50,7 +50,7 @@ func TestEmbeddedEngineIsComplete(t *testing.T) {
 			}
 		}
 	}
-	require.Contains(t, linked, path.Dir(decoderFile))
+	require.Contains(t, linked, layout.Adopted+"model/seedfile")
 }
 
 // An adopted is a test binary, and the directory of its package.

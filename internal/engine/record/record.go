@@ -27,6 +27,7 @@ type Recorder struct {
 	objects objects.Numbers
 	tasks   []recordedTask // by ID
 	readBy  map[int]int    // a step's N, by the Link of the message that it read
+	visits  sched.Visits
 }
 
 type recordedChoice struct {
@@ -64,6 +65,7 @@ func (r *Recorder) Started(t *sched.Task) {
 func (r *Recorder) Arrived(t *sched.Task) {
 	r.finishValue()
 	r.learnName(t)
+	r.visits.Note(t)
 }
 
 // Step implements sched.Observer.
@@ -127,7 +129,7 @@ func (r *Recorder) Switched(t *sched.Task) {
 
 // Chose implements sched.Observer.
 func (r *Recorder) Chose(asker *sched.Task, c choice.Choice, next *sched.Task) {
-	c.Step, c.Site = r.world.Steps(), asker.Site.Text
+	c.Step, c.Site, c.Visit = r.world.Steps(), asker.Site.Text, r.visits.Note(asker)
 	r.choices = append(r.choices, recordedChoice{c, asker, next})
 	if c.Kind == choice.Preempt {
 		last := r.last(asker)

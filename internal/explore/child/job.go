@@ -20,7 +20,6 @@ const replyMarker = "\x00racelab "
 // Job is what a child is to do. Exactly one of Question and Work is set.
 type Job struct {
 	Target  protocol.Identity
-	Rules   choice.Rules // of every seed in the job
 	Base    uint64
 	Earlier []Result // what the test needs on its way to the target
 
@@ -38,6 +37,8 @@ type Question struct {
 	Traced  bool   // and its trace, which takes far longer to send than the run took
 
 	Outline *mutate.Outline // if set, run this instead, and give only the Cause
+	Hunt    *loop.Hunt      // if set, search instead, and give only the Findings and the Runs
+	Fit     *int            // if set, follow the script by this variant of mutate.Fit
 }
 
 // Answer is the result of a Question.
@@ -46,6 +47,9 @@ type Answer struct {
 	Hashes  []uint64          // of each repeat's steps and verdict
 	Traces  []*trace.Trace
 	Cause   string // of an outline's failure
+
+	Findings []loop.Finding
+	Runs     int
 }
 
 // FailsLike reports whether there is an answer, and its run failed for the same cause.

@@ -40,7 +40,7 @@ var usingFiles sync.Mutex
 
 // Launcher starts the children of one simulation. A nil Launcher starts none.
 type Launcher struct {
-	Runner *runner.Runner // children take on its identity and rules
+	Runner *runner.Runner // children take on its identity
 	Base   uint64
 	Began  time.Time
 
@@ -65,11 +65,19 @@ func (l *Launcher) Ask(q Question) *Answer {
 	return reply.Answer
 }
 
-// CauseOf has a fresh process run an outline, until ctx ends. It returns the cause of the failure, or "".
-func (l *Launcher) CauseOf(ctx context.Context, o mutate.Outline) string {
+// AskUntil is Ask with another end than Asking's.
+func (l *Launcher) AskUntil(ctx context.Context, q Question) *Answer {
+	if l == nil {
+		return nil
+	}
 	limited := *l
 	limited.Asking = ctx
-	if answer := limited.Ask(Question{Outline: &o}); answer != nil {
+	return limited.Ask(q)
+}
+
+// CauseOf has a fresh process run an outline, until ctx ends. It returns the cause of the failure, or "".
+func (l *Launcher) CauseOf(ctx context.Context, o mutate.Outline) string {
+	if answer := l.AskUntil(ctx, Question{Outline: &o}); answer != nil {
 		return answer.Cause
 	}
 	return ""
@@ -132,7 +140,6 @@ func (l *Launcher) start(job Job, env ...string) *Process {
 		return nil
 	}
 	job.Target = l.Runner.Identity()
-	job.Rules = l.Runner.Rules()
 	job.Base = l.Base
 	job.Earlier = resultsBefore(job.Target)
 

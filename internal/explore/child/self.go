@@ -1,6 +1,7 @@
 package child
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -69,7 +70,15 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 		cause, err := r.CauseOf(*q.Outline)
 		return &Answer{Cause: cause}, err
 	}
-	if err := r.RunPrelude(q.Prelude, q.Script); err != nil {
+	if q.Hunt != nil {
+		findings, runs, err := q.Hunt.Run(context.Background(), r)
+		return &Answer{Findings: findings, Runs: runs}, err
+	}
+	warmUp := q.Script
+	if q.Fit != nil {
+		warmUp = nil // RecordFit has its own
+	}
+	if err := r.RunPrelude(q.Prelude, warmUp); err != nil {
 		return nil, err
 	}
 	if q.Repeats > 0 {
@@ -98,6 +107,9 @@ func (q *Question) repeat(r *runner.Runner) (*Answer, error) {
 }
 
 func (q *Question) record(r *runner.Runner) (runner.Recording, error) {
+	if q.Fit != nil {
+		return r.RecordFit(*q.Script, *q.Fit, q.Prelude.WarmUps)
+	}
 	if q.Script != nil {
 		return r.RecordScript(*q.Script)
 	}

@@ -50,7 +50,6 @@ type Folder struct {
 	Dir    string
 	Prefix string // of its files' names, which other simulations' may share
 	For    Owner
-	Rules  choice.Rules
 
 	read []string // the files that Read took entries from
 }
@@ -68,7 +67,7 @@ func (f *Folder) Read() (entries []corpus.Entry, problems []error) {
 		case err != nil:
 			problems = append(problems, setAside(path, "it is damaged: "+err.Error()))
 		case stored.For != f.For:
-		case stored.Format != format || stored.Rules != f.Rules:
+		case stored.Format != format || stored.Rules != choice.CurrentRules:
 			problems = append(problems, setAside(path, "another release of racelab wrote it"))
 		default:
 			f.read = append(f.read, path)
@@ -118,7 +117,7 @@ func (f *Folder) Replace(name string, entries []corpus.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	stored := file{Format: format, For: f.For, Rules: f.Rules}
+	stored := file{Format: format, For: f.For, Rules: choice.CurrentRules}
 	for _, e := range entries[:min(len(entries), mostEntries)] {
 		stored.Entries = append(stored.Entries, entry{e.Plan, e.Hash})
 	}

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -39,11 +38,10 @@ func (r *Runner) AllowSteps(limit int) { r.id.MaxSteps = limit }
 // ForgetSeed keeps a crash from being blamed on the last seed, when the next runs do not come from it.
 func (r *Runner) ForgetSeed() { rt.Shared().CrashNote = "" }
 
-// Imitate takes on the settings and rules of a seed file or of the parent
+// Imitate takes on the settings of a seed file or of the parent
 // process, since the meaning of their seeds and choices depends on those.
-func (r *Runner) Imitate(other protocol.Identity, rules choice.Rules) (restore func()) {
-	ownID, ownRules, ownStalls := r.id, r.rules, r.config.Stalls
-	r.rules = rules
+func (r *Runner) Imitate(other protocol.Identity) (restore func()) {
+	ownID, ownStalls := r.id, r.config.Stalls
 	if other.Stalls > 0 {
 		r.config.Stalls = other.Stalls
 	}
@@ -59,7 +57,6 @@ func (r *Runner) Imitate(other protocol.Identity, rules choice.Rules) (restore f
 	return func() {
 		r.setRapidSteps(ownID.RapidSteps)
 		r.id = ownID
-		r.rules = ownRules
 		r.config.Stalls = ownStalls
 	}
 }

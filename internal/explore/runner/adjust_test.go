@@ -7,22 +7,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/explore/settings"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 func TestImitateTakesAFilesSettingsAndGivesThemBack(t *testing.T) {
-	const otherRules = choice.CurrentRules + 1
 	own := protocol.Identity{Test: "TestA"}
-	r := New(Program{}, &settings.Settings{Rules: choice.CurrentRules}, own, "")
+	r := New(Program{}, &settings.Settings{}, own, "")
 
-	restore := r.Imitate(protocol.Identity{Stalls: time.Second}, otherRules)
-	require.Equal(t, otherRules, r.Rules())
+	restore := r.Imitate(protocol.Identity{Stalls: time.Second})
 	require.Equal(t, time.Second, r.Identity().Stalls)
 	require.Equal(t, time.Second, r.config.Stalls)
 
 	restore()
-	require.Equal(t, choice.CurrentRules, r.Rules())
 	require.Equal(t, own, r.Identity())
 	require.Zero(t, r.config.Stalls)
 }

@@ -16,7 +16,7 @@ import (
 // Recording is a run, with what it takes to repeat it.
 type Recording struct {
 	Result sched.Result
-	Script choice.Script // its Rules are never 0
+	Script choice.Script
 	Spans  []choice.Span
 	Trace  *trace.Trace  // nil if the run was not recorded
 	Took   time.Duration // in real time, if it was
@@ -36,7 +36,7 @@ func (rec Recording) Cause() string {
 func (r *Runner) Recording(result sched.Result) Recording {
 	rec := Recording{
 		Result: result,
-		Script: choice.Script{Rules: r.config.Rules, Points: r.config.Points, Noise: r.config.Noise, Choices: result.Choices},
+		Script: choice.Script{Points: r.config.Points, Noise: r.config.Noise, Choices: result.Choices},
 		Trace:  result.Trace,
 	}
 	if r.recorder != nil {

@@ -46,7 +46,6 @@ type Inputs interface {
 // Runner runs one simulation's program. Its methods that run it must be called inside Exclusively.
 type Runner struct {
 	id         protocol.Identity
-	rules      choice.Rules // of each run whose script names none; never 0
 	config     sched.Config // of the last run
 	inputs     Inputs
 	noAccesses bool
@@ -71,7 +70,7 @@ type Runner struct {
 // New returns a runner. If the process crashes in a run that has a seed, it prints crashNote and that seed.
 func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string) *Runner {
 	r := &Runner{
-		id: id, rules: s.Rules, inputs: p.Inputs, noAccesses: s.NoAccesses, maxSteps: s.MaxSteps, crashNote: crashNote,
+		id: id, inputs: p.Inputs, noAccesses: s.NoAccesses, maxSteps: s.MaxSteps, crashNote: crashNote,
 		config: sched.Config{
 			Body: p.Body, Classify: p.Classify, MaxTime: s.MaxTime,
 			Stalls: s.Stalls, AllowLeaks: s.AllowLeaks, NoFaults: s.NoFaults,
@@ -92,9 +91,6 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 
 // Identity names the simulation, with the settings that runs now have.
 func (r *Runner) Identity() protocol.Identity { return r.id }
-
-// Rules returns the rules that a seed now runs under.
-func (r *Runner) Rules() choice.Rules { return r.rules }
 
 // Run performs a candidate. A recorded run keeps its trace and its choices.
 func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error) {
@@ -117,9 +113,8 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	r.config.Strategy = c.Strategy
 	r.config.Lifelike = r.id.LifelikeClock
 	r.config.MaxSteps = cmp.Or(r.id.MaxSteps, r.maxSteps)
-	r.config.Rules = cmp.Or(c.Script.Rules, r.rules)
 	r.config.Noise = c.Script.Noise
-	r.config.Points = c.Script.Points & r.config.Rules.Points()
+	r.config.Points = c.Script.Points
 	if r.noAccesses || r.id.MaxSteps > 0 { // a long test gets cheaper runs
 		r.config.Points &^= choice.AccessPoints
 	}

@@ -80,14 +80,30 @@ func (r *Runner) CauseOf(o mutate.Outline) (string, error) {
 	return Recording{Result: result}.Cause(), err
 }
 
-// FailureNear looks around a script for one that fails in this way. It returns nil if none does.
-func (r *Runner) FailureNear(ctx context.Context, script choice.Script, kind trace.Kind, runs int) (found *choice.Script, tried int, err error) {
+// FailuresNear looks around a script for a goal. It returns the first run of each cause, without a trace.
+func (r *Runner) FailuresNear(ctx context.Context, script choice.Script, goal shrink.Goal) (found []Recording, tried int, err error) {
 	defer catchMisuse(&err)
-	near, tried := shrink.Near(ctx, shrinkRunner{r}, script, kind, runs)
-	if near == nil {
-		return nil, tried, nil
+	attempts, tried := shrink.Near(ctx, shrinkRunner{r}, script, goal)
+	for _, a := range attempts {
+		found = append(found, Recording{Result: sched.Result{Failure: a.Failure, Steps: a.Steps}, Script: a.Script})
 	}
-	return &near.Script, tried, nil
+	return found, tried, nil
+}
+
+// Readings is shrink.Readings.
+func (r *Runner) Readings(script choice.Script) (_ []choice.Script, err error) {
+	defer catchMisuse(&err)
+	return shrink.Readings(shrinkRunner{r}, script), nil
+}
+
+// RecordFit records a run that follows a script by what its choices meant; see mutate.Fit. Its warm-ups do so too.
+func (r *Runner) RecordFit(script choice.Script, variant, warmUps int) (rec Recording, err error) {
+	for i := 0; i <= warmUps && err == nil; i++ {
+		var result sched.Result
+		result, err = r.runScript(script, mutate.NewFit(script.Choices, variant), i == warmUps)
+		rec = r.Recording(result)
+	}
+	return rec, err
 }
 
 // PassNear returns the trace of the passing run that is most like a failing one, or nil.

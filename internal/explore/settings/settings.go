@@ -5,14 +5,12 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"strconv"
 	"time"
 
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/strategy"
@@ -65,9 +63,9 @@ type Settings struct {
 	CorpusDir string // "" if nothing is kept between searches
 	Search    strategy.Options
 	Signals   corpus.Signal
-	Rules     choice.Rules // of new runs; never 0
-	Mode      protocol.Mode
-	Break     int // see protocol.EnvBreak
+
+	Mode  protocol.Mode
+	Break int // see protocol.EnvBreak
 
 	RaceShare *RaceShare // nil in any other search
 }
@@ -77,7 +75,7 @@ func Resolve(opts Options) (Settings, error) {
 	if opts.Invalid != "" {
 		return Settings{}, errors.New(opts.Invalid)
 	}
-	s := Settings{Options: opts, Stuck: defaultStuck, Shard: protocol.Unsharded, Rules: choice.CurrentRules}
+	s := Settings{Options: opts, Stuck: defaultStuck, Shard: protocol.Unsharded}
 	if err := s.applyInternalVariables(); err != nil {
 		return Settings{}, err
 	}
@@ -107,14 +105,5 @@ func (s *Settings) applyInternalVariables() error {
 	if s.Break > 0 {
 		s.Stuck = 0 // a run may sit at its breakpoint
 	}
-	text := os.Getenv(protocol.EnvRules)
-	if text == "" {
-		return nil
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < int(choice.FirstRules) || n > int(choice.CurrentRules) {
-		return fmt.Errorf("%s: %q is not a number from %d to %d", protocol.EnvRules, text, choice.FirstRules, choice.CurrentRules)
-	}
-	s.Rules = choice.Rules(n)
 	return nil
 }

@@ -2,12 +2,10 @@ package settings
 
 import (
 	"flag"
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -16,7 +14,7 @@ func resolveWith(t *testing.T, opts Options, env map[string]string) (Settings, e
 	for _, f := range simFlags {
 		t.Setenv(f.variable, env[f.variable])
 	}
-	for _, name := range []string{protocol.EnvMode, protocol.EnvBreak, protocol.EnvRules} {
+	for _, name := range []string{protocol.EnvMode, protocol.EnvBreak} {
 		t.Setenv(name, env[name])
 	}
 	return Resolve(opts)
@@ -54,18 +52,9 @@ func TestFlagOverridesVariable(t *testing.T) {
 func TestBadValueNamesItsVariable(t *testing.T) {
 	for variable, text := range map[string]string{
 		protocol.EnvRuns: "0", protocol.EnvTime: "-1s", protocol.EnvBase: "xyz", protocol.EnvShard: "2/2",
-		protocol.EnvRules: fmt.Sprint(choice.CurrentRules + 1),
 	} {
 		_, err := resolveWith(t, Options{}, map[string]string{variable: text})
 		require.ErrorContains(t, err, variable+": ")
-	}
-}
-
-func TestRules(t *testing.T) {
-	for text, want := range map[string]choice.Rules{"": choice.CurrentRules, "1": choice.FirstRules} {
-		s, err := resolveWith(t, Options{}, map[string]string{protocol.EnvRules: text})
-		require.NoError(t, err)
-		require.Equal(t, want, s.Rules)
 	}
 }
 

@@ -56,16 +56,16 @@ type Choice struct {
 	Position
 	Answer uint64
 
-	// The rest is for readers. Replay compares Site, and follows none of it.
+	// The rest says what the choice meant, to readers and to a search for a run that has changed. An exact replay follows none of it.
 	Step  int    // the run's step count when the question was asked
 	Who   string // the asker's name, such as "ack#1"
 	Site  string // where the asker stood, such as "submitted.go:58"
+	Visit int    // how often the asker had come to that line, from 1; 0 if unknown
 	Label string // the fault's name, or the name of the goroutine switched to
 }
 
 // Script decides a whole run.
 type Script struct {
-	Rules   Rules // 0 for CurrentRules
 	Points  Points
 	Noise   uint64   // seeds map order, timer ties, math/rand and crypto/rand
 	Choices []Choice // in the order asked

@@ -1,21 +1,17 @@
 package choice
 
-// Rules numbers what recorded choices mean: which operations are scheduling
-// points, when the world takes turns by itself, and how noise becomes map order.
-//
-// A seed file replays under the rules that made it, so released rules never
-// change. Whatever would alter a run goes under a new number.
+// Rules is the stamp on stored runs. It rises in each release that alters runs:
+// which operations are scheduling points, when the world takes turns by itself,
+// what a seed or noise means. A seed file with a lower one is migrated, and a corpus is set aside.
 type Rules uint8
 
 const (
-	// FirstRules are those of every file in seed format 1.
-	FirstRules Rules = 1
-
-	// SecondRules are those of new runs. docs/seed-files.md lists what they change.
+	// FirstRules and SecondRules are what the engine's branches compare with. No run has the first.
+	FirstRules  Rules = 1
 	SecondRules Rules = 2
 
-	// CurrentRules is the highest number.
-	CurrentRules = SecondRules
+	// CurrentRules is the stamp of this release.
+	CurrentRules Rules = 2
 )
 
 // Points is a set of the classes of scheduling point that only some runs have.
@@ -32,11 +28,3 @@ var PointNames = map[Points]string{AccessPoints: "accesses", LibraryPoints: "lib
 
 // Has reports whether any of the classes is in the set.
 func (p Points) Has(classes Points) bool { return p&classes != 0 }
-
-// Points returns the classes that exist under the rules.
-func (r Rules) Points() Points {
-	if r == FirstRules {
-		return AccessPoints
-	}
-	return ^Points(0)
-}

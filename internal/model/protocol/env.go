@@ -62,7 +62,7 @@ const (
 	EnvUniform  = "RACELAB_UNIFORM"  // "1": uniform random scheduling replaces the mix of strategies
 	EnvStrategy = "RACELAB_STRATEGY" // the one of this name does, with no corpus
 	EnvSignal   = "RACELAB_SIGNAL"   // the corpus heeds only the signal of this name, or "all"
-	EnvRules    = "RACELAB_RULES"    // new runs follow the choice.Rules of this number
+
 )
 
 // EnvRace holds the race detector's options.

@@ -18,6 +18,8 @@ const (
 	ModeShrink Mode = "shrink" // replay SIM_SEED, then shrink it
 	ModeHashes Mode = "hashes" // emit the trace hash of each run
 	ModeView   Mode = "view"   // replay SIM_SEED, and look for the nearest schedule that passes
+
+	ModeMigrate Mode = "migrate" // replay SIM_SEED and save nothing; the outcome is Exact if a new seed file of it would be
 )
 
 // EventType says which fields of an Event are set.
@@ -101,7 +103,8 @@ type Prelude struct {
 // Outcome is one recorded run, and all that a report says about it.
 type Outcome struct {
 	Identity
-	Seed    string // the hex seed that first gave the run, before shrinking; empty if none did
+	Seed    string       // the hex seed that first gave the run, before shrinking; empty if none did
+	Rules   choice.Rules `json:",omitempty"` // the stamp of the seed file that it was read from, if any
 	Script  choice.Script
 	Prelude Prelude
 	Hash    string

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -33,6 +34,9 @@ func (r Report) NewNotes() []string {
 func (o *Outcome) IsOneRun() bool {
 	return o.Hash != "" && (o.Failure == nil || o.Failure.Kind != trace.Nondeterminism)
 }
+
+// IsOlder reports whether o was read from a seed file whose choices meant something else than they would today.
+func (o *Outcome) IsOlder() bool { return o.Rules != 0 && o.Rules < choice.CurrentRules }
 
 // SameCall reports whether both name the same simulation of the same test.
 func (id Identity) SameCall(other Identity) bool {

@@ -58,13 +58,13 @@ func Text(o *protocol.Outcome) string {
 // Write saves o at path, making folders as needed. A reader sees the whole of
 // the new file, or what was there before.
 func Write(path string, o *protocol.Outcome) error {
-	if err := replace(path, Marshal(o)); err != nil {
+	if err := replace(path, Marshal(o), 0o644); err != nil {
 		return fmt.Errorf("cannot save the seed file %s: %w", path, err)
 	}
 	return nil
 }
 
-func replace(path string, data []byte) error {
+func replace(path string, data []byte, mode os.FileMode) error {
 	if len(data) > MaxSize {
 		return errTooLarge
 	}
@@ -77,7 +77,7 @@ func replace(path string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	_ = f.Chmod(0o644) // some file systems have no modes
+	_ = f.Chmod(mode) // some file systems have no modes
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}

@@ -22,6 +22,7 @@ const (
 	MaxSize = 64 << 20
 
 	magic          = "racelab seed"
+	greeting       = "# One run of a simulation test. To see it: simrun replay FILE"
 	maxWarmUps     = 1000
 	numbersPerLine = 6
 	maxMessage     = 500 // bytes
@@ -31,7 +32,7 @@ const (
 // cause and the first line of the message.
 func Marshal(o *protocol.Outcome) []byte {
 	var w writer
-	w.printf("%s %d\n# One run of a simulation test. To see it: simrun replay FILE\n\n", magic, Version)
+	w.printf("%s %d\n%s\n\n", magic, Version, greeting)
 
 	w.text("package", o.Package)
 	w.text("test", o.Test)
@@ -62,7 +63,7 @@ func Marshal(o *protocol.Outcome) []byte {
 	w.text("seed", o.Seed)
 
 	w.WriteByte('\n')
-	w.count("rules", int(cmp.Or(o.Script.Rules, choice.CurrentRules)))
+	w.count("rules", int(cmp.Or(o.Rules, choice.CurrentRules)))
 	w.points(o.Script.Points)
 	w.count("warm-ups", o.Prelude.WarmUps)
 	w.numbers("prelude", o.Prelude.Seeds)
@@ -132,6 +133,9 @@ func (w *writer) choice(c choice.Choice) {
 	w.WriteString(c.Kind.String())
 	attribute("who", c.Who)
 	attribute("at", c.Site)
+	if c.Visit > 0 {
+		w.printf(" visit=%d", c.Visit)
+	}
 	labelKey, answer := "name", strconv.FormatUint(c.Answer, 10)
 	if c.Kind.IsSwitch() {
 		labelKey, answer = "to", strconv.FormatUint(c.Answer, 16)

@@ -29,7 +29,7 @@ func Parse(data []byte) (*protocol.Outcome, error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge
 	}
-	text := newlines.Replace(strings.TrimLeft(string(toUTF8(data)), byteOrderMark))
+	text := decode(data)
 	p := parser{seen: map[string]bool{}, asked: map[choice.Position]bool{}}
 	number := 0
 	for line := range strings.Lines(text) {
@@ -91,9 +91,7 @@ type parser struct {
 }
 
 func (p *parser) finish() (*protocol.Outcome, error) {
-	if p.version == 1 {
-		p.outcome.Script.Rules = choice.FirstRules
-	}
+	p.upgrade()
 	switch {
 	case p.version == 0:
 		return nil, errEmpty
@@ -103,7 +101,7 @@ func (p *parser) finish() (*protocol.Outcome, error) {
 		return nil, errors.New(`the seed file has no "test" line`)
 	case !p.seen["noise"]:
 		return nil, errors.New(`the seed file has no "noise" line`)
-	case p.outcome.Script.Rules == 0:
+	case p.outcome.Rules == 0:
 		return nil, errors.New(`the seed file has no "rules" line`)
 	case p.failure.Kind != "":
 		p.outcome.Failure = &p.failure
@@ -117,7 +115,7 @@ func (p *parser) line(line string) error {
 	if p.seen["end"] {
 		return errors.New(`text follows "end"; a file holds one run`)
 	}
-	words, err := split(line)
+	words, _, err := split(line)
 	if err != nil {
 		return err
 	}
@@ -151,7 +149,7 @@ func (p *parser) setting(key string, values []string) error {
 	case p.version > 1 && key == "points":
 		return addPoints(&o.Script.Points, values)
 	case p.version > 1 && key == "rules":
-		return setRules(&o.Script.Rules, values)
+		return setRules(&o.Rules, values)
 	}
 	flags := map[string]*bool{
 		"adopted": &o.Adopted, "leaks": &o.Leaks, "short": &o.Short, "end": new(bool),
@@ -232,6 +230,8 @@ func setAttribute(c *choice.Choice, key, value string) (err error) {
 		c.Site = value
 	case "to", "name":
 		c.Label = value
+	case "visit":
+		c.Visit, err = parseCount(value, math.MaxInt32)
 	case "step":
 		c.Step, err = parseCount(value, math.MaxInt)
 	case "ask":

@@ -38,8 +38,9 @@ func whole() *protocol.Outcome {
 		Hash:    "0c1d2e3f4a5b6c7d",
 		Seed:    "7f3a9c0e12b45d68",
 		Prelude: protocol.Prelude{WarmUps: 1, Seeds: []uint64{1, 2, 3, 4, 5, 6, 1<<64 - 1}},
+		Rules:   firstRules,
 		Script: choice.Script{
-			Rules: choice.FirstRules, Noise: 0x9e3779b97f4a7c15, Points: choice.AccessPoints, Words: []uint64{0, 0x1fffffffffffff, 2},
+			Noise: 0x9e3779b97f4a7c15, Points: choice.AccessPoints, Words: []uint64{0, 0x1fffffffffffff, 2},
 			Choices: []choice.Choice{
 				{Position: at(choice.Preempt, 0x5e1f09c2ab34, 7, 0), Answer: 0xa1b2c3d4e5f6, Step: 11, Who: "main", Site: "submitted.go:41", Label: "ack#1"},
 				{Position: at(choice.Pick, 0xa1b2c3d4e5f6, 3, 0), Answer: 0x5e1f09c2ab34, Step: 14, Who: "ack#1", Label: "main"},
@@ -75,10 +76,10 @@ func TestVersion2OpensWhole(t *testing.T) {
 
 func TestNewRunsRecordTheCurrentRules(t *testing.T) {
 	o := whole()
-	o.Script.Rules = 0
+	o.Rules = 0
 	got, err := Parse(Marshal(o))
 	require.NoError(t, err)
-	require.Equal(t, choice.CurrentRules, got.Script.Rules)
+	require.Equal(t, choice.CurrentRules, got.Rules)
 }
 
 func TestEveryClassOfPointIsKeptOrRefused(t *testing.T) {
@@ -97,22 +98,48 @@ func TestEveryClassOfPointIsKeptOrRefused(t *testing.T) {
 	}
 }
 
-func TestCopiesStandInForTheDecoder(t *testing.T) {
-	defer func(dir string) { copiesDir = dir }(copiesDir)
-	copiesDir = t.TempDir()
-	clean := fixtureText(t)
-	wide := []byte(inUTF16(clean, binary.BigEndian))
-	require.Equal(t, wide, FromCopy(wide), "there is no copy yet")
-
-	path := filepath.Join(t.TempDir(), "wide.seed")
-	require.NoError(t, os.WriteFile(path, wide, 0o600))
-	for _, path := range []string{path, fixture, "missing.seed"} {
-		require.NoError(t, SaveCopy(copiesDir, path))
-	}
-	require.Equal(t, clean, string(FromCopy(wide)))
-	copies, err := os.ReadDir(copiesDir)
+func TestFormat1HasNoCauseForARace(t *testing.T) {
+	o, err := Parse([]byte("racelab seed 1\ntest TestA\nfailure race\ncause race\nnoise 1\nend\n"))
 	require.NoError(t, err)
-	require.Len(t, copies, 1)
+	require.True(t, o.IsOlder())
+	require.Equal(t, &trace.Failure{Kind: trace.Race}, o.Failure)
+}
+
+func TestRewriteKeepsCommentsModeAndLink(t *testing.T) {
+	const old = `# On top.
+racelab seed 1
+` + greeting + `
+test TestA # Beside the test.
+noise 1
+# Above a choice.
+preempt who=main at=a.go:1 to=b ask=1.1.0 answer=2
+fault who=main name="# no comment" ask=1.2.0 answer=1 # Beside one that goes.
+end
+# At the end.
+`
+	path, link := filepath.Join(t.TempDir(), "a.seed"), filepath.Join(t.TempDir(), "link.seed")
+	require.NoError(t, os.WriteFile(path, []byte(inUTF16(old, binary.LittleEndian)), 0o600))
+	if os.Symlink(path, link) != nil { // Windows may forbid it
+		link = path
+	}
+	before, err := os.Stat(path)
+	require.NoError(t, err)
+	o, err := Read(link)
+	require.NoError(t, err)
+	o.Rules, o.Script.Choices = 0, o.Script.Choices[:1]
+	o.Script.Choices[0].Point, o.Script.Choices[0].Visit = 5, 3
+	require.NoError(t, Rewrite(link, o))
+
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Regexp(t, `(?s)^# On top.\nracelab seed 2\n[^\n]*\n\ntest TestA # Beside the test.\n.*`+
+		`# Above a choice.\npreempt who=main at=a.go:1 visit=3 .*end\n.*"fault who=main":\n# Beside one that goes.\n# At the end.\n$`, string(text))
+	again, err := Parse(text)
+	require.NoError(t, err)
+	require.Equal(t, o.Script, again.Script)
+	after, err := os.Stat(path)
+	require.NoError(t, err)
+	require.Equal(t, before.Mode(), after.Mode())
 }
 
 func inUTF16(text string, order binary.AppendByteOrder) string {

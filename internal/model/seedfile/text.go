@@ -1,20 +1,34 @@
 package seedfile
 
 import (
+	"encoding/binary"
 	"errors"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 const byteOrderMark = "\ufeff"
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// split returns the words of a line, up to a word that begins with #.
+// decode returns a file's text. UTF-16 is what Windows PowerShell makes of redirected output.
+func decode(data []byte) string {
+	text := string(data)
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		if len(data) >= 2 && order.Uint16(data) == '\ufeff' {
+			units := make([]uint16, len(data)/2)
+			_, _ = binary.Decode(data, order, units) // data is long enough
+			text = string(utf16.Decode(units))
+		}
+	}
+	return newlines.Replace(strings.TrimLeft(text, byteOrderMark))
+}
+
+// split returns the words of a line, and its comment: the rest from a word that begins with #.
 // A word may end in a Go string, which is unquoted.
-func split(line string) ([]string, error) {
-	var words []string
+func split(line string) (words []string, comment string, _ error) {
 	for line != "" && line[0] != '#' {
 		end := strings.IndexFunc(line, func(r rune) bool { return r == '"' || unicode.IsSpace(r) })
 		if end < 0 {
@@ -24,7 +38,7 @@ func split(line string) ([]string, error) {
 		if strings.HasPrefix(rest, `"`) {
 			quoted, err := strconv.QuotedPrefix(rest)
 			if err != nil {
-				return nil, errors.New("quoted text has no closing quote, or a bad escape")
+				return nil, "", errors.New("quoted text has no closing quote, or a bad escape")
 			}
 			text, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
 			word, rest = word+text, rest[len(quoted):]
@@ -32,7 +46,7 @@ func split(line string) ([]string, error) {
 		words = append(words, word)
 		line = strings.TrimLeftFunc(rest, unicode.IsSpace)
 	}
-	return words, nil
+	return words, line, nil
 }
 
 // excerpt quotes the start of s for an error message.

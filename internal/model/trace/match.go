@@ -7,11 +7,7 @@ import (
 
 // SameCause reports whether f, which may be nil, failed as a seed file says.
 func (f *Failure) SameCause(recorded *Failure) bool {
-	if f == nil || f.Kind != recorded.Kind {
-		return false
-	}
-	// The first release gave all races one cause, and a file need not give any.
-	return f.Cause == recorded.Cause || recorded.Cause == "" || recorded.Cause == string(Race)
+	return f != nil && f.Kind == recorded.Kind && (f.Cause == recorded.Cause || recorded.Cause == "") // a file need not give one
 }
 
 // Repeats reports whether f is the very failure that a seed file records. One
@@ -21,9 +17,35 @@ func (f *Failure) Repeats(recorded *Failure) bool {
 }
 
 // Resembles reports whether f is what a seed file records, allowing for an edit
-// that has moved the failure or reworded it.
+// that has reworded the failure, or moved it within its files.
 func (f *Failure) Resembles(recorded *Failure) bool {
-	return f.SameCause(recorded) || f != nil && f.Kind == recorded.Kind && f.sameWords(recorded)
+	return f.SameCause(recorded) || f != nil && f.Kind == recorded.Kind && f.sameWords(recorded) &&
+		lineNumber.ReplaceAllString(f.Cause, "") == lineNumber.ReplaceAllString(recorded.Cause, "")
+}
+
+var lineNumber = regexp.MustCompile(`:\d+`)
+
+// Likeness says how close a run's verdict is to a recorded failure. Higher is closer.
+type Likeness int
+
+const (
+	Passes Likeness = iota
+	Unlike
+	Moved // see Resembles
+	Same  // see SameCause
+)
+
+// LikenessTo compares f, which may be nil, with what a seed file records.
+func (f *Failure) LikenessTo(recorded *Failure) Likeness {
+	switch {
+	case f == nil:
+		return Passes
+	case f.SameCause(recorded):
+		return Same
+	case f.Resembles(recorded):
+		return Moved
+	}
+	return Unlike
 }
 
 // numbered matches a word with a digit: a count, a line, an address or a temporary name.

@@ -23,8 +23,9 @@ func TestAFailureIsComparedWithItsSeedFile(t *testing.T) {
 		"another":          {asserted("2", "stolen"), asserted("1", "lost"), false, false},
 		"another kind":     {race("race a.go:1 a.go:2"), asserted("1", "lost"), false, false},
 		"a pass":           {nil, asserted("1", "lost"), false, false},
-		"an old race":      {race("race a.go:1 a.go:2"), race("race"), true, true},
-		"a different race": {race("race a.go:1 a.go:2"), race("race b.go:1 b.go:2"), false, true},
+		"any race":         {race("race a.go:1 a.go:2"), race(""), true, true},
+		"a moved race":     {race("race a.go:1 a.go:2"), race("race a.go:7 a.go:18"), false, true},
+		"a different race": {race("race a.go:1 a.go:2"), race("race b.go:1 b.go:2"), false, false},
 	} {
 		require.Equal(t, c.repeats, c.now.Repeats(c.recorded), name)
 		require.Equal(t, c.resembles, c.now.Resembles(c.recorded), name)

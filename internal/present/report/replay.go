@@ -10,8 +10,39 @@ import (
 
 // This file words what came of a replay.
 
-// RaceMoved is the note for a failure that was found near a seed file that passes.
-const RaceMoved = "the seed file's own schedule passes, but this one near it fails: the race has moved, and is not fixed"
+// FoundNear is the note for a failure that the search for a seed file's own has met.
+func FoundNear(isAlike bool) string {
+	if isAlike {
+		return "the seed file's own schedule passes, but this one near it fails: the race has moved, and is not fixed"
+	}
+	return "this is another failure than the seed file's, and turned up in the search for that one"
+}
+
+// AlsoFailed is the note for such a failure, if it is not the one that is reported.
+func AlsoFailed(f *trace.Failure) string {
+	return "another failure turned up in the search for the seed file's: " + Headline(f) + causeOf(f) + "; simrun run looks for all"
+}
+
+// Migrated is the note for an older seed file whose failure came in another run. Its path may be "".
+func Migrated(path string) string {
+	note := olderFile(path) + "; this run has the same failure"
+	if path != "" {
+		note += ", and simrun migrate rewrites the file to replay exactly"
+	}
+	return note
+}
+
+// NotMigrated is the note for an older seed file whose failure did not come.
+func NotMigrated(path string, runs int) string {
+	return olderFile(path) + ", and its failure did not come in " + Count(runs, "run") + "; if it is fixed, deleting the file saves them"
+}
+
+func olderFile(path string) string {
+	if path == "" {
+		return "the seed file is from an older racelab"
+	}
+	return "the seed file " + Quote(path) + " is from an older racelab"
+}
 
 // ReplayPassed is the note for a replay without a failure.
 func ReplayPassed(hash string) string { return "the run passes, with trace hash " + hash }
@@ -26,20 +57,22 @@ func NearbyPassed(tried int) string {
 
 // SeedIsStale is the note for a saved seed that passes, and is not the run that it recorded.
 func SeedIsStale(path string, file, replayed *protocol.Outcome) string {
-	return "the seed file " + Quote(path) + " no longer applies: " + buildDifference(file.Identity, replayed.Identity) + runDifference(file, replayed)
+	return "the seed file " + Quote(path) + " no longer applies: " + buildDifference(file, replayed.Identity) + runDifference(file, replayed)
 }
 
 // Inexact is the note that says where a replay left its seed file.
 func Inexact(file, replayed *protocol.Outcome) string {
-	return "this is not an exact replay: " + buildDifference(file.Identity, replayed.Identity) + runDifference(file, replayed)
+	return "this is not an exact replay: " + buildDifference(file, replayed.Identity) + runDifference(file, replayed)
 }
 
-func buildDifference(file, now protocol.Identity) string {
+func buildDifference(file *protocol.Outcome, now protocol.Identity) string {
 	switch {
 	case file.BuildMode != now.BuildMode:
 		return fmt.Sprintf("the seed file is from a build in %s mode, and this one is %s; ", file.BuildMode, now.BuildMode)
 	case file.Instrument != now.Instrument:
 		return fmt.Sprintf("the seed file is from a build with %s=%s, which simrun replay repeats; ", protocol.EnvInstrument, Quote(file.Instrument))
+	case file.IsOlder():
+		return olderFile("") + "; "
 	case file.GoVersion != now.GoVersion:
 		return fmt.Sprintf("the seed file is from %s, and this is %s; ", file.GoVersion, now.GoVersion)
 	}

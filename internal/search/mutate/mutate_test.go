@@ -13,7 +13,7 @@ import (
 // twoGoroutines is a route on which each of two goroutines is preempted once, and one fault fires.
 func twoGoroutines() *Route {
 	return &Route{
-		inputs: choice.Script{Rules: 7, Points: choice.AccessPoints << 5, Noise: 3, Words: []uint64{1}},
+		inputs: choice.Script{Points: choice.AccessPoints << 5, Noise: 3, Words: []uint64{1}},
 		turns: []turn{
 			{task: 1, entry: 20, next: 2, preempted: true, before: visit{0, 1}},
 			{task: 2, entry: 10, next: 3, preempted: true, before: visit{1, 0}},

@@ -6,7 +6,7 @@
 // A [Plan] is that route with edits. A [Guide] follows the plan as far as the
 // program allows, and the run that comes of it can be recorded as a new script.
 //
-// A plan keeps the Rules, Points, Noise and Words of the script that was
+// A plan keeps the Points, Noise and Words of the script that was
 // surveyed. All randomness comes from the generator that the caller passes.
 package mutate
 

@@ -42,7 +42,7 @@ type Learner interface {
 // Candidate is a run that is yet to be performed.
 type Candidate struct {
 	Strategy sched.Strategy // answers the run's questions
-	Script   choice.Script  // the rest; zero Rules leave the rules to the exploration
+	Script   choice.Script  // the rest
 
 	// HasSeed says that Seed alone gives this run again, in any process.
 	HasSeed bool

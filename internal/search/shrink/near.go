@@ -5,7 +5,9 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+	"time"
 
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/search/mutate"
@@ -15,6 +17,9 @@ const (
 	// Noting a route slows a run, so Near takes a new one only this often.
 	resurveyEvery = 8
 
+	// One try in so many has new noise, since the old may no longer give the same map order.
+	redrawEvery = 4
+
 	// NearestPassing keeps someone waiting for a page, so its search is short.
 	maxDeletions       = 500
 	maxSingleDeletions = 200 // of those, which leaves room for the other kinds
@@ -22,34 +27,81 @@ const (
 	smallVariations    = 250 // the first ones, which only add a preemption
 )
 
-// Near searches up to runs schedules around a script that no longer fails,
-// usually because the code has changed, for a failure of the given kind. It
-// returns the first one, unshrunk, and how many schedules it tried.
-func Near(ctx context.Context, r Runner, s choice.Script, kind trace.Kind, runs int) (found *Attempt, tried int) {
+// Near searches around a script that no longer fails as it did, because the code or
+// racelab has changed. It returns the first run of each cause that it meets,
+// unshrunk, and how many schedules it tried.
+func Near(ctx context.Context, r Runner, s choice.Script, goal Goal) (found []Attempt, tried int) {
+	began := time.Now()
+	readings := Readings(r, s)
 	nextRealigned, stop := iter.Pull(realignments(r, s))
 	defer stop()
-	vary := newVarier(r, s)
-	for tried < runs && ctx.Err() == nil {
+	vary, random, fits := newVarier(r, s), newRandom(), 0
+	fit := func() trial {
+		reading, variant := readings[fits%len(readings)], fits/len(readings)
+		fits++
+		if len(s.Choices) == 0 || variant >= mutate.PlainFits && random.IntN(redrawEvery) == 0 {
+			reading.Noise = random.Uint64()
+		}
+		return try(r, reading, func() sched.Strategy { return mutate.NewFit(reading.Choices, variant) })
+	}
+	for goal.Allows(ctx, tried, began) {
 		tried++
-		// The two ways take turns, since time may be short for either.
-		realigned, isRealigned := choice.Script{}, false
-		if tried%2 == 1 {
-			realigned, isRealigned = nextRealigned()
+		// The three ways take turns, since time may be short for any.
+		var t trial
+		if tried%3 == 1 {
+			t = fit()
+		} else if realigned, ok := pullIf(tried%3 == 2, nextRealigned); ok {
+			t = try(r, realigned, func() sched.Strategy { return nil })
+		} else {
+			t = vary.try()
 		}
-		var a Attempt
-		if !isRealigned {
-			a = vary.try(kind)
-		} else if hasKind(r.Fails(realigned, nil), kind) {
-			a = r.Script(realigned)
+		if t.failure == nil || slices.ContainsFunc(found, func(a Attempt) bool { return a.Failure.Cause == t.failure.Cause }) {
+			continue
 		}
-		if hasKind(a.Failure, kind) {
-			return &a, tried
+		a := r.With(t.inputs, t.strategy())
+		a.Failure = t.failure // which may have needed state that is now gone
+		if found = append(found, a); goal.EndsAt(a.Failure) {
+			break
 		}
 	}
-	return nil, tried
+	return found, tried
 }
 
-func hasKind(f *trace.Failure, kind trace.Kind) bool { return f != nil && f.Kind == kind }
+func pullIf(wanted bool, next func() (choice.Script, bool)) (choice.Script, bool) {
+	if !wanted {
+		return choice.Script{}, false
+	}
+	return next()
+}
+
+// A trial is an unrecorded run, with what it takes to run it again.
+type trial struct {
+	inputs   choice.Script
+	strategy func() sched.Strategy
+	failure  *trace.Failure
+}
+
+func try(r Runner, inputs choice.Script, strategy func() sched.Strategy) trial {
+	return trial{inputs, strategy, r.Fails(inputs, strategy())}
+}
+
+// Readings returns s, and, if that differs, s with the keys that its goroutines' names have today.
+func Readings(r Runner, s choice.Script) []choice.Script {
+	const rounds = 3 // each may bring more goroutines into being
+	renamed := s
+	for range rounds {
+		fit := mutate.NewFit(renamed.Choices, 0)
+		choices := fit.Renamed(r.With(s, fit).Trace)
+		if slices.Equal(choices, renamed.Choices) {
+			break
+		}
+		renamed.Choices = choices
+	}
+	if slices.Equal(s.Choices, renamed.Choices) {
+		return []choice.Script{s}
+	}
+	return []choice.Script{renamed, s}
+}
 
 // varier tries random schedules that preempt about where an old script did.
 type varier struct {
@@ -59,37 +111,36 @@ type varier struct {
 	random *rand.Rand
 	tries  int
 
-	// A fault that no longer fires hides the code behind it. So half of the runs
-	// start from a recent one, in which it may have fired.
-	recorded, recent mutate.Hints
+	// The routes of the script as it stands, as it fits, and of a recent try. A fault
+	// that no longer fires hides the code behind it, and in that try it may have fired.
+	recorded, fitted, recent mutate.Hints
 }
 
 func newVarier(r Runner, s choice.Script) *varier {
 	route, _ := survey(r, s)
+	fitted, _ := surveyWith(r, s, mutate.NewFit(s.Choices, 0))
 	hints := mutate.NewHints(s, route)
-	return &varier{runner: r, script: s, guide: mutate.NewGuide(), random: newRandom(), recorded: hints, recent: hints}
+	return &varier{
+		runner: r, script: s, guide: mutate.NewGuide(), random: newRandom(),
+		recorded: hints, fitted: mutate.NewHints(s, fitted), recent: hints,
+	}
 }
 
-// try runs one more schedule, and returns it recorded if it has a failure of this kind.
-func (v *varier) try(kind trace.Kind) Attempt {
+// try runs one more schedule.
+func (v *varier) try() trial {
 	v.tries++
-	from := v.recorded
-	if v.tries%2 == 1 {
-		from = v.recent
-	}
+	from := [...]mutate.Hints{v.recorded, v.recent, v.fitted, v.recent}[v.tries%4]
 	p := from.Plan(v.random)
-	var f *trace.Failure
-	if v.tries%resurveyEvery == 0 {
-		var route *mutate.Route
-		route, f = surveyWith(v.runner, p.Inputs, v.guide.Follow(p))
-		v.recent = mutate.NewHints(v.script, route)
-	} else {
-		f = v.runner.Fails(p.Inputs, v.guide.Follow(p))
+	if v.random.IntN(redrawEvery) == 0 {
+		p.Inputs.Noise = v.random.Uint64()
 	}
-	if !hasKind(f, kind) {
-		return Attempt{}
+	follow := func() sched.Strategy { return v.guide.Follow(p) }
+	if v.tries%resurveyEvery != 0 {
+		return try(v.runner, p.Inputs, follow)
 	}
-	return v.runner.With(p.Inputs, v.guide.Follow(p))
+	route, failure := surveyWith(v.runner, p.Inputs, follow())
+	v.recent = mutate.NewHints(v.script, route)
+	return trial{p.Inputs, follow, failure}
 }
 
 // NearestPassing returns a run with the same inputs as failing that passes,

@@ -2,8 +2,8 @@
 // way, and searches the runs around a given one.
 //
 // Most passes edit a plan of the best run so far (see package mutate), and
-// record the run that comes of it. Every script that they build keeps the Rules
-// and Points of the original, except that it tries to do without each class of points.
+// record the run that comes of it. Every script that they build keeps the
+// Points of the original, except that it tries to do without each class of points.
 package shrink
 
 import (
@@ -28,13 +28,13 @@ type Attempt struct {
 	Trace     *trace.Trace
 }
 
-// Runner runs the test. The Script of an Attempt has the Rules and Points that
+// Runner runs the test. The Script of an Attempt has the Points that
 // the run was given.
 type Runner interface {
 	// Script replays s and records the run.
 	Script(s choice.Script) Attempt
 
-	// With records a run with the Rules, Points, Noise and Words of s, in which st answers.
+	// With records a run with the Points, Noise and Words of s, in which st answers.
 	With(s choice.Script, st sched.Strategy) Attempt
 
 	// Fails is like With but records nothing, which is faster. A nil st replays s.

@@ -56,22 +56,22 @@ func TestShrinkFindsTheLeastValueWithTheSameCause(t *testing.T) {
 	require.Equal(t, "large", best.Failure.Cause)
 }
 
-func TestEveryScriptKeepsItsRulesAndPoints(t *testing.T) {
+func TestEveryScriptKeepsItsPoints(t *testing.T) {
 	const otherPoints = choice.AccessPoints << 5
-	original := choice.Script{Rules: 7, Points: choice.AccessPoints | otherPoints, Noise: 3, Words: []uint64{1, 5000}, Choices: choicesOf(choice.Value)}
+	original := choice.Script{Points: choice.AccessPoints | otherPoints, Noise: 3, Words: []uint64{1, 5000}, Choices: choicesOf(choice.Value)}
 	test := &wordTest{verdict: twoFailures}
 	failing := test.Script(original)
 
 	require.Nil(t, NearestPassing(t.Context(), test, failing))
-	found, _ := Near(t.Context(), test, original, trace.Deadlock, 20)
-	require.Nil(t, found)
+	_, tried := Near(t.Context(), test, original, Goal{Failure: &trace.Failure{Kind: trace.Deadlock}, Enough: trace.Moved, Runs: 20, LeastRuns: 20})
+	require.Equal(t, 20, tried)
 	for _, s := range test.scripts {
 		require.Equal(t, original.Points, s.Points)
 	}
 
+	test.scripts = nil
 	require.Equal(t, otherPoints, Shrink(t.Context(), test, failing, Aids{}).Script.Points, "only plain-memory points may go")
 	for _, s := range test.scripts {
-		require.Equal(t, original.Rules, s.Rules)
 		require.Equal(t, original.Noise, s.Noise)
 		require.True(t, s.Points.Has(otherPoints))
 	}

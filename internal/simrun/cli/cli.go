@@ -100,7 +100,7 @@ misuse or a build error.`,
 	}
 	group("Find failures:", a.listCommand(), a.runCommand(), a.verifyCommand())
 	group("Understand one:", a.replayCommand(), a.shrinkCommand(), a.viewCommand(), a.debugCommand())
-	group("Build and upkeep:", a.buildCommand(), a.envCommand(), a.doctorCommand(), a.cleanCommand())
+	group("Build and upkeep:", a.buildCommand(), a.migrateCommand(), a.envCommand(), a.doctorCommand(), a.cleanCommand())
 	return root
 }
 

@@ -77,6 +77,8 @@ func conclusion(recorded, o *protocol.Outcome) string {
 		return fmt.Sprintf("PASS: the recorded %s failure is gone; %s", recorded.Failure.Kind, inexact)
 	case o.Exact:
 		return "FAIL: reproduced exactly"
+	case recorded.Failure != nil && recorded.IsOlder() && o.Failure.Resembles(recorded.Failure):
+		return fmt.Sprintf("FAIL: reproduced the recorded failure (%s); %s", o.Failure.Kind, inexact)
 	case recorded.Failure != nil && o.Failure.Resembles(recorded.Failure):
 		return fmt.Sprintf("FAIL: still fails (%s), but %s", o.Failure.Kind, inexact)
 	}

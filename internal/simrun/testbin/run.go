@@ -16,7 +16,6 @@ import (
 
 	"github.com/racelab/racelab/internal/explore/tether"
 	"github.com/racelab/racelab/internal/model/protocol"
-	"github.com/racelab/racelab/internal/model/seedfile"
 )
 
 const (
@@ -83,16 +82,10 @@ func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)
 		_ = os.Remove(file.Name())
 	}()
 
-	copies, err := b.copySeeds(call)
-	defer func() { _ = os.RemoveAll(copies) }()
-	if err != nil {
-		return Exit{}, err
-	}
-
 	var out output
 	cmd := exec.CommandContext(ctx, b.Path, append([]string{"-test.v"}, call.Arguments()...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.Dir, &out, &out
-	cmd.Env = append(call.Environ(), protocol.EnvEvents+"="+file.Name(), seedfile.EnvCopies+"="+copies, "PWD="+b.Dir)
+	cmd.Env = append(call.Environ(), protocol.EnvEvents+"="+file.Name(), "PWD="+b.Dir)
 	cmd.WaitDelay = windUpTime
 	cmd.Cancel = func() error {
 		if cmd.Process.Signal(os.Interrupt) != nil { // Windows cannot send one

@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/sim"
 )
 
@@ -76,12 +75,12 @@ func TestEveryRealOutcomeIsReached(t *testing.T) {
 	}
 }
 
-// The first rules have no points between file calls, so the comparison must notice that.
+// One goroutine cannot read a file between its own steps, so the comparison must miss that outcome.
 func TestAMissedOutcomeIsNoticed(t *testing.T) {
 	const write, read = 1, 2
 	p := program{subject: subjects[0], threads: [][]int{{write}, {read}}}
 	emptyFile := map[string]bool{"true, true, truexfalse": true}
 	require.Empty(t, unreached(t, p, emptyFile, 4))
-	t.Setenv(protocol.EnvRules, "1")
+	p.threads = [][]int{{write, read}}
 	require.NotEmpty(t, unreached(t, p, emptyFile, 4))
 }

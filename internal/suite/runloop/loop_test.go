@@ -34,7 +34,7 @@ func lostUpdate() {
 }
 
 func newRunner(body func()) *runner.Runner {
-	return runner.New(runner.Program{Body: body}, &settings.Settings{Rules: choice.FirstRules}, protocol.Identity{}, "")
+	return runner.New(runner.Program{Body: body}, &settings.Settings{}, protocol.Identity{}, "")
 }
 
 func newLoop(r *runner.Runner, s searcher.Searcher) *loop.Loop {
@@ -70,7 +70,6 @@ func TestSeedlessFindingRepeatsFromItsScript(t *testing.T) {
 	r := newRunner(lostUpdate)
 	found := firstFinding(t, r, searcher.NewExhaustive(1, -1, r.Drawn))
 	require.False(t, found.HasSeed)
-	require.Equal(t, choice.FirstRules, found.Run.Script.Rules)
 
 	again := firstFinding(t, r, scripts{{}, found.Run.Script})
 	require.Equal(t, 2, again.Number)
@@ -87,7 +86,6 @@ func TestSampledFindingRepeatsFromItsSeed(t *testing.T) {
 		return err
 	}))
 	require.Equal(t, found.Run.Result.Hash, again.Result.Hash)
-	require.Equal(t, choice.FirstRules, again.Script.Rules)
 }
 
 func TestPassingRunsAllocateNothing(t *testing.T) {

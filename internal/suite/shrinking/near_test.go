@@ -93,22 +93,27 @@ func retried(extra int, fixed bool) *program {
 	}}
 }
 
+func anyOf(kind trace.Kind, runs int) shrink.Goal {
+	return shrink.Goal{Failure: &trace.Failure{Kind: kind}, Enough: trace.Same, Runs: runs, LeastRuns: runs}
+}
+
 func TestNearTellsAShiftedRaceFromAFix(t *testing.T) {
 	before := retried(0, false)
 	script := shrink.Shrink(t.Context(), before, before.failing(t, false), shrink.Aids{}).Script
 
 	shifted := retried(40, false)
 	require.Nil(t, shifted.Script(script).Failure)
-	found, tried := shrink.Near(t.Context(), shifted, script, trace.Assertion, 200)
-	require.NotNil(t, found)
-	require.Positive(t, tried)
-	require.Equal(t, found.Failure.Cause, shifted.Script(found.Script).Failure.Cause)
+	found, tried := shrink.Near(t.Context(), shifted, script, anyOf(trace.Assertion, 200))
+	require.Len(t, found, 1)
+	require.Less(t, tried, 200)
+	require.Equal(t, found[0].Failure.Cause, shifted.Script(found[0].Script).Failure.Cause)
 
-	found, _ = shrink.Near(t.Context(), shifted, script, trace.Deadlock, 200)
-	require.Nil(t, found, "another kind of failure")
+	found, tried = shrink.Near(t.Context(), shifted, script, anyOf(trace.Deadlock, 200))
+	require.Len(t, found, 1, "another failure is kept")
+	require.Equal(t, 200, tried, "but does not end the search")
 
-	found, tried = shrink.Near(t.Context(), retried(40, true), script, trace.Assertion, 200)
-	require.Nil(t, found)
+	found, tried = shrink.Near(t.Context(), retried(40, true), script, anyOf(trace.Assertion, 200))
+	require.Empty(t, found)
 	require.Equal(t, 200, tried)
 }
 

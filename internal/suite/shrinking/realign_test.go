@@ -92,7 +92,7 @@ func TestNearFollowsANarrowRaceThroughAnEdit(t *testing.T) {
 		require.NotNil(t, recorded.Failure, "%+v", c)
 		edited := needle(c.after)
 		require.Nil(t, edited.Script(recorded.Script).Failure, "%+v", c)
-		found, _ := shrink.Near(t.Context(), edited, recorded.Script, trace.Assertion, 300)
+		found, _ := shrink.Near(t.Context(), edited, recorded.Script, anyOf(trace.Assertion, 300))
 		require.NotNil(t, found, "%+v", c)
 	}
 }
