@@ -90,6 +90,7 @@ func Bench(b *testing.B, p Program, opts Options) protocol.Report {
 		s.settings.Shard = protocol.Unsharded
 		s.repeatSome = false
 		s.children = nil // a child runs tests, and would never come to a benchmark
+		s.runner.SendErrands(nil)
 		s.runner.GuardTest(nil)
 		if err := s.runner.TakeGlobals(); err != nil {
 			return r, err

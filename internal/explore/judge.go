@@ -16,6 +16,9 @@ import (
 // judge completes the report of a search in which no run failed. Such a search
 // can still fail as a whole, or turn out to have tested nothing.
 func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (protocol.Report, error) {
+	if search.exhaustive != nil && s.runner.Isolated() {
+		return r, errors.New(report.CannotExhaust(s.runner.Remarks()))
+	}
 	if search.exhaustive != nil {
 		if _, err := search.exhaustive.Reach(); err != nil {
 			return s.failWhole(r, trace.Nondeterminism, report.SearchDiverged(err)), nil
@@ -37,6 +40,9 @@ func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (p
 	}
 	if names := search.totals.Unchecked(); len(names) > 0 {
 		return r, errors.New(report.UncheckedInvariants(names, r.Runs))
+	}
+	if refusal := report.BlindChecks(s.runner.Remarks()); refusal != "" && s.isCheck {
+		return r, errors.New(refusal)
 	}
 	if err := unreached(&s.settings, r.Stats); err != nil {
 		return s.failWhole(r, trace.Unreached, err.Error()), nil

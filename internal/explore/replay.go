@@ -125,7 +125,9 @@ func (s *session) replayForUser(src source) (protocol.Report, error) {
 	if err := s.migrate(&src); err != nil {
 		return protocol.Report{}, err
 	}
-	s.runner.BreakAt(s.settings.Break)
+	if s.runner.BreakAt(s.settings.Break); s.settings.Break > 0 {
+		s.runner.EndWithNextRun() // the debugger watches this process
+	}
 	s.runner.KeepEveryStep(s.events.Listening() && s.settings.Mode == "") // simrun replay prints them
 	rec, err := s.recordSource(src)
 	s.runner.BreakAt(0)

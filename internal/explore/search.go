@@ -91,6 +91,7 @@ func newSearcher(s *settings.Settings, r *runner.Runner) (searcher.Searcher, *se
 func (s *session) loopConfig() loop.Config {
 	return loop.Config{
 		Share:      loop.Share{Runs: s.settings.Runs, Shard: s.settings.Shard},
+		Base:       s.settings.Base,
 		RepeatSome: s.repeatSome,
 		AllCauses:  s.settings.AllCauses(),
 		ListHashes: s.settings.Mode == protocol.ModeHashes,
@@ -221,6 +222,10 @@ func (s *search) add(t *loop.Tally) {
 	s.totals.Add(t)
 	s.learnt.Add(t.Finds)
 	s.session.runner.AddFeatures(t.Features)
+	s.session.runner.AddRemarks(t.Remarks)
+	if asked := &s.session.settings; s.session.runner.Isolated() && !asked.HasRuns && !asked.Long { // such runs are slow
+		s.stop.Store(true)
+	}
 	for _, state := range t.Deaths {
 		s.session.note(report.WorkerReplaced(state))
 	}

@@ -47,6 +47,10 @@ func (s *session) doJob(job *child.Job) error {
 		workers.Serve(s.runner, proposer, s.loopConfig(), *job.Work)
 		return nil
 	}
+	if job.Errand != nil {
+		child.Send(child.Reply{Done: s.runner.Perform(*job.Errand)})
+		return nil
+	}
 	answer, err := job.Question.Perform(s.runner)
 	if err != nil {
 		return err

@@ -122,8 +122,10 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 		s.cutoff = cutoff.New(tb, s.settings.Long)
 		defer s.cutoff.Close()
 		s.runner.GuardTest(tb)
+		launcher := &child.Launcher{Runner: s.runner, Base: s.settings.Base, Began: s.began, Asking: s.cutoff.Confirm, Searching: s.cutoff.Search}
+		s.runner.SendErrands(launcher.Send)
 		if job == nil {
-			s.children = &child.Launcher{Runner: s.runner, Base: s.settings.Base, Began: s.began, Asking: s.cutoff.Confirm, Searching: s.cutoff.Search}
+			s.children = launcher
 		}
 		r, err = work()
 		return err
@@ -167,6 +169,9 @@ func (s *session) exploreOrReplay() (protocol.Report, error) {
 		}
 		s.events.Emit(protocol.Event{Type: kind})
 		return protocol.Report{}, nil
+	}
+	if s.settings.Mode == protocol.ModeOnce {
+		return protocol.Report{}, s.runForTestMain()
 	}
 	return announce(s.checkEvents(), s.explore)
 }

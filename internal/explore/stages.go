@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"errors"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
@@ -8,6 +9,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/explore/triage"
 	"github.com/racelab/racelab/internal/explore/workers"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
@@ -67,6 +69,19 @@ func (s *session) isAdoptable() bool {
 	}
 	result, err := s.runner.RunSeed(0, false)
 	return err == nil && !result.Unavailable
+}
+
+// runForTestMain performs one run, and leaves its variables for TestMain to check.
+func (s *session) runForTestMain() error {
+	if err := s.takeGlobals(); err != nil {
+		return err
+	}
+	s.runner.KeepGlobals()
+	result, err := s.runner.RecordScript(choice.Script{})
+	if err == nil && result.Result.Failure != nil {
+		return errors.New(result.Result.Failure.Message)
+	}
+	return err
 }
 
 // runAgain repeats a finding without a trace.

@@ -25,6 +25,7 @@ var (
 func patchAtomics(t *tree) {
 	const dir = "sync/atomic/"
 	t.link("sync/atomic")
+	t.add(dir+"sim_alias.go", dir+"sim_noalias.go")
 	t.substitute(dir+"asm.s", `TEXT ·`, "TEXT ·raw")
 	t.substitute("runtime/race_amd64.s", `sync∕atomic·`, "${0}raw")
 	t.substitute("runtime/race_arm64.s", `sync∕atomic·`, "${0}raw")
@@ -44,20 +45,31 @@ func patchAtomics(t *tree) {
 	for _, path := range []string{dir + "type.go", dir + "value.go"} {
 		for _, fn := range t.funcs(path) {
 			if op, ok := atomicOps[fn.Name.Name]; ok && fn.Recv != nil {
-				t.enter(path, funcName(fn), atomicCall(op, fn.Recv.List[0].Names[0].Name, strings.Split(funcName(fn), ".")[0]))
+				t.enter(path, funcName(fn), atomicCall(op, append(names(fn.Recv), names(fn.Type.Params)...), strings.Split(funcName(fn), ".")[0]))
 				t.callRaw(path, fn)
 			}
 		}
 	}
 }
 
-// atomicCall is call for an atomic of the named type, so that traces can show its value.
-func atomicCall(op trace.Op, object, typ string) string {
+func names(fields *ast.FieldList) (all []string) {
+	for _, field := range fields.List {
+		for _, id := range field.Names {
+			all = append(all, id.Name)
+		}
+	}
+	return all
+}
+
+// atomicCall is call for an atomic of the named type, so that traces can show its
+// value. The first argument is its address, which sim_alias.go may replace.
+func atomicCall(op trace.Op, args []string, typ string) string {
 	kind := map[string]int{
 		"Int32": rt.AtomicInt32, "Uint32": rt.AtomicUint32, "Int64": rt.AtomicInt64, "Uint64": rt.AtomicUint64,
 		"Bool": rt.AtomicBool, "Pointer": rt.AtomicPointer,
 	}[typ]
-	return fmt.Sprintf("simCall(%d, simPointer(%s), %d)", op, object, kind)
+	const alias = "if simAliases { if own := simLend(%[2]s); own != nil { defer simTakeBack(%[2]s, own, %[4]s); *(*simPointer)(simPointer(&%[2]s)) = own } }"
+	return fmt.Sprintf("simCall(%d, simPointer(%s), %d); "+alias, op, args[0], kind, args[len(args)-1])
 }
 
 func (t *tree) giveBody(path string, fn *ast.FuncDecl) {
@@ -67,18 +79,13 @@ func (t *tree) giveBody(path string, fn *ast.FuncDecl) {
 		t.failf("%s: unknown atomic operation %s", path, name)
 		return
 	}
-	var args []string
-	for _, field := range fn.Type.Params.List {
-		for _, id := range field.Names {
-			args = append(args, id.Name)
-		}
-	}
+	args := names(fn.Type.Params)
 	forward := fmt.Sprintf("raw%s(%s)", name, strings.Join(args, ", "))
 	if fn.Type.Results != nil {
 		forward = "return " + forward
 	}
 	end := offset(fn.End())
-	t.splice(path, span{end, end}, fmt.Sprintf(" { %s; %s }", atomicCall(atomicOps[parts[1]], args[0], parts[2]), forward))
+	t.splice(path, span{end, end}, fmt.Sprintf(" { %s; %s }", atomicCall(atomicOps[parts[1]], args, parts[2]), forward))
 
 	raw := "func raw" + string(t.open(path).text[offset(fn.Name.Pos()):end])
 	if parts[2] != "Pointer" {
@@ -106,7 +113,7 @@ func patchAccesses(t *tree) {
 	t.enter("runtime/race.go", "racefini", "if simRacesClaimed() > 0 && RaceErrors() == 0 { return }")
 
 	const amd64, arm64 = "runtime/race_amd64.s", "runtime/race_arm64.s"
-	const entry = `(?m)^TEXT\s+runtime·race(read|write)<ABIInternal>\(SB\).*$`
+	const entry = `(?m)^TEXT\s+runtime·race(read|write|readrange|writerange)<ABIInternal>\(SB\).*$`
 	t.substitute(amd64, entry, "$0; CMPB runtime·simRunning(SB), $$0; JEQ 2(PC); JMP runtime·sim_race${1}<ABIInternal>(SB)")
 	t.substitute(arm64, entry, "$0; MOVBU runtime·simRunning(SB), R10; CBZ R10, 2(PC); JMP runtime·sim_race${1}<ABIInternal>(SB)")
 	t.substitute(amd64, `(?m)^TEXT\s+racecalladdr<>.*$`, "$0; CMPB (g_simG+simG_simBlind)(R14), $$0; JNE ret")

@@ -10,8 +10,8 @@ import (
 // and timers that began before a world did. It comes before patchTime, whose
 // edits must see a process's own timer.
 func patchGlobals(t *tree) {
-	t.add("runtime/sim_memory.go", "runtime/sim_outsiders.go", "runtime/sim_copy.go")
-	t.appendTo(constantsFile, fmt.Sprintf("const simCallOwn, simCallCopied = %d, %d", rt.CallOwn, rt.CallCopied))
+	t.add("runtime/sim_memory.go", "runtime/sim_outsiders.go", "runtime/sim_copy.go", "runtime/sim_finalizers.go")
+	t.appendTo(constantsFile, fmt.Sprintf("const simCallOwn, simCallCopied, simCallLasting = %d, %d, %d", rt.CallOwn, rt.CallCopied, rt.CallLasting))
 	t.appendTo(constantsFile, fmt.Sprintf("const simBusy, simLocking, simInSyscall, simWaiting, simCopyable, simEnded = %d, %d, %d, %d, %d, %d",
 		rt.Busy, rt.Locking, rt.InSyscall, rt.Parked, rt.Copyable, rt.Ended))
 
@@ -21,12 +21,37 @@ func patchGlobals(t *tree) {
 		t.replaceAll(file, "", "c.tiny == 0)", "$0 && simActive()")
 	}
 
-	// Processes have locks and channels of their own at one address, so that one's release must not erase another's.
-	t.enter("runtime/race.go", "racereleaseg", "if simRunning && Sim.Aliased { racereleasemergeg(gp, addr); return }")
-	t.enter("runtime/race.go", "racereleaseacquireg", "if simRunning && Sim.Aliased { raceacquireg(gp, addr); racereleasemergeg(gp, addr); return }")
-
+	patchAliases(t)
+	patchLasting(t)
 	patchOutsideGoroutines(t)
 	patchOutsideTimers(t)
+}
+
+// patchAliases sends every address that the race detector hears of through simAlias.
+func patchAliases(t *tree) {
+	const race = "runtime/race.go"
+	t.add("runtime/sim_alias.go")
+	for _, name := range []string{"racereadrangepc", "racewriterangepc", "raceacquireg", "raceacquirectx", "racereleaseg", "racereleaseacquireg", "racereleasemergeg"} {
+		t.enter(race, name, "addr = simAlias(addr)")
+	}
+	t.substitute(race, `(?m)^func (race(read|write)pc\()`, "func raw$1")
+	for _, file := range []string{"runtime/race_amd64.s", "runtime/race_arm64.s"} {
+		t.substitute(file, `(?m)^(TEXT\s+runtime·)(race(read|write)pc\()`, "${1}raw$2")
+	}
+}
+
+// patchLasting covers what would outlast the restoring of the variables.
+func patchLasting(t *tree) {
+	const fresh = "simActive() && Sim.Fresh"
+	// Windows makes its system calls through cgocall, with addresses that a growing stack would spoil.
+	t.enter("runtime/cgocall.go", "cgocall", `if GOOS != "windows" && `+fresh+" { "+call(rt.CallLasting, "nil")+" }")
+	t.enter("runtime/coro.go", "coroswitch", "if "+fresh+" && c.gp != 0 && !simIn(c.gp.ptr()) { simBorrowCoroutine(c.gp.ptr()) }")
+
+	t.replace("runtime/mfinal.go", "SetFinalizer", "if ftyp == nil {", "$0 if "+fresh+" && simKeepsFinalizer(e.data) { return };")
+	t.enter("runtime/mcleanup.go", "Cleanup.Stop", "if "+fresh+" && simKeepsCleanup(c) { return }")
+	t.replace("runtime/mfinal.go", "runFinalizers", "fingStatus.Or(fingRunningFinalizer)", "$0; if !simPutOffFinalizer(f) {")
+	t.replace("runtime/mfinal.go", "runFinalizers", "fingStatus.And(^fingRunningFinalizer)", "}; $0")
+	t.replace("runtime/mcleanup.go", "runCleanups", "c.call(c.fn, c.arg)", "if !simPutOffCleanup(c) { $0 }")
 }
 
 func patchOutsideGoroutines(t *tree) {

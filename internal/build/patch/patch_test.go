@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"cmp"
 	"go/parser"
 	"go/token"
 	"os"
@@ -45,7 +46,7 @@ func TestEditsStayOnTheirLines(t *testing.T) {
 		assert.False(t, bytes.Equal(original, patched), "%s is overlaid for nothing", name)
 		now := lines(name, patched)
 		for function, line := range lines(name, original) {
-			assert.Equal(t, line, now[function], "%s in %s", function, name)
+			assert.Equal(t, line, cmp.Or(now[function], now["raw"+function]), "%s in %s", function, name)
 		}
 	}
 }

@@ -24,7 +24,9 @@ func Specials(visit func(object, finalizer uintptr))       { runtime.SimSpecials
 func Mapped(visit func(unsafe.Pointer, uintptr))           { runtime.SimMapped(visit) }
 func HoldMemory()                                          { runtime.SimHoldMemory() }
 func ReleaseMemory()                                       { runtime.SimReleaseMemory() }
-func ForgetAccesses(start unsafe.Pointer, size uintptr)    { runtime.SimForgetAccesses(start, size) }
+func Reserve(size uintptr) unsafe.Pointer                  { return runtime.SimReserve(size) }
+func Unreserve(start unsafe.Pointer, size uintptr)         { runtime.SimUnreserve(start, size) }
+func ReturnCoroutines()                                    { runtime.SimReturnCoroutines() }
 func Outsiders() []Outsider                                { return runtime.SimOutsiders() }
 func Freeze(g unsafe.Pointer)                              { runtime.SimFreeze(g) }
 func Thaw(g unsafe.Pointer)                                { runtime.SimThaw(g) }

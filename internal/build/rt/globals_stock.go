@@ -49,8 +49,14 @@ func Object(p uintptr) (start unsafe.Pointer, size uintptr) {
 // Pointers visits the offsets of a heap object's pointers, in order.
 func Pointers(object unsafe.Pointer, visit func(offset uintptr)) {}
 
-// ForgetAccesses has the race detector forget who read and wrote some memory.
-func ForgetAccesses(start unsafe.Pointer, size uintptr) {}
+// Reserve returns zeroed memory that the collector neither scans nor counts, or nil.
+func Reserve(size uintptr) unsafe.Pointer { return absent[unsafe.Pointer]() }
+
+// Unreserve undoes Reserve.
+func Unreserve(start unsafe.Pointer, size uintptr) {}
+
+// ReturnCoroutines puts each iter.Pull that a run has taken from outside the world back there.
+func ReturnCoroutines() {}
 
 // CopyGoroutine makes a goroutine of the world that has not run yet a copy of a
 // frozen, Copyable one. The copy sends CallCopied, and begins the same wait.
@@ -74,7 +80,7 @@ func Specials(visit func(object, finalizer uintptr)) {}
 // Mapped visits the private, anonymous memory that the program has mapped for itself on Linux.
 func Mapped(func(start unsafe.Pointer, size uintptr)) {}
 
-// HoldMemory keeps the runtime from writing to the program's objects.
+// HoldMemory keeps the runtime from writing to the program's objects, and puts off its finalizers and cleanups.
 func HoldMemory() {}
 
 // ReleaseMemory undoes HoldMemory.

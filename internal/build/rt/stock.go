@@ -33,6 +33,12 @@ type State struct {
 	// Syscall, if set, sees each system call of a world's goroutine first, inside Enter. Only Linux calls it.
 	Syscall func(Syscall) Syscall
 
+	// Heed, if set, hears of each plain access that is not to the caller's stack. Alias,
+	// if set, gives the address by which the race detector is to know some memory, or 0
+	// for its own. Neither may grow the stack.
+	Heed  func(addr, size uintptr, write bool, frame unsafe.Pointer)
+	Alias func(addr uintptr) uintptr
+
 	Task      *Task // running now
 	Rules     uint8 // the run's choice.Rules
 	Tick      int64 // the time that reading the clock or setting a timer takes
@@ -48,8 +54,7 @@ type State struct {
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
 	WokeOther bool  // set when the world signals to something outside it
-	Fresh     bool  // each process has its own globals, so the hook hears of CallOwn
-	Aliased   bool  // the operation under way is on one of them
+	Fresh     bool  // each process has its own globals, so the hook hears of CallOwn and CallLasting
 	Seed      uint64
 	CrashNote string // printed before Seed if the process crashes during a run
 }

@@ -11,5 +11,8 @@
 //	outsiders           the rest of the process is kept still
 //	walk                what belongs in the image
 //	residents           the goroutines and timers of which each process gets a copy
-//	image, process      the copies, and their exchange
+//	pages               the copy
+//	image, written      finding what runs change
+//	process, alias      its exchange, and how the race detector tells processes apart
+//	looks, remarks      what the user has to be told
 package globals

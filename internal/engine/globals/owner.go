@@ -18,7 +18,8 @@ type owner uint8
 const (
 	nameless    owner = iota // a value such as &T{}, which belongs to whoever leads to it
 	ignored                  // it stays shared, and makes nothing else so
-	theProcess               // the real one: it stays shared, with all that it leads to
+	theRuntime               // it stays shared, with all that it leads to
+	theProcess               // the real one: the same, but the program may use that too
 	eachProcess              // it goes into the image
 )
 
@@ -40,6 +41,8 @@ func ownerOf(name string) owner {
 		return ignored
 	case pkg == "sync": // its list of pools leads into the program's variables
 		return ignored
+	case pkg == "runtime" || pkg == "testing":
+		return theRuntime
 	case roleOf(pkg) == layout.Engine: // they lead to whatever earlier runs touched
 		return ignored
 	case roleOf(pkg).IsProgram() || isRegistry(pkg) || slices.Contains(registries, name):

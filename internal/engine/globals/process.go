@@ -1,17 +1,25 @@
 package globals
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
 )
 
 const (
-	// An image up to this size is compared in less time than a few steps take, so every run is exact.
-	smallImage = 32 << 10
-
 	// The first runs find most of what runs change, and each quick one among them would have to be repeated.
 	exactRuns = 4
+
+	// A quick run may compare so many pages at its exchanges, and one more for every so many steps.
+	pagesPerRun, stepsPerPage = 256, 16
+
+	// Asking which pages were written takes as long as comparing so many.
+	pagesPerQuestion = 8
+
+	// Runs that each change other pieces would make exchanges ever slower. So all
+	// cool once there are this many more than twice what the exact runs found.
+	sparePieces = 512
 )
 
 // Process is the body's goroutines, or one life of a node. Later runs reuse its memory.
@@ -24,7 +32,8 @@ type Process struct {
 	// versions[i] is its version of Image.hot[i] while another process runs. The list may be shorter.
 	versions []version
 
-	booted bool
+	aliases *byte // see alias.go
+	booted  bool
 }
 
 // Boot reports whether this is its first call in a run.
@@ -45,33 +54,49 @@ func (im *Image) StandIn(p *Process, object unsafe.Pointer) unsafe.Pointer {
 
 type version struct {
 	contents
-	changed bool // or else the chunk is pristine, whatever contents holds
+	changed bool // or else the piece is pristine, whatever contents holds
 }
 
-func (v *version) of(c *chunk) *contents {
+func (v *version) of(c *piece) *contents {
 	if v.changed {
 		return &v.contents
 	}
 	return &c.pristine
 }
 
-// exchange is the state of one run.
+// exchange is the state of the runs.
+//
+// An exact run compares cold memory at every exchange. A quick one does so as
+// often as it can afford, and whenever there is a reason to: the user's own code has
+// written there, or a goroutine has stopped at a line where few have before.
 type exchange struct {
-	processes []*Process // the spare capacity holds those of earlier runs
+	processes []*Process // of this run; the spare capacity holds those of earlier ones
 	current   *Process   // whose variables are in memory
-	runs      int
+	runs      int        // since the pieces last cooled
+	mostHot   int
+	stops     [1 << 14]uint8 // how often goroutines have stopped at a site, by its hash
+
 	quick     bool
-	unchecked bool // the token has changed processes since the cold chunks were last compared
-	mixed     bool // a process may have seen another's change
+	spent     int     // pages that this run has compared
+	due       bool    // there is a reason to compare at the next exchange
+	coldWrite uintptr // the last address that was one
+	unchecked bool    // the token has changed processes since cold memory was last compared
+	skipped   bool    // that has been so in this run
+	mixed     bool    // a process may have seen another's change
 }
 
 // BeginRun returns the first process. If it may be quick, the run may have to be repeated; see EndRun.
 func (im *Image) BeginRun(mayBeQuick bool) *Process {
+	if im.runs == exactRuns {
+		im.mostHot = 2*len(im.hot) + sparePieces
+	} else if im.runs > exactRuns && len(im.hot) > im.mostHot {
+		im.cool()
+		im.runs, im.processes = 0, nil
+	}
 	im.runs++
-	im.quick = mayBeQuick && im.runs > exactRuns && len(im.pristine) > smallImage && !rt.RaceEnabled
-	im.mixed = false
-	im.current = im.NewProcess()
-	im.forgetAccesses()
+	im.quick = mayBeQuick && im.runs > exactRuns && !rt.RaceEnabled
+	im.spent, im.skipped, im.mixed = 0, false, false
+	im.current, inUse = im.NewProcess(), im
 	return im.current
 }
 
@@ -85,16 +110,29 @@ func (im *Image) NewProcess() *Process {
 	if im.processes[n] == nil {
 		im.processes[n] = &Process{ID: n + 1, StandIns: map[unsafe.Pointer]unsafe.Pointer{}}
 	}
+	if n > 0 {
+		rt.Shared().Heed = heed
+	}
 	return im.processes[n]
 }
 
-// Enter puts a process's variables in memory, in place of another's.
-func (im *Image) Enter(to *Process) {
-	if im.quick {
-		im.unchecked = true
-	} else {
-		im.heatChanged()
+// Stopped tells of a goroutine that has lost the token at a site.
+func (im *Image) Stopped(site uint64) {
+	if n := &im.stops[site%uint64(len(im.stops))]; *n < math.MaxUint8 {
+		*n++
+		im.due = im.due || *n&(*n-1) == 0
 	}
+}
+
+// Enter puts a process's variables in memory, in place of another's, after so many steps of the run.
+func (im *Image) Enter(to *Process, steps int) {
+	// The first exchange follows writes that nobody heeded.
+	if !im.quick || im.due || im.spent == 0 || im.spent+len(im.suspects) < pagesPerRun+steps/stepsPerPage {
+		im.compare()
+	} else {
+		im.unchecked, im.skipped = true, true
+	}
+	im.judgeTouches()
 	mine, theirs := im.versionsOf(im.current), im.versionsOf(to)
 	for i, c := range im.hot {
 		old, next := &mine[i], &theirs[i]
@@ -107,7 +145,13 @@ func (im *Image) Enter(to *Process) {
 		}
 	}
 	im.current = to
-	im.forgetAccesses()
+	im.takeAliases(to)
+}
+
+func (im *Image) compare() {
+	im.WillChange(im.coldWrite) // even if it has the same value as before
+	im.spent += im.heatChanged() + pagesPerQuestion
+	im.due = false
 }
 
 func (im *Image) versionsOf(p *Process) []version {
@@ -122,19 +166,21 @@ type Fidelity uint8
 
 const (
 	Exact    Fidelity = iota
-	Probable          // a quick run, which would miss a change to a cold chunk that was undone again
-	Mixed             // a quick run that changed a cold chunk
+	Probable          // a quick run, which would miss a change to cold memory that was undone again
+	Mixed             // a quick run that changed cold memory
 )
 
-// EndRun puts the image back.
-func (im *Image) EndRun() Fidelity {
-	im.heatChanged()
+// EndRun puts the image back, unless the body's variables are to stay as they are. No run may then follow.
+func (im *Image) EndRun(stay bool) Fidelity {
+	im.compare()
+	im.judgeTouches()
+	im.endLooks()
+	im.compareShared()
 	for _, c := range im.hot {
-		if c.changed() {
+		if !stay && c.differsFrom(&c.pristine) {
 			c.load(&c.pristine)
 		}
 	}
-	several := len(im.processes) > 1
 	for _, p := range im.processes {
 		clear(p.StandIns)
 		p.booted = false
@@ -145,10 +191,11 @@ func (im *Image) EndRun() Fidelity {
 		}
 	}
 	im.processes, im.current = im.processes[:0], nil
+	rt.Shared().Heed, rt.Shared().Alias, inUse = nil, nil, nil
 	switch {
 	case im.mixed:
 		return Mixed
-	case im.quick && several:
+	case im.skipped:
 		return Probable
 	}
 	return Exact

@@ -19,7 +19,7 @@ const (
 	// Looking stops the whole process, so it is done less and less often.
 	firstPause, longestPause = 100 * time.Microsecond, 50 * time.Millisecond
 
-	// Every run compares the whole image. A larger mapping is an arena that is mostly untouched, and stays shared.
+	// A larger mapping is an arena that is mostly untouched, and stays shared.
 	largestMapping = 16 << 20
 )
 
@@ -51,9 +51,9 @@ func (r *Restless) patience() time.Duration {
 // world's variables. It first waits for the tests that are running in parallel.
 // One image may be taken at a time. The error may be a *Restless.
 //
-// The body is what each run will call. The test is its *testing.T or nil, which
-// stays as it is even if a variable leads to it.
-func Take(body func(), test unsafe.Pointer) (*Image, error) {
+// The body is what each run will call. The tests are its *testing.T and that one's
+// parents, which stay as they are even if a variable leads to them.
+func Take(body func(), tests []unsafe.Pointer) (*Image, error) {
 	vs, err := ownVariables()
 	if err != nil {
 		return nil, err
@@ -67,10 +67,15 @@ func Take(body func(), test unsafe.Pointer) (*Image, error) {
 		rt.Stopped(func() {
 			all := listOutsiders()
 			if restless = findRestless(all, waited); restless == nil {
-				im = take(vs, all, body, test)
+				im, err = take(vs, all, body, tests)
 			}
 		})
+		if err != nil {
+			im.Release()
+			return nil, err
+		}
 		if im != nil {
+			im.startWatch()
 			return im, nil
 		}
 		if restless.IsTest != awaitedTest { // the time that tests took is not a goroutine's
@@ -99,9 +104,9 @@ func findRestless(all []outsider, waited time.Duration) (restless *Restless) {
 	return restless
 }
 
-func take(vs variables, all []outsider, body func(), test unsafe.Pointer) *Image {
-	im := new(Image)
-	w := &walker{variables: vs, marks: map[unsafe.Pointer]mark{}, running: map[string]bool{}}
+func take(vs variables, all []outsider, body func(), tests []unsafe.Pointer) (*Image, error) {
+	im := &Image{variables: vs, hotAt: map[uintptr]int{}, looks: newLooks()}
+	w := newWalker(vs)
 	rt.HoldMemory()
 	for _, o := range all {
 		if o.Test != 0 && o.isIdle() || o.Mine && o.isTest() {
@@ -114,26 +119,29 @@ func take(vs variables, all []outsider, body func(), test unsafe.Pointer) *Image
 			im.frozen = append(im.frozen, o)
 		}
 	}
-	w.markShared(im.frozen, test)
+	w.markShared(im.frozen, tests)
 	w.walkVariables(eachProcess, w.copyObject)
 	im.adoptTimers(w)
 	im.adoptGoroutines(w)
 	im.holdTimers(w)
 	im.hideWaiters(w)
-	im.captured = w.capturedBy(body)
+	im.watchShared(w)
+	im.targets, im.captured = w.targets, w.capturedBy(body)
+	var mappings []object
 	rt.Mapped(func(start unsafe.Pointer, size uintptr) {
 		if size <= largestMapping {
-			w.objects = append(w.objects, object{start: start, size: size, mapped: true})
+			mappings = append(mappings, object{start: start, size: size, mapped: true})
+		} else {
+			im.remark(trace.Remark{Kind: trace.SharedMapping})
 		}
 	})
-	im.fill(w.objects)
-	return im
+	im.hasMappings = len(mappings) > 0
+	return im, im.fill(w.copiedObjects(mappings))
 }
 
-// Release lets the rest of the process go on. No run may be under way, so its variables are as Take found them.
+// Release lets the rest of the process go on. No run may be under way.
 func (im *Image) Release() {
 	rt.Stopped(func() {
-		im.forgetAccesses()
 		for _, q := range im.hidden {
 			copy(q.memory, q.saved)
 		}
@@ -145,5 +153,9 @@ func (im *Image) Release() {
 		}
 		rt.ReleaseMemory()
 	})
+	if im.writes != nil {
+		im.writes.close()
+	}
+	im.free()
 	*im = Image{} // a later Take that came upon it would take all that it leads to for the real process's
 }

@@ -47,6 +47,7 @@ type variable struct {
 	section  *section
 	from, to uintptr // offsets in it
 	owner    owner
+	name     string // its symbol, or ""
 }
 
 func (v *variable) addr() uintptr { return uintptr(v.section.start) + v.from }
@@ -66,6 +67,17 @@ func (vs variables) at(addr uintptr) *variable {
 		return v
 	}
 	return nil
+}
+
+// objectAt returns the object that a pointer leads into. Its start is nil if there is none.
+func (vs variables) objectAt(p uintptr) object {
+	if start, size := rt.Object(p); start != nil {
+		return object{start: start, size: size}
+	}
+	if v := vs.at(p); v != nil {
+		return staticObject(v)
+	}
+	return object{}
 }
 
 // anchor is a variable whose address shows where a position-independent binary was loaded.
@@ -131,7 +143,7 @@ func (s *section) divide(symbols []symbol, targets []uintptr) (all variables) {
 		if !s.holds(sym.addr) {
 			continue
 		}
-		v := variable{from: sym.addr - base, owner: ownerOf(sym.name)}
+		v := variable{from: sym.addr - base, owner: ownerOf(sym.name), name: sym.name}
 		if rt.IsCounter(sym.addr) { // go test -cover counts over all runs
 			v.owner = ignored
 		}

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -18,6 +19,7 @@ type freshGlobals struct {
 	w       *World
 	image   *globals.Image
 	current *globals.Process
+	last    *Task // to call the hook
 
 	background int // live tasks that are part of a process rather than of the test
 	onces      []capturedOnce
@@ -38,12 +40,14 @@ func (g *freshGlobals) end() {
 	if g.image == nil {
 		return
 	}
-	g.w.Verdict.result.Fidelity = g.image.EndRun()
+	result := &g.w.Verdict.result
+	result.Fidelity = g.image.EndRun(g.w.cfg.KeepGlobals || g.w.cfg.MayLast && result.Lasting != nil)
+	rt.ReturnCoroutines()
 	g.w.locks.Private, g.w.locks.Process = nil, 0
 	for _, once := range g.onces {
 		once.undo()
 	}
-	g.image, g.onces = nil, nil // for the collector
+	g.image, g.onces, g.last = nil, nil, nil // for the collector
 }
 
 func (g *freshGlobals) newProcess() *globals.Process {
@@ -60,9 +64,18 @@ func (g *freshGlobals) enter(p *globals.Process) {
 }
 
 func (g *freshGlobals) exchange(p *globals.Process) {
-	g.image.Enter(p)
+	g.follow(nil)
+	g.image.Enter(p, g.w.steps)
 	g.current = p
 	g.w.locks.Process = p.ID
+}
+
+// follow tells the image where the last task has stopped, once another goes on.
+func (g *freshGlobals) follow(t *Task) {
+	if g.last != nil {
+		g.image.Stopped(g.last.Site.Hash)
+	}
+	g.last = t
 }
 
 // place puts a new task in its node's process, or else in the body's.
@@ -132,6 +145,9 @@ func freshHook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) ui
 	w := &world
 	g, t, op := &w.globals, w.running, trace.Op(code)
 	switch {
+	case rt.Call(code) == rt.CallLasting:
+		g.beforeLasting(n, frame)
+		return 0
 	case rt.Call(code) == rt.CallOwn:
 		return uintptr(g.image.StandIn(t.process, p))
 	case rt.Call(code) == rt.CallCopied:
@@ -143,30 +159,55 @@ func freshHook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) ui
 		return g.goInOnce(t, frame)
 	}
 	result := hook(code, p, n, frame)
-	if op >= trace.NumOps || op.Is(trace.Accesses) {
-		return result
+	if g.last != t {
+		g.follow(t)
 	}
 
 	// The point is past, and the operation itself comes next.
-	private := false
 	switch {
+	case rt.Call(code) == rt.CallMap:
+		g.image.UsedMap(uintptr(p), n == rt.MapWrite, frame)
+	case op >= trace.NumOps || op.Is(trace.Accesses):
+	case op == trace.OpLoad:
+		g.image.Loaded(uintptr(p), atomicSizes[n], frame)
+	case op == trace.OpMapLoad || op == trace.OpMapStore:
+		g.image.WillChange(uintptr(p))
+		g.image.UsedMap(uintptr(p), op == trace.OpMapStore, frame)
 	case op.Is(trace.Selects):
 		for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
 			g.image.WillChange(c[0])
-			private = private || rt.RaceEnabled && g.image.Holds(c[0])
 		}
 	case op.Is(trace.HasObject) && !op.Is(trace.Reads) || op.Is(trace.Locks):
 		g.image.WillChange(uintptr(p))
-		private = rt.RaceEnabled && g.image.Holds(uintptr(p))
-	}
-	if rt.RaceEnabled {
-		g.w.shared.Aliased = private
-		if private && op == trace.OpStore {
-			rt.Acquire(p) // or the store would erase what another process's store released
-		}
 	}
 	return result
 }
+
+// atomicSizes is by kind. The first is an atomic.Value's.
+var atomicSizes = [...]uintptr{16, rt.AtomicInt32: 4, rt.AtomicUint32: 4, rt.AtomicInt64: 8, rt.AtomicUint64: 8, rt.AtomicBool: 4, rt.AtomicPointer: 8}
+
+// beforeLasting ends a run that is about to do what cannot be put back, unless no other is to follow it.
+func (g *freshGlobals) beforeLasting(what uintptr, frame unsafe.Pointer) {
+	remark := trace.Remark{Kind: trace.ResumesIterator}
+	if what == 0 {
+		remark.Kind, frame = trace.CallsC, site.Caller(frame)
+		if caller := runtime.FuncForPC(site.ReturnAddress(frame)); !globals.IsProgram(caller.Name()) {
+			return // a look-up of a user or a host
+		}
+	}
+	v := &g.w.Verdict
+	if v.result.Lasting == nil {
+		remark.Site = site.OrNowhere(site.Of(site.Caller(frame), site.AnyLibrary)).Site
+		v.result.Lasting = &remark
+	}
+	if !g.w.cfg.MayLast {
+		v.stop()
+	}
+}
+
+// ForgetTasks drops what the world keeps from run to run. A variable may lead to that,
+// through a node of an earlier simulation, and an image must hold nothing that the engine uses.
+func ForgetTasks() { world = World{} }
 
 // Image returns nil unless each process has its own globals.
 func (w *World) Image() *globals.Image { return w.globals.image }

@@ -40,8 +40,10 @@ type Config struct {
 	// Races describes the races that the detector has reported since the last call. It may be nil.
 	Races func() []*trace.Failure
 
-	Globals    *globals.Image // nil unless each process is to have its own
-	MayBeQuick bool           // see globals.Image
+	Globals     *globals.Image // nil unless each process is to have its own
+	MayBeQuick  bool           // see globals.Image
+	MayLast     bool           // no run follows, so this one may do what cannot be put back
+	KeepGlobals bool           // and the body's variables stay as it leaves them
 
 	// Classify recognises panics that discard the run or are failed assertions. It may be nil.
 	Classify func(value any) (discard, assertion bool, message string)
@@ -62,7 +64,8 @@ type Result struct {
 	Costly      bool           // the Failure takes seconds to show, so it is not worth shrinking
 	Features    trace.Features // what the world replaced
 	Fidelity    globals.Fidelity
-	Awaited     []uintptr `json:"-"` // not nil in a deadlock that someone outside the world might end
+	Lasting     *trace.Remark // what it did that cannot be put back; unless Config.MayLast, it ended just before
+	Awaited     []uintptr     `json:"-"` // not nil in a deadlock that someone outside the world might end
 
 	// An Observer may fill these in.
 	Choices []choice.Choice

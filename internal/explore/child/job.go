@@ -8,6 +8,7 @@ package child
 
 import (
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -17,13 +18,14 @@ import (
 // replyMarker sets replies apart from what the test prints.
 const replyMarker = "\x00racelab "
 
-// Job is what a child is to do. Exactly one of Question and Work is set.
+// Job is what a child is to do. Exactly one of Question, Errand and Work is set.
 type Job struct {
 	Target  protocol.Identity
 	Base    uint64
 	Earlier []Result // what the test needs on its way to the target
 
 	Question *Question
+	Errand   *runner.Errand
 	Work     *Work
 }
 
@@ -65,11 +67,12 @@ type Work struct {
 
 // Reply is one line from a child. One field is set.
 type Reply struct {
-	Ready    bool        `json:",omitempty"` // it has come to the target
-	Alive    bool        `json:",omitempty"`
-	Seed     *uint64     `json:",omitempty"` // it is about to run this
-	Seedless bool        `json:",omitempty"` // with Seed: or rather a run that has none
-	Answer   *Answer     `json:",omitempty"`
-	Tally    *loop.Tally `json:",omitempty"`
-	Misuse   string      `json:",omitempty"` // in place of a tally
+	Ready    bool         `json:",omitempty"` // it has come to the target
+	Alive    bool         `json:",omitempty"`
+	Seed     *uint64      `json:",omitempty"` // it is about to run this
+	Seedless bool         `json:",omitempty"` // with Seed: or rather a run that has none
+	Answer   *Answer      `json:",omitempty"`
+	Done     *runner.Done `json:",omitempty"`
+	Tally    *loop.Tally  `json:",omitempty"`
+	Misuse   string       `json:",omitempty"` // in place of a tally
 }

@@ -84,6 +84,7 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 	if q.Repeats > 0 {
 		return q.repeat(r)
 	}
+	r.EndWithNextRun()
 	rec, err := q.record(r)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/search/searcher"
+	"github.com/racelab/racelab/internal/search/strategy"
 )
 
 const (
@@ -47,6 +48,7 @@ const (
 // Config says which runs a loop performs, and what it notes of them.
 type Config struct {
 	Share   Share
+	Base    uint64
 	Stop    *atomic.Bool // ends the loop after the present run, or its first; the loop may set it too
 	History []uint64     // seeds that this process has run already
 
@@ -69,6 +71,7 @@ type Loop struct {
 	history  []uint64        // the first MaxHistory seeds; only appended to, since findings share it
 	causes   map[string]bool // of the findings so far
 	ended    bool            // the searcher has no more runs
+	blind    bool            // the runs are in other processes, where the first searcher could learn nothing
 	hasRun   bool
 	began    time.Time
 	distinct sketch
@@ -137,11 +140,14 @@ func (l *Loop) closeTally(t *Tally) {
 	t.Distinct.Level = l.distinct.level
 	t.Matched = l.runner.MatchedPatterns()
 	t.Invariants = l.runner.Invariants()
-	t.Features = l.runner.Features()
+	t.Features, t.Remarks = l.runner.Features(), l.runner.Remarks()
 }
 
 // runOne is the hot path. A passing run allocates nothing of its own, and reads no clock.
 func (l *Loop) runOne(run int, t *Tally) error {
+	if l.runner.Isolated() && !l.blind {
+		l.searcher, l.blind = searcher.NewSampled(l.config.Base, strategy.Options{Blind: true}), true
+	}
 	c := l.searcher.Next(run)
 	if c == nil {
 		l.ended = true
@@ -154,7 +160,9 @@ func (l *Loop) runOne(run int, t *Tally) error {
 	if err != nil {
 		return err
 	}
-	l.searcher.Observe(result)
+	if !l.runner.Isolated() {
+		l.searcher.Observe(result)
+	}
 	l.count(&result, t)
 	if l.steps += result.Steps; result.Steps > heavySteps {
 		l.raiseBallast(heavyBallastBytes)

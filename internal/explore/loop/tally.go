@@ -37,6 +37,7 @@ type Tally struct {
 	Finds           []corpus.Entry `json:",omitempty"`
 	Hashes          []protocol.SeedHash
 	Features        trace.Features
+	Remarks         []trace.Remark  `json:",omitempty"`
 	Matched         []string        // patterns of PanicIn
 	Deaths          []string        // how workers ended in this stretch, if that did not recur
 	Invariants      map[string]bool // whether a check of each has completed

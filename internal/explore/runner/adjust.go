@@ -16,7 +16,10 @@ import (
 func (r *Runner) GuardTest(tb testing.TB) {
 	r.outer = nil
 	if test := reflect.ValueOf(tb); test.Kind() == reflect.Pointer {
-		r.test = test.UnsafePointer()
+		r.tests = nil
+		for ; test.Kind() == reflect.Pointer && test.Elem().Kind() == reflect.Struct; test = test.Elem().FieldByName("parent") {
+			r.tests = append(r.tests, test.UnsafePointer())
+		}
 	}
 	if tb != nil && !tb.Failed() {
 		r.outer = tb

@@ -28,7 +28,8 @@ func (r *Runner) TakeGlobals() (err error) {
 	if !r.id.FreshGlobals {
 		releaseImage() // a seed file's replay may have left one
 	} else if image == nil {
-		image, err = globals.Take(r.config.Body, r.test)
+		sched.ForgetTasks()
+		image, err = globals.Take(r.config.Body, r.tests)
 	}
 	if image != nil && r.residents == nil {
 		r.residents = report.ResidentNotes(image.Acting(), image.LeftOut)
@@ -39,6 +40,22 @@ func (r *Runner) TakeGlobals() (err error) {
 		return errors.New(report.NotAtRest(restless.Who, restless.IsTest))
 	}
 	return err
+}
+
+// KeepGlobals has the next run, which must be the last, leave the variables as the body sees them at its end.
+func (r *Runner) KeepGlobals() { r.config.MayLast, r.config.KeepGlobals = true, true }
+
+// Remarks returns what the runs so far have shown about the variables.
+func (r *Runner) Remarks() []trace.Remark { return r.remarks }
+
+// AddRemarks counts in more, which may be of runs in other processes. Of one kind, each variable gets one.
+func (r *Runner) AddRemarks(more []trace.Remark) {
+	for _, remark := range more {
+		if !slices.ContainsFunc(r.remarks, func(known trace.Remark) bool { return known.Kind == remark.Kind && known.Variable == remark.Variable }) {
+			r.remarks = append(r.remarks, remark)
+		}
+		r.isolated = r.isolated || remark.NeedsProcess()
+	}
 }
 
 // ShareGlobals does without fresh globals from now on.
@@ -55,10 +72,22 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 			return sched.Result{}, err
 		}
 	}
+	if r.isolated && image != nil {
+		return r.performElsewhere(c, recorded)
+	}
+	r.done = nil
 	r.config.MayBeQuick = !recorded && !r.repeating && (c.HasSeed || c.Repeats || r.shrinking)
 	races.PassOn()
 	result := sched.Run(&r.config)
 	races.Drop() // a failed run's cleanups may race with what was killed
+	if image != nil {
+		r.AddRemarks(image.Remarks())
+	}
+	if result.Lasting != nil {
+		if r.AddRemarks([]trace.Remark{*result.Lasting}); !r.config.MayLast {
+			return r.performElsewhere(c, recorded)
+		}
+	}
 	failed := result.Failure != nil || result.Misuse != ""
 	if (c.HasSeed || c.Repeats) && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
 		r.repeating = true

@@ -39,10 +39,12 @@ func (r *Runner) Recording(result sched.Result) Recording {
 		Script: choice.Script{Points: r.config.Points, Noise: r.config.Noise, Choices: result.Choices},
 		Trace:  result.Trace,
 	}
-	if r.recorder != nil {
+	if result.Trace != nil {
 		rec.recorder, rec.Took = r.recorder, time.Since(r.recordedAt)
 	}
-	if r.inputs != nil {
+	if r.done != nil {
+		rec.Script.Words, rec.Spans = r.done.Drawn.Words, r.done.Drawn.Spans
+	} else if r.inputs != nil {
 		rec.Script.Words, rec.Spans = r.inputs.Drawn()
 	}
 	return rec

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -57,10 +58,15 @@ type Runner struct {
 	invariants map[string]bool  // whether any run so far has completed a check of each
 	outer      testing.TB       // nil, or a test that had not failed when the runs began
 
-	test      unsafe.Pointer // the last that was guarded, or nil
-	residents []string       // notes on who takes part in runs with fresh globals
-	shrinking bool           // see perform
+	tests     []unsafe.Pointer // the last that was guarded, and its parents
+	remarks   []trace.Remark
+	residents []string // notes on who takes part in runs with fresh globals
+	shrinking bool     // see perform
 	repeating bool
+
+	isolated bool // see elsewhere.go
+	send     func(Errand) *Done
+	done     *Done // nil unless the last run was elsewhere
 
 	whole      bool             // see KeepEveryStep
 	recorder   *record.Recorder // of the last run, or nil
@@ -130,9 +136,11 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 		return result, err
 	}
 
-	sched.CheckedInvariants(r.invariants)
+	if r.done == nil {
+		sched.CheckedInvariants(r.invariants)
+	}
 	r.features |= result.Features
-	if result.Failure != nil {
+	if result.Failure != nil && r.done == nil {
 		report.Word(result.Failure)
 	}
 	if result.Misuse != "" {
@@ -185,7 +193,15 @@ func (r *Runner) WordsUsed() int {
 }
 
 // CountConditions adds the probes that the last run came to.
-func (r *Runner) CountConditions(counts map[string]int) { sched.CountConditions(counts) }
+func (r *Runner) CountConditions(counts map[string]int) {
+	if r.done == nil {
+		sched.CountConditions(counts)
+		return
+	}
+	for name, n := range r.done.Conditions {
+		counts[name] += n
+	}
+}
 
 // MatchedPatterns returns those of PanicIn that some run so far has matched.
 func (r *Runner) MatchedPatterns() (patterns []string) {
@@ -211,5 +227,5 @@ func (r *Runner) AddFeatures(f trace.Features) { r.features |= f }
 
 // FeatureNotes tells the user of Features.
 func (r *Runner) FeatureNotes() []string {
-	return append(report.FeatureNotes(r.features), r.residents...)
+	return slices.Concat(report.FeatureNotes(r.features), r.residents, report.RemarkNotes(r.remarks))
 }

@@ -24,6 +24,9 @@ const (
 // that run not fail again, it returns one with another cause.
 func (r *Runner) Shrink(ctx context.Context, failing Recording, aids shrink.Aids) (best Recording, err error) {
 	defer catchMisuse(&err)
+	if r.isolated {
+		return r.RecordScript(shrink.Plainly(ctx, shrinkRunner{r}, failing.attempt()).Script)
+	}
 	if script, ok := r.shrinkHang(ctx, failing, aids); ok {
 		if best, err = r.RecordScript(script); err != nil || best.Cause() == failing.Cause() {
 			return best, err

@@ -17,6 +17,7 @@ const (
 	ModeAll    Mode = "all"    // explore past failures, with a Found per cause; an interrupt ends it tidily
 	ModeShrink Mode = "shrink" // replay SIM_SEED, then shrink it
 	ModeHashes Mode = "hashes" // emit the trace hash of each run
+	ModeOnce   Mode = "once"   // perform one run, and leave its variables for TestMain to check
 	ModeView   Mode = "view"   // replay SIM_SEED, and look for the nearest schedule that passes
 
 	ModeMigrate Mode = "migrate" // replay SIM_SEED and save nothing; the outcome is Exact if a new seed file of it would be

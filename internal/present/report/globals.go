@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -95,4 +96,49 @@ func SuggestFreshGlobals(o *protocol.Outcome) string {
 		return "runs and nodes share package-level variables; " + how + " gives each its own"
 	}
 	return ""
+}
+
+// RemarkNotes words what the runs have shown about the variables.
+func RemarkNotes(remarks []trace.Remark) (notes []string) {
+	for _, r := range remarks {
+		notes = append(notes, wordRemark(r))
+	}
+	return notes
+}
+
+func wordRemark(r trace.Remark) string {
+	const ownProcess = "so each run has a process of its own. That is far slower, the variables that the body captures begin anew in each, and a run's nodes still share "
+	switch name := cmp.Or(r.Variable, "a variable"); r.Kind {
+	case trace.SharedVariable:
+		return fmt.Sprintf("all runs and nodes share what %s leads to, and they change it: the standard library uses it outside the simulation too", name)
+	case trace.SharedMapping:
+		return "all runs and nodes share a mapping that the program made before the simulation: it is too large to copy"
+	case trace.CallsC:
+		return fmt.Sprintf("what C does (called at %s) cannot be put back, %sC's memory", r.Site, ownProcess)
+	case trace.ResumesIterator:
+		return fmt.Sprintf("an iter.Pull from before the simulation (used at %s) cannot be put back, %sthe iterator", r.Site, ownProcess)
+	default:
+		return fmt.Sprintf("%s reads the body's own copy of %s, which only a node has changed, so a check of it sees nothing: "+
+			"have the node put what you check in a local variable that the body captures, or check it on the node", r.Site, name)
+	}
+}
+
+func wordRemarks(remarks []trace.Remark, include func(trace.Remark) bool) string {
+	return strings.Join(RemarkNotes(slices.DeleteFunc(slices.Clone(remarks), func(r trace.Remark) bool { return !include(r) })), "\n")
+}
+
+// BlindChecks is the error for a test that checks what it cannot see, or else "".
+func BlindChecks(remarks []trace.Remark) string {
+	return wordRemarks(remarks, func(r trace.Remark) bool { return r.Kind == trace.BlindCheck })
+}
+
+// NoProcessForRun is the error for a run that needs a process of its own, and can have none.
+func NoProcessForRun(remarks []trace.Remark) string {
+	return wordRemarks(remarks, trace.Remark.NeedsProcess) +
+		". But no other process comes to this simulation: start it from a test that reaches it each time, or do without fresh globals"
+}
+
+// CannotExhaust is the error for an exhaustive search of such runs.
+func CannotExhaust(remarks []trace.Remark) string {
+	return wordRemarks(remarks, trace.Remark.NeedsProcess) + ". An exhaustive search cannot follow them there: drop sim.Exhaustive, or do without fresh globals"
 }

@@ -82,6 +82,8 @@ type aims struct {
 type Options struct {
 	Only string    // the name of one strategy, to take the place of the mix
 	Aim  trace.Aim // lines to concentrate on
+
+	Blind bool // it cannot watch the runs, so it takes every site to matter
 }
 
 // Uniform is the name of the strategy that chooses uniformly at each step.
@@ -126,6 +128,9 @@ func (s *Search) Seed(run int) uint64 {
 	}
 	watch := nth < watchFirst || nth%watchEvery == 0
 	calm := s.IsCalm()
+	if s.options.Blind {
+		watch, calm = false, false
+	}
 	if calm && !watch {
 		// No order has been seen to matter, so most runs spend their time on inputs,
 		// faults and picks, without preemptions. The watched ones keep looking.
@@ -181,9 +186,9 @@ func (s *Search) withParameters(p seedBits) seedBits {
 	switch k := p.kind(); {
 	case k == kindUniform || k == kindWalk || k == kindStarve:
 		return p
-	case k == kindPCT:
+	case k == kindPCT && !s.options.Blind:
 		return p.withHorizon(*s.profile.horizon(p))
-	case len(s.aims.contended) == 0 && k == kindDelay:
+	case len(s.aims.contended) == 0 && (k == kindDelay || k == kindPCT):
 		return p.withKind(kindRare).withFocus(everywhere)
 	case len(s.aims.contended) == 0:
 		return p.withFocus(everywhere)

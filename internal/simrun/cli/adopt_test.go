@@ -102,3 +102,29 @@ func TestALateSearchTakesBackAPassOnlyIfARunFailed(t *testing.T) {
 		assert.Equal(t, want, r.Status)
 	}
 }
+
+func TestTestMainSeesWhatARunDid(t *testing.T) {
+	enterModule(t)
+	write(t, "pool/pool_test.go", `package pool
+
+import ("fmt"; "os"; "testing")
+
+var opened, open = 0, map[int]bool{}
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	if opened == 0 || len(open) > 0 {
+		fmt.Println("opened", opened, "and left", len(open))
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func TestTidy(t *testing.T) { TestLeaky(t); delete(open, opened) }
+
+func TestLeaky(*testing.T) { opened++; open[opened] = true }
+`)
+	out := simrun(t, exitFailed, "run", "--adopt", "--no-race", "--runs=20", "./pool")
+	assert.Regexp(t, `ok +\S+ TestTidy`, out)
+	assert.Regexp(t, `FAIL +\S+ TestLeaky.*\n +TestMain fails after this test, in a plain run too:\n(.*\n)* +opened 1 and left 1`, out)
+}

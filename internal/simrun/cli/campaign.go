@@ -33,7 +33,8 @@ type campaign struct {
 	options    *runOptions
 	raceBuilds map[*testbin.Binary]*testbin.Binary
 	began      time.Time
-	printing   sync.Mutex // since slow tests run side by side
+	closings
+	printing sync.Mutex // since slow tests run side by side
 }
 
 // A turn is one test's part of a campaign.

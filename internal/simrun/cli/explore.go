@@ -70,6 +70,10 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 	meter.clear()
 	c.printing.Unlock()
 	r.setStats(sum(finished, current), time.Since(start))
+	if c.options.Adopt && !t.own && ended && err == nil && ctx.Err() == nil && r.Status == statusPassed && r.Runs > 0 &&
+		!exit.Crashed && !exit.Late && len(exit.FailedTests)+len(r.Failures)+len(t.known) == 0 {
+		exit = c.hearTestMain(ctx, t, r, exit, time.Since(start))
+	}
 
 	switch {
 	case err != nil && ctx.Err() == nil:

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -41,6 +42,18 @@ func TestOtherBuilds(t *testing.T) {
 		output, err = run(t, "SIM_BASE=1", binary)
 		require.NoError(t, err, output)
 	})
+}
+
+func TestUnderTheRaceDetector(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "heaps.exe")
+	output, err := run(t, "SIM_BASE=1", "go", "run", "../../../cmd/simrun", "build", "--race", "-o", binary, "./heaps")
+	if err != nil && (strings.Contains(output, "-race requires cgo") || strings.Contains(output, "-race is not supported")) {
+		t.Skip("Go cannot build with the race detector here: " + output)
+	}
+	require.NoError(t, err, output)
+	output, err = run(t, "SIM_BASE=1", binary, "-test.v")
+	require.NoError(t, err, output)
+	require.Contains(t, output, "--- PASS: TestEachProcessHasItsOwnRaces")
 }
 
 func TestAGoroutineThatNeverWaitsIsNamed(t *testing.T) {

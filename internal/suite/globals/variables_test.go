@@ -1,6 +1,7 @@
 package globals
 
 import (
+	"bytes"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -58,12 +59,12 @@ type settings struct {
 }
 
 var (
-	number                   = 7
-	table                    = map[string]int{"first": 1}
-	static                   = &settings{name: "default", tags: make([]string, 0, 4), inner: &struct{ n int }{3}}
-	intoValue                = &static.tags // into the middle of a value that has no symbol
-	boxed     any            = new(int)
-	large     [40 << 10]byte // makes the image big enough for quick runs
+	number        = 7
+	table         = map[string]int{"first": 1}
+	static        = &settings{name: "default", tags: make([]string, 0, 4), inner: &struct{ n int }{3}}
+	intoValue     = &static.tags // into the middle of a value that has no symbol
+	boxed     any = new(int)
+	large     [40 << 10]byte
 	nextID    = func() func() int {
 		id := 0
 		return func() int { id++; return id }
@@ -248,32 +249,54 @@ func TestInvariantsSeeTheBodysVariables(t *testing.T) {
 	})
 }
 
-// A late run is the first to change each byte, when runs have become quick.
+// A late run is the first to change each byte, after so many exchanges that the run cannot afford to compare at each.
 func TestAChangeThatFewRunsMakeIsStillPrivate(t *testing.T) {
 	for _, undone := range []bool{false, true} {
-		runs, mixed := 0, 0
-		check(t, func(t *sim.T) {
-			runs++
-			place := &large[runs/8*1024%len(large)]
-			for _, name := range []string{"a", "b"} {
-				t.Node(name, func() {
-					*place++
-					time.Sleep(time.Second)
-					if *place != 1 {
-						mixed++
-						t.Error("another node's change shows")
+		for _, heeded := range []bool{false, true} {
+			runs, mixed := 0, 0
+			check(t, func(t *sim.T) {
+				runs++
+				place := large[runs/8*1024%len(large):][:1]
+				set := func(value byte) {
+					if heeded {
+						place[0] = value
+					} else {
+						_, _ = bytes.NewReader([]byte{value}).Read(place)
 					}
-					if undone {
-						*place--
-					}
-				})
+				}
+				for _, name := range []string{"a", "b"} {
+					t.Node(name, func() {
+						for i := range 300 {
+							if i == 290 {
+								set(name[0])
+							}
+							time.Sleep(time.Second)
+							if i == 290 && place[0] != name[0] {
+								mixed++
+								t.Error("another node's change shows")
+							}
+							if i == 290 && undone {
+								set(0)
+							}
+						}
+					})
+				}
+				time.Sleep(time.Hour)
+			}, sim.NoAccessPoints())
+			if heeded || raceEnabled {
+				require.Zero(t, mixed, "the change was not found in time")
+			} else {
+				require.Positive(t, mixed, "no quick run went wrong, so none had to be repeated")
 			}
-			time.Sleep(time.Minute)
-		}, sim.NoAccessPoints())
-		if !raceEnabled { // under which no run is quick
-			require.Positive(t, mixed, "no quick run went wrong, so none had to be repeated")
 		}
 	}
+}
+
+var kept *sim.Node
+
+func TestAVariableMayHoldANodeOfAnEarlierSimulation(t *testing.T) {
+	sim.Check(t, func(t *sim.T) { kept = t.Node("old", func() { select {} }); t.Settle() }, sim.Runs(1))
+	check(t, func(t *sim.T) { onNodes(t, func(string) { require.NotNil(t, kept); time.Sleep(time.Second) }) })
 }
 
 func TestTheCollectorKeepsEachProcesssObjects(t *testing.T) {

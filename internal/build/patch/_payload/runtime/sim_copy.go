@@ -16,7 +16,9 @@ func SimCopyGoroutine(to, from unsafe.Pointer) {
 			stackfree(gp.stack)
 			gp.stack = stackalloc(uint32(need))
 			gp.stackguard0 = gp.stack.lo + stackGuard
-			SimForgetAccesses(unsafe.Pointer(gp.stack.lo), need)
+			if raceenabled {
+				racemalloc(unsafe.Pointer(gp.stack.lo), need)
+			}
 		}
 		used := original.stack.hi - original.sched.sp
 		memmove(unsafe.Pointer(gp.stack.hi-used), unsafe.Pointer(original.sched.sp), used)
@@ -62,6 +64,25 @@ func simWakeCopy() bool {
 	}
 	simCall(simCallCopied, nil, 0)
 	return true
+}
+
+// simBorrowCoroutine brings an iter.Pull from outside into the world, if the engine lets the run go on.
+func simBorrowCoroutine(gp *g) {
+	simCall(simCallLasting, nil, 1)
+	gp.bubble, gp.simFrozen = &simWorld.bubble, false
+	simBorrowed = append(simBorrowed, gp)
+}
+
+var simBorrowed []*g
+
+// SimReturnCoroutines puts those that are left outside the world again, for TestMain to stop.
+func SimReturnCoroutines() {
+	for _, gp := range simBorrowed {
+		if simIn(gp) {
+			gp.bubble, gp.simG = nil, simG{}
+		}
+	}
+	simBorrowed = nil
 }
 
 // SimCopyTimer returns a timer of the world that does what a real one would.

@@ -54,10 +54,36 @@ func simAccess(op uint8, addr uintptr) {
 		if Sim.Countdown--; Sim.Countdown < 0 {
 			simHook(op, nil, addr)
 		}
+		if Sim.Heed != nil {
+			simHeed(addr, 0, op == simOpWrite)
+		}
 	case Sim.Locals > 0:
 		Sim.Locals--
 		simHook(simCallLocal, nil, uintptr(op))
 	}
+}
+
+// simAccessRange must neither yield nor grow the stack: the compiler calls it
+// while a slot that it marks as live may still hold garbage.
+//
+//go:nosplit
+func simAccessRange(addr, size uintptr, write bool) {
+	if gp := getg(); simIn(gp) && gp.simQuiet == 0 && addr-gp.stack.lo >= gp.stack.hi-gp.stack.lo {
+		if !raceenabled {
+			Sim.Wrote, Sim.Copied = Sim.Wrote || write, true
+		}
+		if Sim.Heed != nil {
+			simHeed(addr, size, write)
+		}
+	}
+}
+
+//go:nosplit
+//go:noinline
+func simHeed(addr, size uintptr, write bool) {
+	SimEnter()
+	Sim.Heed(addr, size, write, unsafe.Pointer(getfp()))
+	SimLeave()
 }
 
 // SimAddress returns p, or 0 if it is on the caller's stack, which may move.

@@ -43,10 +43,11 @@ func SimPointers(object unsafe.Pointer, visit func(offset uintptr)) {
 	if s.spanclass.noscan() {
 		return
 	}
+	end := min(start+s.elemsize, s.limit) // a large array's pattern would repeat to the end of its last page
 	pointers := s.typePointersOfUnchecked(start)
 	for {
 		var slot uintptr
-		if pointers, slot = pointers.next(start + s.elemsize); slot == 0 {
+		if pointers, slot = pointers.next(end); slot == 0 {
 			return
 		}
 		visit(slot - start)
@@ -82,8 +83,8 @@ func SimSpecials(visit func(object, finalizer uintptr)) {
 
 // SimHoldMemory keeps the runtime from writing to the program's objects: it
 // empties each sync.Pool, closes the blocks that small values are being packed
-// into, and shrinks no stack, which would lock the channels that it waits on.
-// The world must be stopped.
+// into, puts off finalizers, and shrinks no stack, which would lock the channels
+// that it waits on. The world must be stopped.
 func SimHoldMemory() {
 	if poolcleanup != nil {
 		poolcleanup()
@@ -95,16 +96,18 @@ func SimHoldMemory() {
 		}
 	}
 	debug.gcshrinkstackoff++
+	simHeld.Store(true)
 }
 
-func SimReleaseMemory() { debug.gcshrinkstackoff-- }
-
-// SimForgetAccesses has the race detector forget who read and wrote some memory.
-func SimForgetAccesses(start unsafe.Pointer, size uintptr) {
-	if raceenabled {
-		racemalloc(start, size)
-	}
+func SimReleaseMemory() {
+	debug.gcshrinkstackoff--
+	simHeld.Store(false)
 }
+
+// SimReserve returns memory that the collector neither scans nor counts.
+func SimReserve(size uintptr) unsafe.Pointer { return sysAlloc(size, &memstats.other_sys, "racelab") }
+
+func SimUnreserve(start unsafe.Pointer, size uintptr) { sysFree(start, size, &memstats.other_sys) }
 
 // SimStackPointers visits the live pointers of a parked goroutine that lead out of its stack.
 func SimStackPointers(handle unsafe.Pointer, visit func(p uintptr)) {

@@ -8,22 +8,11 @@ func raceread(addr uintptr) { simAccess(simOpRead, addr) }
 //go:nosplit
 func racewrite(addr uintptr) { simAccess(simOpWrite, addr) }
 
-// The rest must neither yield nor grow the stack: the compiler calls them while
-// a slot that it marks as live may still hold garbage.
+//go:nosplit
+func racereadrange(addr, size uintptr) { simAccessRange(addr, size, false) }
 
 //go:nosplit
-func racereadrange(addr, size uintptr) {
-	if gp := getg(); simIn(gp) && gp.simQuiet == 0 && addr-gp.stack.lo >= gp.stack.hi-gp.stack.lo {
-		Sim.Copied = true
-	}
-}
-
-//go:nosplit
-func racewriterange(addr, size uintptr) {
-	if gp := getg(); simIn(gp) && addr-gp.stack.lo >= gp.stack.hi-gp.stack.lo {
-		Sim.Wrote, Sim.Copied = true, true
-	}
-}
+func racewriterange(addr, size uintptr) { simAccessRange(addr, size, true) }
 
 //go:nosplit
 func racefuncenter(pc uintptr) {}

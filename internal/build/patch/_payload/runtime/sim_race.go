@@ -11,7 +11,7 @@ import (
 
 const SimRaceEnabled = true
 
-// While a world runs, raceread and racewrite jump here.
+// While a world runs, raceread, racewrite and their forms for ranges jump here.
 
 //go:nosplit
 func sim_raceread(addr uintptr) {
@@ -23,6 +23,18 @@ func sim_raceread(addr uintptr) {
 func sim_racewrite(addr uintptr) {
 	simAccess(simOpWrite, addr)
 	racewritepc(unsafe.Pointer(addr), sys.GetCallerPC(), abi.FuncPCABIInternal(sim_racewrite))
+}
+
+//go:nosplit
+func sim_racereadrange(addr, size uintptr) {
+	simAccessRange(addr, size, false)
+	racereadrangepc1(uintptr(simAlias(unsafe.Pointer(addr))), size, sys.GetCallerPC()-1)
+}
+
+//go:nosplit
+func sim_racewriterange(addr, size uintptr) {
+	simAccessRange(addr, size, true)
+	racewriterangepc1(uintptr(simAlias(unsafe.Pointer(addr))), size, sys.GetCallerPC()-1)
 }
 
 // Races that a run reported as its verdict are kept from package testing.

@@ -21,6 +21,8 @@ type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
 	Syscall   func(SimSyscall) SimSyscall
+	Heed      func(addr, size uintptr, write bool, frame unsafe.Pointer)
+	Alias     func(addr uintptr) uintptr
 	Task      *SimTask
 	Rules     uint8
 	Tick      int64
@@ -37,7 +39,6 @@ type SimState struct {
 	Fired     *SimTask
 	WokeOther bool
 	Fresh     bool
-	Aliased   bool
 	Seed      uint64
 	CrashNote string
 }
