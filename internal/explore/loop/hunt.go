@@ -31,7 +31,7 @@ func (h Hunt) Run(ctx context.Context, r *runner.Runner) (findings []Finding, ru
 	}
 	var stop atomic.Bool
 	began, share := time.Now(), Share{Runs: h.Goal.Runs, Shard: protocol.Unsharded}
-	l := New(r, proposer, Config{Share: share, Stop: &stop, AllCauses: true, AfterRun: func(open *Tally) {
+	l := New(r, proposer, Config{Share: share, Base: h.Base, Stop: &stop, AllCauses: true, AfterRun: func(open *Tally) {
 		runs++
 		if !h.Goal.Allows(ctx, runs, began) || open.endsInFailure() && h.Goal.EndsAt(open.Findings[len(open.Findings)-1].Failure()) {
 			stop.Store(true)

@@ -1,4 +1,3 @@
-// Package structure holds the source tree to its shape: imports point one way,
-// internal/ is short enough to read as a list, and no type grows to hold
-// everything. Each rule is also tried on a small tree that breaks it.
+// Package structure holds the source tree to its shape: imports point one way, and
+// internal/ is short enough to read as a list. Each rule is also tried on a small tree that breaks it.
 package structure
