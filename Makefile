@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench deep parts field simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -19,7 +19,7 @@ test: ## all tests, the examples' too
 	$(GO) test -C internal/suite/determinism -vet=off ./...
 
 test-race: ## the engine and the network under the race detector
-	$(GO) test -race ./internal/suite/races ./internal/suite/network
+	$(GO) test -race ./internal/suite/races ./internal/suite/network ./internal/suite/migration
 
 test-shortcuts: ## the golden hashes, with the patch's short cuts on and off, on one thread and on several
 	@for shortcuts in on off; do for threads in 4 1; do \
@@ -38,7 +38,7 @@ test-next-go: ## a short form on the later Go release, which the go command down
 	$(GO) version
 	INCIDENTS=replay $(GO) test ./internal/build/patch $(PORTABLE)
 	$(GO) test -C internal/suite/determinism ./...
-	$(GO) run ./internal/tools/stdtest sync internal/sync internal/runtime/maps internal/synctest iter
+	$(MAKE) std-test-short
 
 test-arm64: ## litmus tests, verdicts and stored seeds on linux/arm64; needs qemu-user and Linux 6.7
 	INCIDENTS=replay sh internal/tools/emulate/arm64.sh env GOARCH=arm64 $(GO) test $(PORTABLE)
@@ -50,6 +50,10 @@ test-full: ## the tests at full size, with their cold builds
 
 std-test: ## the standard library's own tests, on the patched build
 	$(GO) run ./internal/tools/stdtest
+
+std-test-short: ## those of the packages that the patch changes most; of the runtime's, those on channels, maps and locks
+	$(GO) run ./internal/tools/stdtest sync internal/sync internal/runtime/maps internal/synctest iter
+	$(GO) run ./internal/tools/stdtest -run='^Test(Chan|Select|Nonblock|Map|Sema|RWMutex)' runtime
 
 std-vet: ## go vet on the patch, in place in the standard library
 	$(GO) run ./internal/tools/stdvet
