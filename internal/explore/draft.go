@@ -29,6 +29,10 @@ func (s *session) keepDraft(f loop.Finding, repeat runner.Recording) (discard fu
 	timer := time.AfterFunc(draftAfter, func() {
 		name := strings.TrimSuffix(seedfile.Name(o), ".seed") + "-unshrunk.seed"
 		path := inPackage(filepath.Join(s.seedsDir(), name))
+		if _, err := os.Stat(path); err == nil { // an earlier process left it, and it is the user's now
+			written <- ""
+			return
+		}
 		_ = seedfile.Write(path, o) // saving the real file will meet the same error, and report it
 		written <- path
 	})

@@ -22,7 +22,7 @@ import (
 // Each of a migration's two searches gets as many runs as take migrationSteps, within
 // these bounds. The file of a fixed bug pays for both in every go test.
 const (
-	migrationSteps     = 4_000_000
+	migrationSteps     = 16_000_000
 	leastMigrationRuns = 128
 	mostMigrationRuns  = 5000
 

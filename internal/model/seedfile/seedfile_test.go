@@ -98,6 +98,12 @@ func TestEveryClassOfPointIsKeptOrRefused(t *testing.T) {
 	}
 }
 
+func TestColourCodesAreIgnored(t *testing.T) {
+	o, err := Parse([]byte("\x1b[0;31m" + strings.ReplaceAll(fixtureText(t), "\n", "\x1b[0m\n\x1b[31m")))
+	require.NoError(t, err)
+	require.Equal(t, whole(), o)
+}
+
 func TestFormat1HasNoCauseForARace(t *testing.T) {
 	o, err := Parse([]byte("racelab seed 1\ntest TestA\nfailure race\ncause race\nnoise 1\nend\n"))
 	require.NoError(t, err)

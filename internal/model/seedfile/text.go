@@ -3,6 +3,7 @@ package seedfile
 import (
 	"encoding/binary"
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,6 +13,9 @@ import (
 const byteOrderMark = "\ufeff"
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// colourCode is what a CI log adds to a line. A seed file's own text has its escapes quoted.
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // decode returns a file's text. UTF-16 is what Windows PowerShell makes of redirected output.
 func decode(data []byte) string {
@@ -23,7 +27,7 @@ func decode(data []byte) string {
 			text = string(utf16.Decode(units))
 		}
 	}
-	return newlines.Replace(strings.TrimLeft(text, byteOrderMark))
+	return newlines.Replace(colourCode.ReplaceAllString(strings.TrimLeft(text, byteOrderMark), ""))
 }
 
 // split returns the words of a line, and its comment: the rest from a word that begins with #.

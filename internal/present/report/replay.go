@@ -34,7 +34,7 @@ func Migrated(path string) string {
 
 // NotMigrated is the note for an older seed file whose failure did not come.
 func NotMigrated(path string, runs int) string {
-	return olderFile(path) + ", and its failure did not come in " + Count(runs, "run") + "; if it is fixed, deleting the file saves them"
+	return olderFile(path) + ", and its failure did not come in " + Count(runs, "run") + "; if that bug is fixed, you may delete the file"
 }
 
 func olderFile(path string) string {
