@@ -36,7 +36,10 @@ func Runs(n int) Option {
 
 // MaxSteps sets the steps after which a run is a livelock. Plain memory accesses,
 // calls on files, pipes, databases and logs, and steps inside the standard library
-// do not count. The default is 2,000,000, and 50 more for each goroutine.
+// do not count.
+//
+// Without it, a run that reaches 2,000,000 steps is repeated under higher limits,
+// up to 512,000,000 or 45 seconds of CPU time, and is a livelock only if it never ends.
 func MaxSteps(n int) Option {
 	return positive("MaxSteps", n, func(o *explore.Options) { o.MaxSteps = n })
 }

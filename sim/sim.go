@@ -33,9 +33,8 @@
 //
 // Goroutines are spinning when they could go on, but have taken a quarter of
 // [MaxSteps] without ever all being blocked: 500,000 steps by default. A loop that
-// has been seen to spin gets far fewer the next time. Longer work in one virtual
-// instant can therefore meet its own timeout; the report then says so, and a
-// higher MaxSteps avoids it.
+// has been seen to spin gets far fewer the next time. If a run fails after that, it
+// is repeated with more patience, so work does not meet its own timeout.
 //
 // # Time
 //

@@ -73,7 +73,11 @@ func Replay(tb testing.TB, seed string, p Program, opts Options) protocol.Report
 		if err != nil {
 			return protocol.Report{}, err
 		}
-		return s.replayForCaller(source)
+		r, err := s.replayForCaller(source)
+		if err == nil {
+			err = s.reportOthers(&r)
+		}
+		return r, err
 	})
 }
 

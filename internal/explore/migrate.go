@@ -181,6 +181,7 @@ func (m *migration) weigh(findings []loop.Finding) error {
 func (m *migration) addOther(f loop.Finding) {
 	if !slices.ContainsFunc(m.others, func(known loop.Finding) bool { return known.Run.Cause() == f.Run.Cause() }) {
 		m.others = append(m.others, f)
+		m.session.investigated = append(m.session.investigated, f.Run.Cause())
 	}
 }
 

@@ -1,7 +1,8 @@
 package explore
 
 import (
-	"github.com/racelab/racelab/internal/engine/sched"
+	"errors"
+
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -36,16 +37,18 @@ func (s *session) explore() (r protocol.Report, err error) {
 	defer search.openCorpus()()
 	defer search.guided.Release()
 	err = s.findFailures(search, &r)
-	if missed := s.triage.Failure(); missed != nil && err == nil && !r.Failed() && !search.causes[missed.Run.Cause()] {
-		var outcome *protocol.Outcome
-		outcome, err = s.investigate(*missed)
-		s.addFailure(&r, outcome)
+	err = s.reportScreened(&r, err)
+	if err == nil && wantsVerdict {
+		err = s.reportOthers(&r)
 	}
 	if err != nil || r.Failed() {
 		return r, err
 	}
 	return s.judge(search, r, wantsVerdict && s.settings.RaceShare == nil)
 }
+
+// errOnlyLong says that a run of an exhaustive search, which cannot be repeated at once as others are, only needed a higher step limit.
+var errOnlyLong = errors.New("the step limit has been raised")
 
 // findFailures adds a search to r, which may hold a saved seed's failure already.
 func (s *session) findFailures(search *search, r *protocol.Report) error {
@@ -55,6 +58,10 @@ func (s *session) findFailures(search *search, r *protocol.Report) error {
 			return err
 		}
 		outcome, err := s.investigate(finding)
+		if errors.Is(err, errOnlyLong) {
+			search.startOver()
+			return s.findFailures(search, r)
+		}
 		if err != nil {
 			return err
 		}
@@ -69,20 +76,28 @@ func (s *session) findFailures(search *search, r *protocol.Report) error {
 
 // investigate turns a finding into the failure to report, or into nil if it proves to be none.
 func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
+	if f.Number > 0 {
+		defer s.useLimit(f.MaxSteps)()
+	}
 	if f.Failure() == nil {
 		o, err := s.confirmer().Determinism(f)
-		return s.annotate(o, f), err
+		if o != nil {
+			s.save(s.annotate(o, f))
+		}
+		return o, err
 	}
-	again := func() (sched.Result, error) { return s.runAgain(f) }
-	if dismissed, err := s.triage.DismissFound(f.Failure(), again); dismissed || err != nil {
-		return nil, err
-	}
+	s.runner.Trust(f.Run.Cause(), f.Failure().Outlasted)
 	s.suspect(f.Failure())
 	defer s.holdSignals()()
+	limit := s.runner.Identity().MaxSteps
 	repeat, err := s.record(f)
 	if err != nil {
 		return nil, err
 	}
+	if s.settings.Exhaustive && f.Number > 0 && s.runner.Identity().MaxSteps > limit {
+		return nil, errOnlyLong
+	}
+	s.investigated = append(s.investigated, f.Run.Cause())
 	defer s.keepDraft(f, repeat)()
 	shrunk, err := s.shrinkIfRepeated(f, repeat)
 	if err != nil {

@@ -95,7 +95,7 @@ func (s *session) replayForTest(src *source) (protocol.Report, error) {
 	o := s.runner.Outcome(rec)
 	if file := src.file; file != nil && src.migration == nil && file.Failure != nil && (o.Failure == nil || o.Failure.Kind != file.Failure.Kind || o.StartUp != file.StartUp && o.Hash != file.Hash) {
 		fresh := s.children.Ask(child.Question{Script: &file.Script, Prelude: file.Prelude, StartUp: file.StartUp})
-		if fresh.FailsLike(file.Failure) {
+		if fresh.FailsLike(file.Failure) || o.Failure == nil && fresh != nil && fresh.Outcome.Failure != nil {
 			o = fresh.Outcome
 		}
 	}

@@ -73,6 +73,14 @@ func (s *session) newSearch(history []uint64) *search {
 	return search
 }
 
+// startOver begins an exhaustive search again.
+func (s *search) startOver() {
+	var proposer searcher.Searcher
+	proposer, s.exhaustive = newSearcher(&s.session.settings, s.session.runner)
+	s.local.StartOver(proposer)
+	s.totals, s.causes = loop.Totals{}, map[string]bool{}
+}
+
 // newSearcher returns the searcher that the settings ask for: twice if it is exhaustive.
 func newSearcher(s *settings.Settings, r *runner.Runner) (searcher.Searcher, *searcher.Exhaustive) {
 	if !s.Exhaustive {

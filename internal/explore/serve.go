@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/workers"
@@ -39,6 +40,10 @@ func (s *session) workInChild(job *child.Job, id protocol.Identity, own func() (
 
 func (s *session) doJob(job *child.Job) error {
 	defer s.runner.Imitate(job.Target)()
+	s.runner.CheckUntil(context.Background()) // the parent keeps the time
+	for cause, limit := range job.Settled {
+		s.runner.Trust(cause, limit)
+	}
 	child.Send(child.Reply{Ready: true})
 	if job.Work != nil {
 		s.settings.Mode = job.Work.Mode

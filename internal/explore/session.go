@@ -39,6 +39,8 @@ type session struct {
 	notes      []string        // without repeats
 	causes     []string        // of the failures that have been reported
 
+	investigated []string // causes, whatever came of them
+
 	beganFromCorpus bool
 }
 
@@ -66,7 +68,7 @@ func (s *session) simulate(tb testing.TB, p Program, opts Options, work func() (
 	case errors.As(err, &unsuited):
 		s.events.Emit(protocol.Event{Type: protocol.Skipped, Text: err.Error()})
 		tb.Skip("racelab: " + err.Error())
-	case errors.Is(err, triage.ErrLate):
+	case errors.Is(err, runner.ErrLate):
 		s.events.Emit(protocol.Event{Type: protocol.Late})
 		tb.Skip("racelab: " + err.Error())
 	case err != nil:
@@ -127,7 +129,10 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 		if job == nil {
 			s.children = launcher
 		}
-		r, err = work()
+		s.runner.CheckUntil(s.cutoff.Shrink)
+		if r, err = work(); err == nil && s.settings.Mode != protocol.ModeHashes && s.settings.Mode != protocol.ModeList {
+			s.noteOthers(r)
+		}
 		return err
 	})
 	r.Notes = slices.Concat(s.notes, s.runner.FeatureNotes(), r.Notes)

@@ -2,7 +2,7 @@ package explore
 
 import (
 	"errors"
-	"github.com/racelab/racelab/internal/engine/sched"
+
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
 	"github.com/racelab/racelab/internal/explore/loop"
@@ -67,7 +67,7 @@ func (s *session) isAdoptable() bool {
 	if s.takeGlobals() != nil {
 		return false
 	}
-	result, err := s.runner.RunSeed(0, false)
+	result, err := s.runner.RunSeed(triage.ListingSeed, false)
 	return err == nil && !result.Unavailable
 }
 
@@ -84,13 +84,11 @@ func (s *session) runForTestMain() error {
 	return err
 }
 
-// runAgain repeats a finding without a trace.
-func (s *session) runAgain(f loop.Finding) (sched.Result, error) {
-	if f.HasSeed {
-		return s.runner.RunSeed(f.Seed, false)
-	}
-	c := searcher.ForScript(f.Run.Script, nil)
-	return s.runner.Run(&c, false)
+// useLimit takes on the step limit of a finding's process. What restore leaves is the highest that is known to be needed.
+func (s *session) useLimit(limit int) (restore func()) {
+	own := s.runner.Identity().MaxSteps
+	s.runner.AllowSteps(limit)
+	return func() { s.runner.AllowSteps(max(own, s.runner.Identity().MaxSteps)) }
 }
 
 // holdSignals keeps Ctrl-C and SIGTERM from losing a test's failure before it is saved.
@@ -135,7 +133,6 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 	}
 	annotateStartUp(o)
 	o.Run = f.Number
-	o.SeedReplays = o.SeedReplays && o.MaxSteps == 0 // no flag sets that limit
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)
 	if note := report.SuggestFreshGlobals(o); note != "" {
 		o.Notes = append(o.Notes, note)

@@ -29,6 +29,10 @@ const (
 	// A busy stretch is cut into periods of 1<<busyPeriodBits steps, and every
 	// fourth is forced: enough to end any starvation, and leave most to the strategy.
 	busyPeriodBits = 14
+
+	// mostSwitches bounds what a strategy may ask for, since a recording keeps each.
+	// Only a run well beyond the default limit comes to it.
+	mostSwitches = 1 << 20
 )
 
 // When the clock moves although goroutines could run. The first time is late,
@@ -59,6 +63,8 @@ type Meter struct {
 	work       int
 	limit      int  // the run ends when work reaches it
 	limitGrows bool // the test set no limit of its own
+
+	switches int // that the strategy has asked for
 
 	turn    int // points since the running task got the token
 	quantum int // the turn at which it must give way
@@ -129,10 +135,14 @@ func (m *Meter) AddTask() {
 
 // Forcing reports whether the world takes turns by itself, in place of the
 // strategy: once the clock has had to move for spinners, in the second half of
-// the step limit, for a quarter of a long busy stretch, and while everyone polls.
+// the step limit, for a quarter of a long busy stretch, while everyone polls, and
+// when the strategy has had its fill.
 func (m *Meter) Forcing() bool {
-	return m.spun || 2*m.work-m.spinners.excused > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing
+	return m.spun || 2*m.work-m.spinners.excused > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing || m.switches > mostSwitches
 }
+
+// Switched counts a switch that is not the default.
+func (m *Meter) Switched() { m.switches++ }
 
 // BeginTurn notes that a task has got the token.
 func (m *Meter) BeginTurn() { m.turn = 0 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // This file says when the clock moves for spinners, from the second rules on.
@@ -121,4 +122,15 @@ func (m *Meter) Excuse() {
 	work := min(m.spinners.lastLoop, math.MaxInt-m.limit)
 	m.limit += work
 	m.spinners.excused += work
+}
+
+// Loops returns the lines that are known to spin, given what it returned last.
+func (m *Meter) Loops(last []trace.Site) (loops []trace.Site) {
+	if len(last) == len(m.spinners.known) {
+		return last
+	}
+	for at := range m.spinners.known {
+		loops = append(loops, at.Site)
+	}
+	return loops
 }

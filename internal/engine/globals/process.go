@@ -170,6 +170,9 @@ const (
 	Mixed             // a quick run that changed cold memory
 )
 
+// Hot grows whenever a run is seen to change cold memory.
+func (im *Image) Hot() int { return len(im.hot) }
+
 // EndRun puts the image back, unless the body's variables are to stay as they are. No run may then follow.
 func (im *Image) EndRun(stay bool) Fidelity {
 	im.compare()

@@ -57,6 +57,7 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		}
 	case !w.noPreempt && !w.meter.Forcing():
 		if next := w.cfg.Strategy.Point(t); next != t {
+			w.meter.Switched()
 			tellSwitch(w.observers, t, choice.Preempt, next)
 			w.handOver(t, next)
 		}
@@ -208,6 +209,7 @@ func (w *World) pick(last *Task, yielded bool) *Task {
 	if (!w.noPreempt || len(w.queue.runnable) > 1) && !w.meter.Forcing() {
 		if chosen := w.cfg.Strategy.Pick(last, yielded); chosen != nil && chosen != next {
 			next = chosen
+			w.meter.Switched()
 			tellSwitch(w.observers, last, choice.Pick, next)
 		}
 	}

@@ -59,6 +59,9 @@ type Result struct {
 	Discarded   bool
 	HadChoice   bool           // at some point the run could have gone another way
 	Stagnant    bool           // its later half was nothing but polling
+	Limit       int            // on its work
+	AtLimit     bool           // it ended there
+	Spun        []trace.Site   `json:",omitempty"` // the loops that were taken to wait for the clock, in no order
 	Misuse      string         // the test used the simulator wrongly
 	Unavailable bool           // the Failure is that the run needed the real world
 	Costly      bool           // the Failure takes seconds to show, so it is not worth shrinking

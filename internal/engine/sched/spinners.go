@@ -19,6 +19,7 @@ func (c *Clock) moveForSpinners(last *Task) {
 	}
 	if c.relieveSpinners(last.Op != trace.OpSpin && w.meter.Working()) {
 		w.meter.Excuse()
+		w.Verdict.result.Spun = w.meter.Loops(w.Verdict.result.Spun)
 	}
 	c.why = ""
 	w.shared.ReadClock = false

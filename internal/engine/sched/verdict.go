@@ -49,6 +49,7 @@ func (v *Verdict) conclude() {
 	v.result.Hash = choice.Mix(w.hash)
 	v.result.Steps = w.steps
 	v.result.Stagnant = w.meter.Stagnant()
+	v.result.Limit, v.result.AtLimit = w.meter.Limit(), w.meter.AtLimit()
 	v.result.Elapsed = w.Now()
 	w.over, w.grace = true, stepsAfterFailure
 	w.observers, w.observed = nil, false

@@ -143,3 +143,6 @@ func (d *Watchdog) intervene(progress uint64) {
 		rt.ResumeRoot()
 	}
 }
+
+// CPUTime returns how much the process has used.
+func CPUTime() time.Duration { return cpuTime() }

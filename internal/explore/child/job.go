@@ -22,7 +22,8 @@ const replyMarker = "\x00racelab "
 type Job struct {
 	Target  protocol.Identity
 	Base    uint64
-	Earlier []Result // what the test needs on its way to the target
+	Settled map[string]int // see runner.Trust
+	Earlier []Result       // what the test needs on its way to the target
 
 	Question *Question
 	Errand   *runner.Errand
@@ -34,6 +35,7 @@ type Question struct {
 	Seed    uint64
 	Script  *choice.Script
 	Prelude protocol.Prelude
+	Bare    bool   // begin from the default step limit, as -sim.seed does
 	StartUp string // the child's, if it is not to be this process's
 	Repeats int    // if above 0, run the seed this often, and give only each run's hash
 	Traced  bool   // and its trace, which takes far longer to send than the run took
@@ -48,7 +50,8 @@ type Answer struct {
 	Outcome *protocol.Outcome // of a single run
 	Hashes  []uint64          // of each repeat's steps and verdict
 	Traces  []*trace.Trace
-	Cause   string // of an outline's failure
+	Failed  *loop.Finding // the first repeat that did
+	Cause   string        // of an outline's failure
 
 	Findings []loop.Finding
 	Runs     int

@@ -140,7 +140,7 @@ func (l *Launcher) start(job Job, env ...string) *Process {
 		return nil
 	}
 	job.Target = l.Runner.Identity()
-	job.Base = l.Base
+	job.Base, job.Settled = l.Base, l.Runner.Settled()
 	job.Earlier = resultsBefore(job.Target)
 
 	cmd := exec.Command(binary, arguments(os.Args[1:], flag.Args(), job.Target.Test)...)

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
+	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -66,6 +68,9 @@ func Send(r Reply) {
 
 // Perform answers q in this process.
 func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
+	if q.Bare {
+		r.AllowSteps(0)
+	}
 	if q.Outline != nil {
 		cause, err := r.CauseOf(*q.Outline)
 		return &Answer{Cause: cause}, err
@@ -94,12 +99,16 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 
 func (q *Question) repeat(r *runner.Runner) (*Answer, error) {
 	answer := new(Answer)
-	for range q.Repeats {
+	for i := range q.Repeats {
 		result, err := r.RunSeed(q.Seed, q.Traced)
 		if err != nil {
 			return nil, err
 		}
 		answer.Hashes = append(answer.Hashes, result.Hash^choice.HashString(runner.Recording{Result: result}.Cause()))
+		if result.Failure != nil && answer.Failed == nil {
+			brief := sched.Result{Failure: result.Failure}
+			answer.Failed = &loop.Finding{HasSeed: true, Seed: q.Seed, History: slices.Repeat([]uint64{q.Seed}, i), Run: runner.Recording{Result: brief}}
+		}
 		if q.Traced {
 			answer.Traces = append(answer.Traces, result.Trace)
 		}

@@ -51,10 +51,11 @@ func (c Confirmer) Failure(f loop.Finding, repeat runner.Recording, shrunk *prot
 
 // bareSeed asks for the run that -sim.seed would give.
 func bareSeed(seed uint64) child.Question {
-	if startup.Own().Seed == "" {
-		return child.Question{Seed: seed}
+	q := child.Question{Seed: seed, Bare: true}
+	if startup.Own().Seed != "" {
+		q.StartUp = startup.Fixed
 	}
-	return child.Question{Seed: seed, StartUp: startup.Fixed}
+	return q
 }
 
 func (c Confirmer) isOver() bool { return c.Limit.Err() != nil }
@@ -193,7 +194,7 @@ func (c Confirmer) afterHistory(f loop.Finding, recursHere bool) *protocol.Outco
 			continue
 		}
 		o.PreemptionsWas, o.FaultsWas = o.Script.Preemptions(), o.Script.Faults()
-		o.SeedReplays = len(prelude.Seeds) == 0 && startup.Own().Repeats
+		o.SeedReplays = len(prelude.Seeds) == 0 && startup.Own().Repeats && o.MaxSteps == 0
 		switch {
 		case len(prelude.Seeds) > 0:
 			o.Notes = append(o.Notes, c.explainPrelude(prelude, o))

@@ -1,6 +1,7 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -21,7 +22,7 @@ const cheapTrace = 2000
 
 // Determinism looks into a seed that gave two different runs. State that outlives
 // a run does that too, but in the same way in every process, and is no failure.
-// The outcome is nil for that.
+// The outcome is nil for that, unless one of the runs that this makes fails.
 func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
 	question := child.Question{Seed: f.Seed, Repeats: repeats, Traced: f.Run.Result.Steps <= cheapTrace}
 	a, b := c.askTwice(question)
@@ -38,10 +39,18 @@ func (c Confirmer) Determinism(f loop.Finding) (*protocol.Outcome, error) {
 	default:
 		return c.determinismHere(f)
 	}
+	failed := cmp.Or(a.Failed, b.Failed)
+	passed := f.Failure() == nil
+	if failed != nil && passed {
+		f = *failed
+	}
 	for i := range a.Hashes {
 		if a.Hashes[i] != b.Hashes[i] {
 			return c.nondeterminism(f, a.Traces[i], b.Traces[i]), nil
 		}
+	}
+	if failed != nil && passed {
+		return cmp.Or(c.afterHistory(f, true), c.Runner.OutcomeOfMany(trace.Nondeterminism, report.FailedOnce(f.Seed, f.Failure()))), nil
 	}
 	if differed {
 		return c.Runner.OutcomeOfMany(trace.Nondeterminism, report.RunsDifferedOnce(f.Seed)), nil

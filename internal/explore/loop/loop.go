@@ -86,6 +86,9 @@ func New(r *runner.Runner, s searcher.Searcher, config Config) *Loop {
 	return &Loop{config: config, runner: r, searcher: s, history: config.History, causes: map[string]bool{}, began: time.Now()}
 }
 
+// StartOver forgets the runs so far, and takes another searcher.
+func (l *Loop) StartOver(s searcher.Searcher) { *l = *New(l.runner, s, l.config) }
+
 // Stopped reports whether the loop will perform no more runs. However small the
 // budget, it performs one: a pass must have tested something.
 func (l *Loop) Stopped() bool { return l.ended || l.hasRun && l.config.Stop.Load() }
@@ -180,18 +183,30 @@ func (l *Loop) runOne(run int, t *Tally) error {
 			return err
 		}
 	case l.config.RepeatSome && c.HasSeed && isPowerOfTwo(run):
-		l.addToHistory(c)
-		again, err := l.runner.RunSeed(c.Seed, result.Steps <= maxRecordedRepeat)
-		if err != nil {
+		if err := l.repeat(run, c, result, earlier, t); err != nil {
 			return err
-		}
-		if again.Hash != result.Hash {
-			t.Findings = append(t.Findings, l.finding(run, c, result, earlier))
-			l.config.RepeatSome = false // one such seed is enough
 		}
 	}
 	if l.config.AfterRun != nil {
 		l.config.AfterRun(t)
+	}
+	return nil
+}
+
+// repeat performs a passing run again.
+func (l *Loop) repeat(run int, c *searcher.Candidate, first sched.Result, earlier []uint64, t *Tally) error {
+	beforeRepeat := l.history
+	l.addToHistory(c)
+	again, err := l.runner.RunSeed(c.Seed, first.Steps <= maxRecordedRepeat)
+	switch {
+	case err != nil:
+		return err
+	case again.Failure != nil:
+		again.Trace = nil
+		return l.noteFailure(run, c, again, beforeRepeat, t)
+	case again.Hash != first.Hash:
+		t.Findings = append(t.Findings, l.finding(run, c, first, earlier))
+		l.config.RepeatSome = false // one such seed is enough
 	}
 	return nil
 }
@@ -221,7 +236,7 @@ func (l *Loop) addToHistory(c *searcher.Candidate) {
 }
 
 func (l *Loop) finding(run int, c *searcher.Candidate, result sched.Result, earlier []uint64) Finding {
-	f := Finding{Number: run + 1, HasSeed: c.HasSeed, Seed: c.Seed, History: earlier}
+	f := Finding{Number: run + 1, HasSeed: c.HasSeed, Seed: c.Seed, History: earlier, MaxSteps: l.runner.Identity().MaxSteps}
 	switch {
 	case l.config.Record:
 		f.Run = l.runner.Recording(result)

@@ -21,6 +21,8 @@ type Finding struct {
 	Seed    uint64
 	History []uint64 // the seeds that its process had run before
 
+	MaxSteps int // see protocol.Identity; it holds if Number is not 0
+
 	// Run always has a Result. It has a Script too, unless the seed stands for that.
 	Run runner.Recording
 }
@@ -39,7 +41,7 @@ type Tally struct {
 	Features        trace.Features
 	Remarks         []trace.Remark  `json:",omitempty"`
 	Matched         []string        // patterns of PanicIn
-	Deaths          []string        // how workers ended in this stretch, if that did not recur
+	Deaths          []string        // how workers were killed in this stretch, if that did not recur
 	Invariants      map[string]bool // whether a check of each has completed
 	Took            time.Duration
 }

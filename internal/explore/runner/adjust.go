@@ -35,7 +35,7 @@ func (r *Runner) AwaitWakeUps(wait bool) { r.config.Patient = wait }
 // KeepEveryStep says whether the trace of a very long run keeps its middle.
 func (r *Runner) KeepEveryStep(keep bool) { r.whole = keep }
 
-// AllowSteps gives an adopted test a step limit, which its seed files record.
+// AllowSteps replaces the default step limit with one that seed files record.
 func (r *Runner) AllowSteps(limit int) { r.id.MaxSteps = limit }
 
 // ForgetSeed keeps a crash from being blamed on the last seed, when the next runs do not come from it.
@@ -51,8 +51,11 @@ func (r *Runner) Imitate(other protocol.Identity) (restore func()) {
 	r.id.Stalls = r.config.Stalls
 	// A test that asks for fresh globals keeps them, since they may be the fix for the file's failure.
 	r.id.FreshGlobals = other.FreshGlobals || r.id.FreshGlobals && !r.id.Adopted
-	if r.id.Adopted { // any other test sets these itself
-		r.id.LifelikeClock, r.id.MaxSteps = other.LifelikeClock, other.MaxSteps
+	if r.id.Adopted { // any other test sets it itself
+		r.id.LifelikeClock = other.LifelikeClock
+	}
+	if r.maxSteps == 0 {
+		r.id.MaxSteps = other.MaxSteps
 	}
 	if other.RapidSteps != 0 {
 		r.setRapidSteps(equivalentSteps(other, ownID.Short))

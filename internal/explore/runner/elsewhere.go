@@ -48,6 +48,7 @@ func (r *Runner) EndWithNextRun() { r.config.MayLast = true }
 func (r *Runner) Perform(e Errand) (done *Done) {
 	r.EndWithNextRun()
 	r.whole, r.config.Patient, r.maxSteps = e.Whole, e.Patient, e.MaxSteps
+	r.patience.checking = true // the sender does that
 	done = &Done{Conditions: map[string]int{}}
 	var err error
 	if e.Script != nil {

@@ -90,17 +90,25 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 	}
 	failed := result.Failure != nil || result.Misuse != ""
 	if (c.HasSeed || c.Repeats) && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
-		r.repeating = true
-		defer func() { r.repeating = false }()
-		if c.Repeats {
-			return r.Run(c, false)
-		}
-		return r.RunSeed(c.Seed, false)
+		return r.repeatExactly(c, result)
 	}
 	if recorded && result.Awaited != nil && result.Failure.Kind == trace.Deadlock {
 		result.Failure.Outsiders = append(result.Failure.Outsiders, suspects(result.Awaited)...)
 	}
 	return result, nil
+}
+
+// repeatExactly replaces a quick run. If that failed, and the exact one shows that it had missed nothing, the failure stands.
+func (r *Runner) repeatExactly(c *searcher.Candidate, quick sched.Result) (sched.Result, error) {
+	r.repeating = true
+	defer func() { r.repeating = false }()
+	hot := image.Hot()
+	exact, err := r.repeater(c, false, quick)(false)
+	if err == nil && exact.Failure == nil && quick.Failure != nil && quick.Fidelity == globals.Probable && image.Hot() == hot {
+		quick.Fidelity = globals.Exact
+		return quick, nil
+	}
+	return exact, err
 }
 
 // suspects leaves out those whose copies were in the run.

@@ -64,6 +64,11 @@ type Runner struct {
 	shrinking bool     // see perform
 	repeating bool
 
+	met       []Met
+	patience  patience
+	trying    bool // the run is one of many that are only tried
+	hangLimit int  // replaces the step limit in those, unless it is 0
+
 	isolated bool // see elsewhere.go
 	send     func(Errand) *Done
 	done     *Done // nil unless the last run was elsewhere
@@ -82,7 +87,7 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 			Stalls: s.Stalls, AllowLeaks: s.AllowLeaks, NoFaults: s.NoFaults,
 		},
 	}
-	r.invariants = map[string]bool{}
+	r.invariants, r.patience.settled = map[string]bool{}, map[string]int{}
 	if p.Inputs != nil {
 		r.config.InputError = p.Inputs.Failure
 	}
@@ -99,7 +104,22 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 func (r *Runner) Identity() protocol.Identity { return r.id }
 
 // Run performs a candidate. A recorded run keeps its trace and its choices.
-func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error) {
+func (r *Runner) Run(c *searcher.Candidate, recorded bool) (result sched.Result, err error) {
+	result, err = r.runOnce(c, recorded)
+	if result.Failure == nil || err != nil {
+		r.patience.passedShort = r.patience.passedShort || r.id.MaxSteps == 0 && !result.Discarded
+		return result, err
+	}
+	if r.isGuess(result) {
+		result, err = r.reconsider(c, recorded, result)
+	}
+	if result.Failure != nil && err == nil {
+		r.meet(c, recorded, result)
+	}
+	return result, err
+}
+
+func (r *Runner) runOnce(c *searcher.Candidate, recorded bool) (sched.Result, error) {
 	if c.HasSeed {
 		shared := rt.Shared()
 		shared.Seed, shared.CrashNote = c.Seed, r.crashNote
@@ -118,10 +138,10 @@ func (r *Runner) Run(c *searcher.Candidate, recorded bool) (sched.Result, error)
 	}
 	r.config.Strategy = c.Strategy
 	r.config.Lifelike = r.id.LifelikeClock
-	r.config.MaxSteps = cmp.Or(r.id.MaxSteps, r.maxSteps)
+	r.config.MaxSteps = cmp.Or(r.hangLimit, r.id.MaxSteps, r.maxSteps)
 	r.config.Noise = c.Script.Noise
 	r.config.Points = c.Script.Points
-	if r.noAccesses || r.id.MaxSteps > 0 { // a long test gets cheaper runs
+	if r.noAccesses {
 		r.config.Points &^= choice.AccessPoints
 	}
 	r.config.Observers, r.recorder = nil, nil

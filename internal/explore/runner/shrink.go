@@ -28,11 +28,22 @@ func (r *Runner) Shrink(ctx context.Context, failing Recording, aids shrink.Aids
 		return r.RecordScript(shrink.Plainly(ctx, shrinkRunner{r}, failing.attempt()).Script)
 	}
 	if script, ok := r.shrinkHang(ctx, failing, aids); ok {
-		if best, err = r.RecordScript(script); err != nil || best.Cause() == failing.Cause() {
+		if best, err = r.recordShrunk(script, failing); err != nil || best.Cause() == failing.Cause() {
 			return best, err
 		}
 	}
-	return r.RecordScript(r.simplest(ctx, failing.attempt(), aids))
+	return r.recordShrunk(r.simplest(ctx, failing.attempt(), aids), failing)
+}
+
+// recordShrunk makes sure that an endless run has not been shrunk to one that is only long.
+func (r *Runner) recordShrunk(script choice.Script, failing Recording) (Recording, error) {
+	if !r.patience.passedShort && failing.Result.AtLimit && len(script.Choices) != len(failing.Script.Choices) {
+		limit := r.id.MaxSteps
+		delete(r.patience.settled, failing.Cause())
+		defer r.Trust(failing.Cause(), failing.Result.Failure.Outlasted)
+		defer r.AllowSteps(limit)
+	}
+	return r.RecordScript(script)
 }
 
 // shrinkHang shrinks under a step limit that is just past the start of a hang, if that shows it too.
@@ -42,8 +53,8 @@ func (r *Runner) shrinkHang(ctx context.Context, failing Recording, aids shrink.
 	if !hung || 2*limit > failing.Result.Steps {
 		return choice.Script{}, false
 	}
-	defer func(full int) { r.config.MaxSteps = full }(r.config.MaxSteps)
-	r.config.MaxSteps = limit
+	r.hangLimit = limit
+	defer func() { r.hangLimit = 0 }()
 	short := shrinkRunner{r}.Script(failing.Script)
 	if !short.Failure.SameCause(failing.Result.Failure) {
 		return choice.Script{}, false
@@ -79,7 +90,7 @@ func (s shrinkRunner) stopAtRace(script choice.Script, cause string) choice.Scri
 
 // CauseOf runs an outline, and returns the cause of its failure, or "".
 func (r *Runner) CauseOf(o mutate.Outline) (string, error) {
-	result, err := r.runScript(o.Inputs, o.Strategy(), false)
+	result, err := r.try(o.Inputs, o.Strategy(), false)
 	return Recording{Result: result}.Cause(), err
 }
 
@@ -143,7 +154,7 @@ func catchMisuse(err *error) {
 }
 
 func (s shrinkRunner) run(script choice.Script, st sched.Strategy, record bool) sched.Result {
-	result, err := s.runner.runScript(script, st, record)
+	result, err := s.runner.try(script, st, record)
 	if err != nil {
 		panic(misuse{err})
 	}
@@ -158,4 +169,10 @@ func (s shrinkRunner) With(script choice.Script, st sched.Strategy) shrink.Attem
 
 func (s shrinkRunner) Fails(script choice.Script, st sched.Strategy) *trace.Failure {
 	return s.run(script, st, false).Failure
+}
+
+func (r *Runner) try(script choice.Script, st sched.Strategy, record bool) (sched.Result, error) {
+	r.trying = true
+	defer func() { r.trying = false }()
+	return r.runScript(script, st, record)
 }

@@ -25,13 +25,8 @@ const (
 	// runs than this. Fewer may be bad luck with the schedules.
 	luckRuns = 4
 
-	// longRunSteps is the steps of a passing run beyond which reaching the step
-	// limit is no sign of a livelock: contention alone can multiply them that much.
-	longRunSteps = 50_000
-
-	// The step limit of a test that keeps reaching it grows by this factor, up to some seconds' worth.
+	// A long test's step limit is this many times what its first run took.
 	limitGrowth = 4
-	mostSteps   = 40_000_000
 
 	// The first run has firstSteps, so that a long test seldom has to start again.
 	// One that takes over usualSteps gets a limit of its own, and no second run here.
@@ -45,6 +40,10 @@ const (
 	plainTime = time.Minute
 )
 
+// ListingSeed gives the run that shows whether a test starts simulations of its own.
+// Nobody hears if that fails, so screening begins with it.
+const ListingSeed = 0
+
 // screening is the first few runs of a test.
 type screening struct {
 	seeds       []uint64
@@ -54,19 +53,24 @@ type screening struct {
 
 // Screen returns Unsuited if the test cannot be simulated or repeated. It also
 // returns the seeds that it ran. It spends about half of budget on failing runs,
-// unless that is 0. Once ctx has ended, it returns ErrLate rather than start long work.
+// unless that is 0. Once ctx has ended, it returns runner.ErrLate rather than start long work.
 func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) ([]uint64, error) {
 	forFailures := min(cmp.Or(budget/2, screenTime), screenTime)
 	s, began := screening{causes: map[string]int{}}, time.Now()
 	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < forFailures {
 		seed, runBegan := choice.Mix(^base+uint64(len(s.seeds))), time.Now()
-		result, err := t.run(ctx, &s, seed)
+		if len(s.seeds) == 0 && t.test.LinksSim() {
+			seed = ListingSeed
+		}
+		result, err := t.run(&s, seed)
 		if err != nil {
 			return nil, err
 		}
 		t.note(&s, seed, result)
 		isRepeat, isLate := len(s.seeds) > 1, budget > 0 && time.Since(began) > budget/2
 		switch f := result.Failure; {
+		case result.Unavailable && !t.failure.Run.Result.Unavailable:
+			return s.seeds, nil // the earlier failure is still to be looked into
 		case result.Unavailable:
 			return nil, unsuited(report.NeedsRealWorld, f)
 		case isRepeat && result.Discarded && s.first.Discarded:
@@ -117,27 +121,21 @@ func mayBeLong(r sched.Result) bool {
 	return atStepLimit(r.Failure) && !r.Stagnant && r.Elapsed < hangTime
 }
 
-// run runs a seed. For the first, it raises the step limit until the run ends,
-// and leaves it well above what that took.
-func (t *Triage) run(ctx context.Context, s *screening, seed uint64) (sched.Result, error) {
+// run runs a seed. The first leaves the step limit well above what it took.
+func (t *Triage) run(s *screening, seed uint64) (sched.Result, error) {
 	if len(s.seeds) > 0 {
 		return t.runner.RunSeed(seed, false)
 	}
-	for limit := firstSteps; ; limit *= limitGrowth {
-		t.runner.AllowSteps(limit)
-		result, err := t.runner.RunSeed(seed, false)
+	t.runner.AllowSteps(firstSteps)
+	result, err := t.runner.RunSeed(seed, false)
+	switch {
+	case result.Limit > firstSteps: // the runner has found that it needs that
+	case !result.AtLimit && result.Steps > usualSteps:
+		t.runner.AllowSteps(limitGrowth * result.Steps)
+	default:
 		t.runner.AllowSteps(0)
-		switch {
-		case !atStepLimit(result.Failure) && result.Steps > usualSteps:
-			t.runner.AllowSteps(limitGrowth * result.Steps)
-		case err != nil || !atStepLimit(result.Failure) || result.Elapsed >= hangTime || limit*limitGrowth > mostSteps:
-		case ctx.Err() != nil:
-			err = ErrLate
-		default:
-			continue
-		}
-		return result, err
 	}
+	return result, err
 }
 
 // judgeFailures follows a screening whose runs failed, except perhaps the first.
@@ -154,7 +152,7 @@ func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 	switch {
 	case plain.Ended && !plain.Passed:
 	case !plain.Ended && ctx.Err() != nil && mayBeLong(s.last):
-		return ErrLate
+		return runner.ErrLate
 	case plain.Passed && mayBeLong(s.last):
 		return unsuited(report.TooLong, s.last.Failure)
 	default:

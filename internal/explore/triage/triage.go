@@ -5,7 +5,6 @@ package triage
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -27,9 +26,6 @@ type Test interface {
 type Unsuited struct{ Why string }
 
 func (u Unsuited) Error() string { return u.Why }
-
-// ErrLate leaves a test without a verdict: only more time can tell whether it is long or stuck.
-var ErrLate = errors.New("time ran out while the test was still running")
 
 func unsuited(reason report.SkipReason, f *trace.Failure) error {
 	return Unsuited{report.Skipped(reason, f)}
@@ -85,21 +81,8 @@ func (t *Triage) RunsWorth(usual int) int {
 	return min(usual, max(allSteps/(t.steps+1), leastRuns))
 }
 
-// DismissFound reports whether a run reached the step limit only because the test
-// is long. It tries the run again with a higher one.
-func (t *Triage) DismissFound(f *trace.Failure, again func() (sched.Result, error)) (bool, error) {
-	if t == nil || t.steps < longRunSteps || !atStepLimit(f) {
-		return false, nil
-	}
-	defer t.runner.AllowSteps(t.runner.Identity().MaxSteps)
-	t.runner.AllowSteps(min(f.Limit.Steps*limitGrowth*limitGrowth, mostSteps))
-	result, err := again()
-	// Where the limit cannot be far above what a pass takes, reaching it shows nothing.
-	return !atStepLimit(result.Failure) || t.steps > mostSteps/limitGrowth/limitGrowth, err
-}
-
-// DismissConfirmed is DismissFound for all that shows only once a failure has been
-// repeated. The error is then Unsuited, unless the test has really failed already.
+// DismissConfirmed reports whether a failure, now that it has been repeated, is the
+// simulation's. The error is then Unsuited, unless the test has really failed already.
 // It marks o if that is inconclusive.
 func (t *Triage) DismissConfirmed(o *protocol.Outcome, repeat sched.Result) (bool, error) {
 	if t == nil {
@@ -111,7 +94,8 @@ func (t *Triage) DismissConfirmed(o *protocol.Outcome, repeat sched.Result) (boo
 	case repeat.Unavailable:
 		return true, t.skipUnlessFailed(report.NeedsRealWorld, o.Failure)
 	case kind == trace.Nondeterminism, !repeat.Costly && !o.FileReplays && !o.Unconfirmed:
-		return true, t.skipUnlessFailed(report.DoesNotRepeat, o.Failure)
+		o.Inconclusive = report.DoesNotRepeat
+		return false, nil
 	case afterOthers && (kind == trace.Deadlock || kind == trace.Livelock):
 		return true, t.skipUnlessFailed(report.WaitsForEarlierRun, o.Failure)
 	}

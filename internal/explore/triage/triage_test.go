@@ -15,17 +15,23 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 	failure := &trace.Failure{Kind: trace.Assertion, Message: "wrong\nmore"}
 	repeats := &protocol.Outcome{Failure: failure, FileReplays: true}
 	flaky := &protocol.Outcome{Failure: failure}
+	unavailable := sched.Result{Unavailable: true}
 	triage := New(nil, nil, nil, false)
 
 	dismissed, err := triage.DismissConfirmed(flaky, sched.Result{})
+	require.False(t, dismissed)
+	require.NoError(t, err)
+	require.Contains(t, flaky.Inconclusive, "do not repeat")
+
+	dismissed, err = triage.DismissConfirmed(flaky, unavailable)
 	require.True(t, dismissed)
-	require.Equal(t, Unsuited{"its runs do not repeat, so it depends on something real: wrong"}, err)
+	require.Equal(t, Unsuited{"it needs the real world: wrong"}, err)
 
 	dismissed, err = triage.DismissConfirmed(repeats, sched.Result{})
 	require.False(t, dismissed)
 	require.NoError(t, err)
 
-	dismissed, err = triage.DismissConfirmed(flaky, sched.Result{})
+	dismissed, err = triage.DismissConfirmed(flaky, unavailable)
 	require.True(t, dismissed)
 	require.NoError(t, err)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -26,7 +27,7 @@ type worker struct {
 	config  Config
 	process *child.Process // nil if none is running
 	told    int            // how many of the finds that process has
-	lastEnd string         // how the latest to die ended
+	deaths  loop.Tally     // in the present stretch, that no run is known to cause
 }
 
 func (w *worker) start() { w.process, w.told = w.config.Launcher.StartWorker(w.config.Work), 0 }
@@ -40,13 +41,13 @@ func (w *worker) end() {
 // run returns the tally of a stretch that has all finds so far. After a death, a new process repeats the stretch
 // and announces each seed, to show which one kills it.
 func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
-	var deaths []string
+	w.deaths = loop.Tally{}
 	for {
 		if w.process == nil {
 			w.start()
 		}
 		if w.process == nil && w.config.Stop.Load() {
-			return &loop.Tally{}, nil
+			return w.withDeaths(new(loop.Tally)), nil
 		}
 		if w.process == nil {
 			return nil, errors.New("a worker process ended, and another could not be started; try -sim.workers=1")
@@ -56,19 +57,22 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 		case reply.Misuse != "":
 			return nil, errors.New(reply.Misuse)
 		case reply.Tally != nil:
-			reply.Tally.Deaths = deaths
-			return reply.Tally, nil
+			return w.withDeaths(reply.Tally), nil
 		case crash != nil:
 			w.config.Stop.Store(true)
 			return &loop.Tally{Runs: crash.Number - w.config.Share.FirstRun(st.First), Findings: []loop.Finding{*crash}}, nil
 		case w.config.Stop.Load():
-			return &loop.Tally{}, nil
+			return w.withDeaths(new(loop.Tally)), nil
 		case w.config.Work.AnnounceSeeds:
 			return nil, errors.New("worker processes keep ending between runs; try -sim.workers=1")
 		}
 		w.config.Work.AnnounceSeeds = true
-		deaths = append(deaths, w.lastEnd)
 	}
+}
+
+func (w *worker) withDeaths(t *loop.Tally) *loop.Tally {
+	t.Deaths, t.Findings = w.deaths.Deaths, append(t.Findings, w.deaths.Findings...)
+	return t
 }
 
 // try returns the reply that ends a stretch. If the process dies or hangs, it
@@ -98,12 +102,17 @@ func (w *worker) try(st loop.Stretch) (reply child.Reply, crash *loop.Finding) {
 	}
 }
 
-// kill makes sure that the process is gone, and describes its end.
+// kill makes sure that the process is gone, and describes its end. That is a
+// failure even if it never recurs, unless someone else killed the process.
 func (w *worker) kill() *trace.Failure {
 	w.process.End(0)
 	state, printed := w.process.Exit()
-	message := report.WorkerDied(state, printed)
-	w.lastEnd = state
 	w.process = nil
-	return &trace.Failure{Kind: trace.Panic, Cause: loop.CauseCrash, Message: message}
+	failure := &trace.Failure{Kind: trace.Panic, Cause: loop.CauseCrash, Message: report.WorkerDied(state, printed)}
+	if state == "signal: killed" {
+		w.deaths.Deaths = append(w.deaths.Deaths, state)
+	} else {
+		w.deaths.Findings = append(w.deaths.Findings, loop.Finding{Run: runner.Recording{Result: sched.Result{Failure: failure, Costly: true}}})
+	}
+	return failure
 }

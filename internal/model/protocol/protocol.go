@@ -91,7 +91,7 @@ type Identity struct {
 
 	FreshGlobals  bool `json:",omitempty"`
 	LifelikeClock bool `json:",omitempty"`
-	MaxSteps      int  `json:",omitempty"` // the limit that a long adopted test was given
+	MaxSteps      int  `json:",omitempty"` // the limit that a long test was given in place of the default
 }
 
 // Prelude names the runs that must come first, because the failure depends on

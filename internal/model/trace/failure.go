@@ -68,6 +68,8 @@ type Failure struct {
 	// What may have made a false alarm of it.
 	Spin     Spin   `json:",omitzero"`
 	CutShort string `json:",omitempty"` // names an invariant that had to be stopped inside a channel wait
+
+	Outlasted int `json:",omitempty"` // a higher step limit, under which the run went no better
 }
 
 // Spin is the first time that a run's clock moved although goroutines could run.

@@ -15,7 +15,6 @@ const (
 	NeedsRealWorld SkipReason = iota + 1
 	TooLong
 	PassesOnce
-	DoesNotRepeat
 	WaitsForEarlierRun
 )
 
@@ -29,8 +28,6 @@ func Skipped(reason SkipReason, f *trace.Failure) string {
 		return "it is too long to simulate: it passes outside the simulation, and was still at work at " + f.Site.String() + " when its steps ran out"
 	case PassesOnce:
 		why = "it passes only once in a process, so it keeps state between runs"
-	case DoesNotRepeat:
-		why = "its runs do not repeat, so it depends on something real"
 	case WaitsForEarlierRun:
 		why = "it waits for something that ended with an earlier run"
 	}
@@ -51,6 +48,9 @@ type PlainRun struct {
 	Ended, Passed bool
 	Took          time.Duration
 }
+
+// DoesNotRepeat says why a failure that no other process gave is inconclusive.
+const DoesNotRepeat = "a run failed, but the test's runs do not repeat, so it depends on something real"
 
 // Inconclusive says why a failure of so many schedules may not be the test's own.
 func Inconclusive(schedules int, plain PlainRun) string {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -82,4 +83,22 @@ func SearchDiverged(err error) string { return err.Error() + "\n" + likelyCauses
 // WithSeed adds the seed to the message of a failure for which no command will be printed.
 func WithSeed(message string, seed uint64) string {
 	return message + "\nits seed is " + protocol.Hex(seed)
+}
+
+// MetOnTheWay is the message for a failure whose run is not known.
+func MetOnTheWay(f *trace.Failure) string {
+	return "a run near a saved seed failed, and cannot be repeated; a longer search may find it again: " + Verdict(f)
+}
+
+// FailedOnTheWay is the note for failures of runs that were performed for another's sake.
+func FailedOnTheWay(others []*trace.Failure) string {
+	const mostNamed = 3
+	var lines []string
+	for _, f := range others[:min(len(others), mostNamed)] {
+		lines = append(lines, Glimpse(f))
+	}
+	if rest := len(others) - len(lines); rest > 0 {
+		lines = append(lines, fmt.Sprint("and ", rest, " more"))
+	}
+	return "other runs on the way failed differently: " + strings.Join(lines, "; ")
 }

@@ -20,8 +20,15 @@ func doubts(f *trace.Failure) string {
 		notes = append(notes, "note:     "+Line(fmt.Sprintf(format, args...)))
 	}
 	if s := f.Spin; s.Step > 0 && f.Kind != trace.Livelock {
-		add("from step %d on, the clock moved by %v although goroutines could run: the loop at %s seemed to be waiting, after %s without blocking. "+
-			"If it was working, raise sim.MaxSteps; a loop gets a quarter of it", s.Step, s.Moved, s.Site, Count(s.Steps, "step"))
+		doubt := "If it was working, raise sim.MaxSteps; a loop gets a quarter of it"
+		if f.Outlasted > 0 {
+			doubt = "Given " + Count(f.Outlasted/4, "step") + ", it did not end either"
+		}
+		add("from step %d on, the clock moved by %v although goroutines could run: the loop at %s seemed to be waiting, after %s without blocking. %s",
+			s.Step, s.Moved, s.Site, Count(s.Steps, "step"), doubt)
+	}
+	if f.Outlasted > 0 && f.Limit.Steps > 0 && f.Reason != trace.LockCycle {
+		add("given %s, the run did not end either. A limit that sim.MaxSteps sets is final, and spares that wait", Count(f.Outlasted, "step"))
 	}
 	if f.Reason == trace.LockCycle && f.Limit.Steps > 0 {
 		add("the locks stayed taken for %s. If another goroutine would unlock one later, raise sim.MaxSteps", Count(f.Limit.Steps, "step"))

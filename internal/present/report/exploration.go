@@ -65,7 +65,7 @@ const TooLongToPrint = "it is too long to print; run the test where it can write
 
 // WorkerReplaced is the note for a worker that died in runs that passed when they were repeated.
 func WorkerReplaced(state string) string {
-	return "a worker process ended (" + state + "), and its runs passed in another: it was killed from outside, ran out of memory, or met state that earlier runs had left"
+	return "a worker process ended (" + state + "), and its runs passed in another: it hung, ran out of memory, or was killed from outside"
 }
 
 // Interrupted is printed with the failure that a signal would otherwise have lost.
