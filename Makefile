@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench deep parts field simrun dist
+.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters etcd deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -97,6 +97,12 @@ measure: ## runs and time to find each defect, from 20 bases
 
 bench: ## the bug zoo and the speed figures, beside the peers
 	$(GO) run ./bench/cmd/compare
+
+etcd: simrun ## unedited etcd under chaos: v3.7.5 passes, and v3.5.0's lost write is found, shrunk and replayed
+	@sh workloads/etcd.sh
+
+clusters: ## runs per CPU second of real clusters; CLUSTERS takes flags, such as -against HEAD~1 -only etcd
+	$(GO) run ./internal/tools/clusters $(CLUSTERS)
 
 deep: ## runs to find each bug of the deep zoo, and with --aim, from 20 bases
 	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run 'DeepTable|AimTable'

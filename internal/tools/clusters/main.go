@@ -1,0 +1,122 @@
+// Command clusters measures how many runs of each cluster in workloads/ a CPU
+// second gives, and can do so for another commit in the same sitting. Run it from
+// the repository's root.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A cluster is a passing test in a folder of workloads/.
+type cluster struct {
+	folder, test string
+	runs         int // enough that starting the process is a small part
+}
+
+func (c cluster) String() string { return c.folder + "/" + c.test }
+
+var clusters = []cluster{
+	{"etcd", "TestCluster", 30},
+	{"hraft", "TestMemory", 120},
+	{"hraft", "TestBolt", 60},
+	{"gossip", "TestRejoin", 120},
+	{"natsjs", "TestCluster", 40},
+}
+
+var (
+	against = flag.String("against", "", "compare with racelab at this git `revision`, on this checkout's workloads")
+	diff    = flag.String("diff", "", "apply this `file` to that revision first")
+	only    = flag.String("only", "", "measure only the clusters that match this `regexp`")
+	rounds  = flag.Int("rounds", 3, "give the median of `n` measurements")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "clusters:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(clusters), func(c cluster) bool { return !wanted.MatchString(c.String()) })
+	switch {
+	case len(chosen) == 0:
+		return fmt.Errorf("-only matches none of %v", clusters)
+	case *rounds < 1, *diff != "" && *against == "":
+		return errors.New("-rounds must be at least 1, and -diff needs -against")
+	}
+	scratch, err := os.MkdirTemp("", "racelab-clusters-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	trees, err := openTrees(scratch)
+	if err != nil {
+		return err
+	}
+
+	fmt.Printf("%-20s %5s  %-22s", "runs per CPU second", "runs", "this checkout")
+	if *against != "" {
+		fmt.Printf("  %-22s  ratio", *against)
+	}
+	fmt.Println()
+	for _, c := range chosen {
+		if err := compare(c, trees); err != nil {
+			return fmt.Errorf("%s: %w", c, err)
+		}
+	}
+	return nil
+}
+
+// compare takes the trees in turn, so that a change in the machine's load meets both.
+func compare(c cluster, trees []tree) error {
+	rates := make([][]float64, len(trees))
+	for range *rounds {
+		for i, t := range trees {
+			rate, err := measure(c, t)
+			if err != nil {
+				return err
+			}
+			rates[i] = append(rates[i], rate)
+		}
+	}
+	fmt.Printf("%-20s %5d", c, c.runs)
+	middle := *rounds / 2
+	for _, r := range rates {
+		slices.Sort(r)
+		fmt.Printf("  %-22s", fmt.Sprintf("%.3g (%.3g to %.3g)", r[middle], r[0], r[len(r)-1]))
+	}
+	if len(rates) > 1 {
+		fmt.Printf("  %.2f", rates[0][middle]/rates[1][middle])
+	}
+	fmt.Println()
+	return nil
+}
+
+// measure counts all that the process uses: its start, the collector and the repeats for determinism.
+func measure(c cluster, t tree) (float64, error) {
+	binary, err := t.build(c.folder)
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(binary, "-test.v", "-test.run=^"+c.test+"$", fmt.Sprint("-sim.runs=", c.runs), "-sim.base=1", "-sim.workers=1", "-sim.shrink=0", "-sim.seeds="+t.scratch)
+	cmd.Dir = t.scratch
+	out, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), fmt.Sprintf(" %d runs passed", c.runs)) {
+		return 0, fmt.Errorf("in %s: %w\n%s", t.root, cmp.Or(err, errors.New("not all runs were made")), out)
+	}
+	return float64(c.runs) / (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), nil
+}

@@ -1,0 +1,1 @@
+../etcd/etcd_test.go
