@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
@@ -155,9 +156,9 @@ func (s *session) save(o *protocol.Outcome) {
 			return
 		}
 		var err error
-		dir, err = os.MkdirTemp("", "racelab-")
+		dir, err = os.MkdirTemp(twin.SharedTemp, "racelab-")
 		if err != nil {
-			dir = os.TempDir()
+			dir = twin.SharedTemp
 			o.Notes = append(o.Notes, err.Error())
 		}
 	}
@@ -191,7 +192,7 @@ func keepElsewhere(o *protocol.Outcome) {
 		o.SeedText = string(text)
 		return
 	}
-	dir, err := os.MkdirTemp("", "racelab-")
+	dir, err := os.MkdirTemp(twin.SharedTemp, "racelab-")
 	path := filepath.Join(dir, seedfile.Name(o))
 	if err != nil || seedfile.Write(path, o) != nil {
 		o.Notes = append(o.Notes, report.TooLongToPrint)

@@ -201,8 +201,7 @@ func (s *search) drain(tallies iter.Seq2[*loop.Tally, error], yield func(*loop.T
 func (s *search) workersWanted() (count int, after time.Duration) {
 	asked := &s.session.settings
 	switch {
-	case asked.Exhaustive, asked.Mode == protocol.ModeHashes, s.session.triage.MayHaveOneSchedule() && !asked.HasRuns,
-		s.session.runner.SharesFiles():
+	case asked.Exhaustive, asked.Mode == protocol.ModeHashes, s.session.triage.MayHaveOneSchedule() && !asked.HasRuns:
 		return 1, 0
 	case asked.Workers == 0 && asked.Long:
 		return runtime.GOMAXPROCS(0), workersAfter

@@ -69,11 +69,15 @@ func buildPlain(t *testing.T, opts twin.Options) adopted {
 	return build(t, opts)
 }
 
-func (a adopted) run(pattern string, env ...string) (output string, passed bool) {
+func (a adopted) command(pattern string, env ...string) *exec.Cmd {
 	cmd := exec.Command(a.binary, "-test.v", "-test.run="+pattern)
 	cmd.Dir = a.dir
 	cmd.Env = append(append(cmd.Environ(), "SIM_BASE=1", "SIM_RUNS=300", "SIM_WORKERS=1"), env...)
-	out, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func (a adopted) run(pattern string, env ...string) (output string, passed bool) {
+	out, err := a.command(pattern, env...).CombinedOutput()
 	return string(out), err == nil
 }
 
@@ -100,11 +104,10 @@ func TestAdoption(t *testing.T) {
 
 	t.Run("unsuitable tests are skipped with the reason", func(t *testing.T) {
 		for test, reason := range map[string]string{
-			"Itself":      "needs a GPU",
-			"Subprocess":  "starting a process is not available",
-			"LeavesAFile": "keeps state between runs",
-			"Allocs":      "testing.AllocsPerRun",
-			"OnlyOnce":    "keeps state between runs",
+			"Itself":     "needs a GPU",
+			"Subprocess": "starting a process is not available",
+			"Allocs":     "testing.AllocsPerRun",
+			"OnlyOnce":   "keeps state between runs",
 		} {
 			shared := test == "OnlyOnce" // it counts its runs in a global
 			out, passed := plain.run("^TestSkip"+test+"$", "SIM_FRESH="+strconv.FormatBool(!shared))
@@ -137,23 +140,6 @@ func TestAdoption(t *testing.T) {
 		require.True(t, passed, out)
 	})
 
-	t.Run("workers do not collide on a file", func(t *testing.T) {
-		for test, isAlone := range map[string]bool{"TestFilesFixed": true, "TestFilesOwn": false} {
-			out, passed := plain.run("^"+test+"$", "SIM_WORKERS=4", "SIM_RUNS=2000")
-			require.True(t, passed, out)
-			require.Contains(t, out, "2,000 runs passed")
-			require.Equal(t, isAlone, strings.Contains(out, "explored in one process"), out)
-		}
-	})
-
-	t.Run("a file that a run moves aside is not lost", func(t *testing.T) {
-		settings := filepath.Join(plain.dir, "settings")
-		require.NoError(t, os.WriteFile(settings, nil, 0o666))
-		out, passed := plain.run("^TestFilesAside$")
-		require.True(t, passed, out)
-		require.FileExists(t, settings)
-	})
-
 	t.Run("steady work passes, with few runs", func(t *testing.T) {
 		out, passed := plain.run("^TestVerdictSteady", "SIM_RUNS=")
 		require.True(t, passed, out)
@@ -164,16 +150,14 @@ func TestAdoption(t *testing.T) {
 		out, passed := plain.run("^TestVerdictCountsItsRuns$", "SIM_RUNS=", "SIM_TIME=1ns")
 		require.True(t, passed, out)
 		require.Contains(t, out, " 1 run passed")
-		marks, err := os.ReadFile(filepath.Join(plain.dir, "runs"))
-		require.NoError(t, err)
-		require.Len(t, marks, 1)
+		require.Equal(t, 1, strings.Count(out, "one more run"), out)
 	})
 
 	t.Run("a failing run is reported, however short the time", func(t *testing.T) {
 		failures := 0
 		for base := range 16 {
 			out, _ := plain.run("^TestVerdictCoin$", "SIM_RUNS=", "SIM_TIME=1ns", "SIM_SHRINK=0", "SIM_SEEDS="+t.TempDir(), "SIM_BASE="+strconv.Itoa(base))
-			if os.Remove(filepath.Join(plain.dir, "tails")) == nil {
+			if strings.Contains(out, "the coin is down") {
 				failures++
 				require.Contains(t, out, "it came up tails")
 			}

@@ -23,7 +23,7 @@ func patchConstants(t *tree) {
 		{"simOpWrite", int64(trace.OpWrite)},
 		{"simCallChoose", int64(rt.CallChoose)},
 		{"simCallPanic", int64(rt.CallPanic)},
-		{"simCallSyscall", int64(rt.CallSyscall)},
+		{"simCallExit", int64(rt.CallExit)},
 		{"simCallLocal", int64(rt.CallLocal)},
 		{"simCallClock", int64(rt.CallClock)},
 		{"simCallOrder", int64(rt.CallOrder)},

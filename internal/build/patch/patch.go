@@ -61,7 +61,9 @@ var mechanism = []topic{
 	patchOutside,
 	patchProcess,
 	patchPaths,
-	patchDisk, // its point must come before patchDescriptors looks at a lock
+	patchSyscalls,
+	patchGuard,
+	patchStreams,
 	patchDescriptors,
 	patchSockets,
 	patchNames,

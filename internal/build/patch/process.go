@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/racelab/racelab/internal/build/layout"
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // patchProcess gives each simulated process its environment, pid, signals and
-// output. Package process is the other side of this file's topics.
+// exit. Package process is the other side of this file's topics.
 func patchProcess(t *tree) {
 	t.link("syscall")
 	t.add("syscall/sim_process.go", "os/sim_process.go")
@@ -40,8 +42,12 @@ func patchProcess(t *tree) {
 	t.enter(signals, "Reset", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), false); return"))
 	t.enter(signals, "Ignored", inProcess("return os.RacelabProcess.Ignored(sig)"))
 
-	t.enter("os/file_posix.go", "File.write", "if fd := f.pfd.Sysfd; simProgram() && (int(fd) == int(syscall.Stdout) || int(fd) == int(syscall.Stderr)) && "+
-		"RacelabProcess.Output(int(fd) == int(syscall.Stderr), append([]byte(nil), b...)) { return len(b), nil }") // a copy, or b would escape in every caller
+	t.enter("runtime/runtime.go", "syscall_Exit", "simCall(simCallExit, nil, uintptr(code))")
+	t.enter("syscall/exec_unix.go", "Exec", notice(trace.Subprocess))
+	t.enter("syscall/exec_unix.go", "forkExec", notice(trace.Subprocess))
+	t.enter("runtime/cgocall.go", "cgocall", `if GOOS == "linux" && simProgram() { RacelabProcess.CallingC() }`)
+	t.after("runtime/proc.go", "main", "last := lastmoduledatap", "; simInitLibraryFirst(firstmoduledata.inittasks)")
+	t.appendTo(constantsFile, fmt.Sprintf("const simAdoptedRoot = %q", layout.Adopted))
 
 	// The function runs in the process that registered it, whoever cancels the context.
 	const contexts = "context/context.go"
@@ -50,8 +56,9 @@ func patchProcess(t *tree) {
 	t.replace(contexts, "afterFuncCtx.cancel", "go a.f()", call(rt.CallStartFor, "a.racelabOwner")+"; $0")
 }
 
-// patchPaths resolves relative names in the caller's own directory. Each function
-// calls itself with the full name, so that a topic after this one sees no other.
+// patchPaths gives files the names by which the machine knows them: on Linux those
+// in /proc, and elsewhere the relative ones. Each function calls itself with the
+// full name, so that a topic after this one sees no other.
 func patchPaths(t *tree) {
 	var (
 		perSystem = []string{"os/file_unix.go", "os/file_windows.go"}
@@ -97,15 +104,46 @@ func patchPaths(t *tree) {
 		t.enter(file, "openRootNolog", "if path := racelabPath(name); path != name { "+
 			"r, err := openRootNolog(path); if r != nil { r.root.name = name }; return r, racelabBlame(err, path, name) }")
 	}
-	t.enter("os/file.go", "OpenFile", inProcess("if flag&(O_CREATE|O_EXCL) == O_CREATE { RacelabProcess.Creating(racelabPath(name)) }"))
-	t.replace("os/file.go", "OpenFile", "return f, nil", inProcess("if flag&(O_CREATE|O_EXCL) == O_CREATE|O_EXCL { RacelabProcess.Created(racelabPath(name)) }")+"; $0")
-	t.replace("os/file.go", "Mkdir", "return nil", inProcess("RacelabProcess.Created(name)")+"; $0")
 	t.replace("os/file.go", "Chdir", "syscall.Chdir(dir)", "racelabChdir(dir)")
 	t.enter("os/file_posix.go", "File.Chdir", `if f != nil && simProgram() { return f.wrapErr("chdir", f.racelabChdir()) }`)
 	t.enter("os/getwd.go", "Getwd", inProcess(`if dir := RacelabProcess.Dir(); dir != "" { return dir, nil }`))
 
 	t.add("os/sim_listing.go")
 	t.enter("os/dir_unix.go", "File.readdir", "if f.racelabProcess.listing != nil { return f.racelabReadDir(n, mode) }")
+}
+
+// patchGuard names the files that package os is about to change, where the engine hears of no system call.
+func patchGuard(t *tree) {
+	guard := func(file, functions, code string) {
+		for name := range strings.FieldsSeq(functions) {
+			t.enter(file, name, code)
+		}
+	}
+	const writes = "if flag&(O_WRONLY|O_RDWR|O_CREATE|O_TRUNC|O_APPEND) != 0 { %s }"
+	const named, inRoot = "racelabChanging(name)", "r.racelabChanging(name)"
+	guard("os/file.go", "OpenFile", fmt.Sprintf(writes, named))
+	guard("os/file.go", "Mkdir Chmod", named)
+	guard("os/file_posix.go", "Chown Lchown Chtimes", named)
+	guard("os/file_posix.go", "File.chmod File.Chown", "if f != nil { racelabChanging(f.name) }")
+	for _, file := range []string{"os/file_unix.go", "os/file_windows.go"} {
+		guard(file, "Remove Truncate", named)
+		guard(file, "rename Link", "racelabChanging(oldname)")
+		guard(file, "rename Link Symlink", "racelabChanging(newname)")
+	}
+	guard("os/path.go", "RemoveAll", "racelabChanging(path)")
+	guard("os/root.go", "Root.OpenFile", fmt.Sprintf(writes, inRoot))
+	guard("os/root.go", "Root.Chmod Root.Mkdir Root.MkdirAll Root.Chown Root.Lchown Root.Chtimes Root.Remove Root.RemoveAll", inRoot)
+	guard("os/root.go", "Root.Rename Root.Link", "r.racelabChanging(oldname)")
+	guard("os/root.go", "Root.Rename Root.Link Root.Symlink", "r.racelabChanging(newname)")
+}
+
+// patchStreams keeps a process from closing, for all, the files of the standard streams.
+func patchStreams(t *tree) {
+	const file = "os/file_posix.go"
+	t.enter(file, "File.Close", "if f.racelabStream() >= 0 { return f.racelabCloseStream() }")
+	t.enter(file, "File.checkValid", "if f.racelabStream() >= 0 && RacelabProcess.IsClosed(f) { return &PathError{Op: op, Path: f.name, Err: ErrClosed} }")
+	t.enter(file, "File.write", "if stream := f.racelabStream(); stream >= 0 { "+ // a copy, or b would escape in every caller
+		"if n, done, err := RacelabProcess.Output(stream, append([]byte(nil), b...)); done { return n, err } }")
 }
 
 // patchDescriptors tells the engine what each process has open, and has it wait for pipes.
@@ -118,16 +156,6 @@ func patchDescriptors(t *tree) {
 	for _, file := range []string{"os/root_unix.go", "os/root_windows.go"} {
 		t.after(file, "newRoot", "runtime.SetFinalizer(r.root, (*root).Close)", "; "+inProcess("RacelabProcess.OpenedRoot(uintptr(fd), r)"))
 	}
-
-	const linux = "syscall/syscall_linux.go"
-	replaced := "if racelabReplaces(trap) { if done, e := RacelabProcess.Replace(trap, a1, a2); done { return 0, 0, e } }"
-	t.add("syscall/sim_process_linux.go", "runtime/sim_mapped.go")
-	for name, more := range map[string]string{"Syscall": "0, 0", "Syscall6": "a4, a5"} {
-		t.enter(linux, name, replaced)
-		t.after(linux, name, "runtime_exitsyscall()", "; racelabReport(trap, a1, a2, a3, "+more+", r1, err)")
-	}
-	t.replace(linux, "RawSyscall", "return RawSyscall6(trap, a1, a2, a3, 0, 0, 0)",
-		replaced+"; r1, r2, err = RawSyscall6(trap, a1, a2, a3, 0, 0, 0); racelabReport(trap, a1, a2, a3, 0, 0, r1, err); return")
 
 	const polling, unix, locks = "internal/poll/fd_poll_runtime.go", "internal/poll/fd_unix.go", "internal/poll/fd_mutex.go"
 	t.link("internal/poll")

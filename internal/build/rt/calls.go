@@ -32,7 +32,6 @@ const (
 	CallMap     // p is a map, and n the kind of use
 	CallOwn     // p is a timer or a semaphore; what stands in for it in this process, or 0?
 	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
-	CallSyscall // p is a Syscall that is about to be made
 	CallLocal   // the plain access n is to the caller's own stack; see State.Locals
 	CallLasting // the next call is of C if n is 0, and else of an iter.Pull from outside the world
 )

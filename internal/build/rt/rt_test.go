@@ -27,7 +27,7 @@ func TestStockAndLinkedDeclareTheSame(t *testing.T) {
 		target := strings.TrimPrefix(shape, "runtime.")
 		for member, shape := range payload {
 			if member == target || strings.HasPrefix(member, target+".") {
-				followed[name+strings.TrimPrefix(member, target)] = strings.NewReplacer("*Sim", "*", "SimSyscall", "Syscall").Replace(shape)
+				followed[name+strings.TrimPrefix(member, target)] = strings.ReplaceAll(shape, "*Sim", "*")
 			}
 		}
 	}

@@ -30,9 +30,6 @@ type State struct {
 	// Blocked names the task to run when the running one has to wait. It must not block.
 	Blocked func() *Task
 
-	// Syscall, if set, sees each system call of a world's goroutine first, inside Enter. Only Linux calls it.
-	Syscall func(Syscall) Syscall
-
 	// Heed, if set, hears of each plain access that is not to the caller's stack. Alias,
 	// if set, gives the address by which the race detector is to know some memory, or 0
 	// for its own. Neither may grow the stack.

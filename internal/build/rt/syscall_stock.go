@@ -4,7 +4,7 @@ package rt
 
 import "unsafe"
 
-// Syscall is a system call. Unless State.Syscall sets Done, the kernel gets it, with the Args that it then has.
+// Syscall is a system call. Unless the engine sets Done, the kernel gets it, with the Args that it then has.
 type Syscall struct {
 	Trap          uintptr
 	Args          [6]uintptr
@@ -12,6 +12,9 @@ type Syscall struct {
 	Replaced      [6]bool // the engine has set these Args, so they never point into that stack
 	Done          bool
 	Result, Errno uintptr
+
+	// Then, if set, hears the kernel's answer inside Enter, and returns the result for the program.
+	Then func(result, errno uintptr) uintptr
 }
 
 // Argument returns what one of a call's Args points to, although the stack may

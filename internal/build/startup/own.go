@@ -29,6 +29,9 @@ var (
 	packageDir, _ = os.Getwd()
 )
 
+// Private lists the folders in which an adopted process writes only for itself.
+var Private []string
+
 // Own describes this process's start-up, which must have ended.
 var Own = sync.OnceValue(func() StartUp { return describe(rt.StartUp()) })
 
@@ -44,7 +47,7 @@ func (s StartUp) ForChild(wanted string) string {
 func describe(words []uint64, acts []rt.StartUpAct) (s StartUp) {
 	const noiseWord = 2
 	var read rt.Act
-	var private []string // paths with truly random names
+	private := slices.Clone(Private) // and paths with truly random names
 	invented, serves := false, false
 	for _, act := range acts {
 		if !isProgram(act.Function) {

@@ -162,6 +162,7 @@ func (p *Plan) instrument(ctx context.Context, opts Options, patched map[string]
 	}
 	in.named = matchAny(patterns, p.Dir)
 	p.flags = append(p.flags.without("gcflags"), in.gcflags(p.packages)...)
+	p.flags = append(p.flags, asmflags(p.Toolchain, p.packages)...)
 	p.narrowCoverage(patched)
 	if tested := p.tested(); len(tested) == 1 {
 		ldflags := parseRules(p.flags, "ldflags", p.Dir, named).flagsFor(tested[0])

@@ -2,13 +2,14 @@ package sched
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// DiskCalls schedules the system calls that a simulated disk serves. Its callers are inside Enter.
+// DiskCalls schedules system calls, above all those that a simulated disk serves. Its callers are inside Enter.
 //
 // Such a call can lose the token while package os holds the lock of its File.
 // Those who want that lock then wait here, and not in the runtime, where the
@@ -18,7 +19,25 @@ type DiskCalls struct {
 	waiting []*Task // for the lock of a File
 }
 
-// Begin starts a call with a scheduling point, unless it has just had one as a call on a file.
+// Announce comes before each system call. One that acts on a file has an op, and is a scheduling
+// point if the program makes it itself. One that package os makes has had its point.
+func (*DiskCalls) Announce(w *World, op trace.Op, onFile bool, frame unsafe.Pointer) {
+	t := w.running
+	t.atPoint = false
+	if !onFile {
+		return
+	}
+	switch at := site.Of(frame, site.SystemCalls); {
+	case at == nil:
+	case w.library.calls > 0 && t.indivisible == 0:
+		w.library.calls--
+		w.midStatementPoint(t, op, at, 0, nil)
+	default:
+		w.effects.unnamed++
+	}
+}
+
+// Begin starts a disk's call with a scheduling point, unless it has just had one as a call on a file.
 func (d *DiskCalls) Begin(w *World, op trace.Op) {
 	t := w.running
 	if t == &w.root {

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"strconv"
 	"sync"
 	"unsafe"
 
@@ -143,8 +142,6 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		return answer(w.Faults.dropsPooled(t))
 	case rt.CallMap:
 		w.maps.use(w, t, n, rt.Address(p), frame)
-	case rt.CallSyscall:
-		w.library.beforeSyscall(w, t, (*rt.Syscall)(p), frame)
 	case rt.CallChoose:
 		// The default rotates, so that no case starves in a shrunk run.
 		t.selects++
@@ -161,10 +158,7 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 	case rt.CallStartFor:
 		w.Nodes.startNextIn((*Life)(p))
 	case rt.CallExit:
-		if life := t.Life(); life != nil && life.Node.Standalone {
-			life.Node.Exit(int(n))
-		}
-		w.Verdict.failHere(trace.Panic, trace.Exited, strconv.Itoa(int(n)))
+		w.Nodes.Exit(int(n))
 	case rt.CallNotice:
 		return answer(w.Verdict.notice(trace.Feature(n), frame))
 	case rt.CallCoroutine:

@@ -5,7 +5,6 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/fairness"
-	"github.com/racelab/racelab/internal/engine/filecalls"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -57,25 +56,6 @@ func (b *libraryPoints) beforeCall(w *World, t *Task, op trace.Op, object, frame
 	if op != trace.OpOutput {
 		w.effects.unnamed++
 	}
-}
-
-// beforeSyscall is the point that comes before a system call on a file, if the
-// program makes it itself. One that package os makes has had its point.
-func (b *libraryPoints) beforeSyscall(w *World, t *Task, call *rt.Syscall, frame unsafe.Pointer) {
-	op, onFile := filecalls.Op(call.Trap, call.Args)
-	if !onFile {
-		return
-	}
-	at := site.Of(frame, site.SystemCalls)
-	switch {
-	case at == nil:
-	case b.calls > 0 && t.indivisible == 0:
-		b.calls--
-		w.midStatementPoint(t, op, at, 0, nil)
-	default:
-		w.effects.unnamed++
-	}
-	call.Done = filecalls.SyncsRealFile(call.Trap, call.Args[0])
 }
 
 // innerSite returns the line of the library at which an operation is a point, or

@@ -19,17 +19,21 @@ type Life struct {
 	Node   *Node
 	Serial int // among the lives of all the run's nodes, from 1
 	Began  time.Duration
+	Record Record // nil until it is needed
 
 	number  int // Node.life, while it lasts
 	code    int
 	exited  bool
 	waiters []*Task
-	args    []string // its os.Args, while another process runs
+	saved   osVariables // while another process runs
 }
+
+// Record is all that the machine knows of a process, which package process keeps.
+type Record interface{ Life() *Life }
 
 func (ns *Nodes) newLife(n *Node) *Life {
 	ns.lives++
-	return &Life{Node: n, Serial: ns.lives, Began: ns.w.Now(), number: n.life, code: crashCode, args: ns.variables.argsFor(n)}
+	return &Life{Node: n, Serial: ns.lives, Began: ns.w.Now(), number: n.life, code: crashCode, saved: ns.variables.inherit(n)}
 }
 
 // Life returns the node's present life, or its last if it is down.
@@ -55,6 +59,9 @@ func (n *Node) Embed() {
 	}
 	rt.Leave()
 }
+
+// Embedded reports whether the node is part of the body's process.
+func (n *Node) Embedded() bool { return n.embedded }
 
 // Exited reports whether the process ended in order, so that its kernel closed its connections.
 func (l *Life) Exited() bool { return l.exited }
@@ -104,6 +111,14 @@ func (n *Node) Exit(code int) {
 	n.latest.code, n.latest.exited = code, true
 	n.crash()
 	w.Leave()
+}
+
+// Exit is os.Exit for the running task, to which it does not return. The caller is inside Enter.
+func (ns *Nodes) Exit(code int) {
+	if life := ns.w.running.Life(); life != nil && life.Node.Standalone {
+		life.Node.Exit(code)
+	}
+	ns.w.Verdict.failHere(trace.Panic, trace.Exited, strconv.Itoa(code))
 }
 
 // startNextIn gives the goroutine that the running task is about to start to another process.

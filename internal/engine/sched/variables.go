@@ -13,37 +13,54 @@ import (
 // commandLine is the test binary's own, which differs between a twin and its workers.
 var commandLine = os.Args
 
-// variables looks after the two facts about a process that the standard library
-// keeps in variables, where no hook can answer for them: os.Args and time.Local.
+// osVariables are those of package os that describe a process.
+type osVariables struct {
+	args                  []string
+	stdin, stdout, stderr *os.File
+}
+
+func presentVariables() osVariables { return osVariables{os.Args, os.Stdin, os.Stdout, os.Stderr} }
+
+func (v *osVariables) install() {
+	if !sameSlice(os.Args, v.args) {
+		os.Args = v.args
+	}
+	set(&os.Stdin, v.stdin)
+	set(&os.Stdout, v.stdout)
+	set(&os.Stderr, v.stderr)
+}
+
+// variables looks after the facts about a process that the standard library keeps
+// in variables, where no hook can answer for them: osVariables and time.Local.
 // It writes one only to change it, since parallel tests may be reading.
 type variables struct {
 	on   bool  // under the run's rules
-	node *Node // that ran last; os.Args is that of its process
+	node *Node // that ran last; package os has the variables of its process
 
-	bodyArgs    []string // while a node's are in os.Args
-	outsideArgs []string
+	body        osVariables // while a node's are installed
+	outside     osVariables
 	outsideZone *time.Location
 }
 
 func (v *variables) begin(rules choice.Rules) {
 	v.on = rules >= choice.SecondRules
-	v.outsideArgs, v.outsideZone = os.Args, time.Local
+	v.outside, v.outsideZone = presentVariables(), time.Local
 	if v.on && time.Local != time.UTC {
-		setZone(rt.LocalZone())
+		set(&time.Local, rt.LocalZone())
 	}
 }
 
 func (v *variables) end() {
 	if v.on {
-		setArgs(v.outsideArgs)
-		setZone(v.outsideZone)
+		v.outside.install()
+		set(&time.Local, v.outsideZone)
 	}
 }
 
 func (v *variables) switchTo(n *Node) {
 	if v.on {
-		*v.argsOf(v.node) = os.Args
-		setArgs(*v.argsOf(n))
+		*v.of(v.node) = presentVariables()
+		v.of(n).install()
 	}
 	v.node = n
 }
@@ -55,37 +72,33 @@ func (v *variables) leave(n *Node) {
 	}
 }
 
-func (v *variables) argsOf(n *Node) *[]string {
+func (v *variables) of(n *Node) *osVariables {
 	if life := n.ownLife(); life != nil {
-		return &life.args
+		return &life.saved
 	}
-	return &v.bodyArgs
+	return &v.body
 }
 
-// argsFor returns the arguments that a node starts with: the body's, if the test has set any.
-func (v *variables) argsFor(n *Node) []string {
-	args := os.Args
+// inherit returns what a node starts with: the body's streams, and its arguments if the test has set any.
+func (v *variables) inherit(n *Node) osVariables {
+	own := presentVariables()
 	if v.node.ownLife() != nil {
-		args = v.bodyArgs
+		own = v.body
 	}
-	if sameSlice(args, commandLine) {
-		return []string{n.Name}
+	if sameSlice(own.args, commandLine) {
+		own.args = []string{n.Name}
+	} else {
+		own.args = slices.Clone(own.args)
 	}
-	return slices.Clone(args)
+	return own
 }
 
 func sameSlice(a, b []string) bool {
 	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
 }
 
-func setArgs(args []string) {
-	if !sameSlice(os.Args, args) {
-		os.Args = args
-	}
-}
-
-func setZone(zone *time.Location) {
-	if time.Local != zone {
-		time.Local = zone
+func set[T any](variable **T, value *T) {
+	if *variable != value {
+		*variable = value
 	}
 }

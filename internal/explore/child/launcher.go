@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/racelab/racelab/internal/build/startup"
@@ -35,9 +34,6 @@ var childFlags = []string{
 	"-test.trace=", "-test.testlogfile=",
 }
 
-// usingFiles makes children take turns where they would write to the same paths.
-var usingFiles sync.Mutex
-
 // Launcher starts the children of one simulation. A nil Launcher starts none.
 type Launcher struct {
 	Runner *runner.Runner // children take on its identity
@@ -51,10 +47,6 @@ type Launcher struct {
 
 // Ask has a fresh process perform one run. It returns nil if that process does not get so far.
 func (l *Launcher) Ask(q Question) *Answer {
-	if l != nil && l.Runner.SharesFiles() {
-		usingFiles.Lock()
-		defer usingFiles.Unlock()
-	}
 	p := l.startQuestion(q)
 	if p == nil {
 		return nil

@@ -3,18 +3,22 @@ package driver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
+	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/tether"
 	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
-	"github.com/racelab/racelab/internal/machine/process"
+	"github.com/racelab/racelab/internal/machine/private"
+	_ "github.com/racelab/racelab/internal/machine/syscalls" // between every run and Linux
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -30,14 +34,21 @@ func AdoptIfAsked() {
 	}
 }
 
+// space is nil unless tests are adopted.
+var space *private.Space
+
 func adoptAll(linksSim bool) {
 	twin.Handover()
+	dir, _ := os.Getwd()
+	var err error
+	if space, err = private.Enter(); err != nil {
+		fmt.Fprintln(os.Stderr, "racelab: an adopted test needs a folder of its own:", err)
+		os.Exit(2)
+	}
+	startup.Private = []string{space.Extent()}
 	if os.Getenv(protocol.EnvPlain) != "" {
 		return // so that a plain run does not even have our frames on its stack
 	}
-	dir, _ := os.Getwd()
-	process.WatchFiles(dir)
-	adopting = true
 	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
 }
 
@@ -56,7 +67,10 @@ func (l launch) adopt(t *testing.T, function func(*testing.T)) {
 	t.Helper()
 	test := NewTest(t.Name(), function)
 	leaks := os.Getenv(protocol.EnvLeaks) == "1"
+	space.SavesNothing = child.OwnJob() != nil
+	defer space.Save()()
 	body := func() {
+		space.BeginRun(sched.Current())
 		if !leaks {
 			sched.Current().Body.Cleanup(exit)
 		}

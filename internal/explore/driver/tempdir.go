@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 )
@@ -32,7 +33,9 @@ func TempDir(w *sched.World, prefix string) (string, error) {
 			return "", err
 		}
 		s.root = root
-		keepOthersOut(w, root)
+		if space != nil {
+			space.Lend(root)
+		}
 	}
 	s.made++
 	dir := filepath.Join(s.root, prefix+"-"+strconv.Itoa(s.made))
@@ -43,11 +46,14 @@ func TempDir(w *sched.World, prefix string) (string, error) {
 // sees the same paths. If another process has that name, it takes the next of the same length.
 func makeRoot(number uint32) (string, error) {
 	parent, err := filepath.Abs(cmp.Or(os.Getenv("GOTMPDIR"), os.TempDir()))
+	if space != nil {
+		parent, err = space.Root, nil
+	}
 	if err != nil {
 		return "", err
 	}
 	for ; ; number++ {
-		root := filepath.Join(parent, fmt.Sprintf("simtmp-%08x", number))
+		root := filepath.Join(parent, fmt.Sprintf("%s%08x", twin.RunFolderPrefix, number))
 		if err := os.Mkdir(root, 0o700); !errors.Is(err, fs.ErrExist) {
 			return root, err
 		}
@@ -59,15 +65,7 @@ func (*scratch) Crash(*sched.Node) {}
 
 // EndRun removes the folder. The verdict is in, so there is nobody to tell of an error.
 func (s *scratch) EndRun() {
-	if s.root == "" || os.RemoveAll(s.root) == nil {
-		return
+	if s.root != "" {
+		_ = twin.RemoveAll(s.root)
 	}
-	// A directory that the test made read-only would otherwise stay, once for each run.
-	_ = filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(s.root)
 }

@@ -239,9 +239,6 @@ func (r *Runner) Invariants() map[string]bool { return maps.Clone(r.invariants) 
 // Features returns what the worlds so far have replaced.
 func (r *Runner) Features() trace.Features { return r.features }
 
-// SharesFiles reports whether an adopted test has written where another of its processes would too.
-func (r *Runner) SharesFiles() bool { return r.features.Has(trace.SharedFiles) }
-
 // AddFeatures counts in the features of runs in other processes.
 func (r *Runner) AddFeatures(f trace.Features) { r.features |= f }
 

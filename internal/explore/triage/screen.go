@@ -167,7 +167,7 @@ func (t *Triage) judgeLonePass(s *screening) error {
 		return nil
 	}
 	if t.runner.Identity().FreshGlobals {
-		if !t.runner.SharesFiles() {
+		if !t.runner.Features().Has(trace.UnseenFiles) {
 			return nil
 		}
 		if again, err := t.runner.RunSeed(s.seeds[0], false); err != nil || again.Failure == nil {
@@ -179,7 +179,7 @@ func (t *Triage) judgeLonePass(s *screening) error {
 
 // needsNoSecondOpinion reports whether a failure is a hang or a panic that owes nothing to what a world lacks.
 func needsNoSecondOpinion(r sched.Result) bool {
-	if r.Features.Has(trace.Finalizers) || r.Features.Has(trace.WeakPointers) {
+	if r.Features.Has(trace.Finalizers) || r.Features.Has(trace.WeakPointers) || r.Features.Has(trace.UnseenFiles) {
 		return false
 	}
 	f := r.Failure

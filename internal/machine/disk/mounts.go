@@ -2,7 +2,7 @@
 // Package simdisk states the model. Callers of this package are inside Enter.
 //
 // Below it, content has a file's bytes, tree its names, and filelock its locks.
-// Above it, syscalls turns the program's system calls into its operations.
+// Above it, package syscalls turns the program's system calls into its operations.
 package disk
 
 import (

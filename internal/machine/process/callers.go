@@ -9,8 +9,7 @@ import (
 // origin is what a stack, or one of its frames, says about a call.
 type origin struct {
 	inOnce  bool // a sync.Once is running its function
-	inTemp  bool // os.MkdirTemp or os.CreateTemp is looking for a free name
-	known   bool // there is a caller above package syscall
+	known   bool // there is a caller above package syscall and the runtime
 	program bool // and it is not the standard library
 }
 
@@ -23,7 +22,6 @@ func callers() (o origin) {
 	for frame := rt.Frame(); frame != nil; frame = site.Caller(frame) {
 		here := originAt(site.ReturnAddress(frame))
 		o.inOnce = o.inOnce || here.inOnce
-		o.inTemp = o.inTemp || here.inTemp
 		if !o.known {
 			o.known, o.program = here.known, here.program
 		}
@@ -38,9 +36,8 @@ func originAt(pc uintptr) origin {
 	}
 	rt.Frames(pc, func(function, file string, _ int) {
 		o.inOnce = o.inOnce || function == "sync.(*Once).doSlow"
-		o.inTemp = o.inTemp || function == "os.MkdirTemp" || function == "os.CreateTemp"
 		role, pkg := site.RoleOf(file)
-		if !o.known && (role.IsProgram() || role == layout.Standard && pkg != "syscall") {
+		if !o.known && (role.IsProgram() || role == layout.Standard && pkg != "syscall" && !layout.IsRuntime(pkg)) {
 			o.known, o.program = true, role.IsProgram()
 		}
 	})

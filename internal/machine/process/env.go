@@ -13,13 +13,13 @@ import (
 // debugKey is the one variable that must reach the real process: Go's own packages take their settings from it.
 const debugKey = "GODEBUG"
 
-// setting is the state of one variable.
-type setting struct {
+// variable is the state of one in the environment.
+type variable struct {
 	value string
 	set   bool
 }
 
-func (s setting) apply(key string) {
+func (s variable) apply(key string) {
 	// Neither can fail, for a valid key and value.
 	if s.set {
 		_ = syscall.Setenv(key, s.value)
@@ -37,6 +37,10 @@ func valueOf(entry, key string) (string, bool) {
 func (syscallHooks) Getenv(key string) (string, bool) {
 	ps, p := look()
 	defer rt.Leave()
+	return ps.getenv(p, key)
+}
+
+func (ps *processes) getenv(p *Process, key string) (string, bool) {
 	if p == nil || p.env == nil && ps.machineDebug == nil {
 		return syscall.Getenv(key)
 	}
@@ -58,7 +62,7 @@ func (syscallHooks) Environ() []string {
 	return slices.Clone(ps.environ(p))
 }
 
-func (ps *processes) environ(p *process) []string {
+func (ps *processes) environ(p *Process) []string {
 	if p.env == nil {
 		p.env = syscall.Environ()
 		if ps.machineDebug != nil {
@@ -75,25 +79,25 @@ func (syscallHooks) Setenv(key, value string) error {
 	if key == "" || strings.ContainsAny(key, "=\x00") || strings.Contains(value, "\x00") {
 		return syscall.EINVAL
 	}
-	change(key, setting{value, true})
+	change(key, variable{value, true})
 	return nil
 }
 
 // Unsetenv is syscall.Unsetenv.
 func (syscallHooks) Unsetenv(key string) error {
-	change(key, setting{})
+	change(key, variable{})
 	return nil
 }
 
 // Clearenv is syscall.Clearenv.
 func (syscallHooks) Clearenv() {
-	change(debugKey, setting{})
+	change(debugKey, variable{})
 	_, p := enter()
 	p.env = []string{}
 	rt.Leave()
 }
 
-func change(key string, to setting) {
+func change(key string, to variable) {
 	ps, p := enter()
 	defer rt.Leave()
 	ps.inheritNow(p)
@@ -104,13 +108,13 @@ func change(key string, to setting) {
 	}
 	if ps.machineDebug == nil {
 		value, set := syscall.Getenv(key)
-		ps.machineDebug = &setting{value, set}
+		ps.machineDebug = &variable{value, set}
 	}
 	to.apply(key)
 }
 
 // with returns a copy of env, never nil, with one variable changed.
-func with(env []string, key string, to setting) []string {
+func with(env []string, key string, to variable) []string {
 	changed := make([]string, 0, len(env)+1)
 	for _, entry := range env {
 		if _, same := valueOf(entry, key); !same {

@@ -15,11 +15,14 @@ type files struct {
 
 // descriptor has a file or a root, or neither if a system call made it.
 type descriptor struct {
-	owner *process // nil once that has ended
+	owner *Process // nil once that has ended
 	file  *os.File
 	root  *os.Root
 	id    fileID // of a bare descriptor, to notice that it was closed unseen
 	pipe  bool   // both ends were made in the world
+
+	stream Stream // what it is a duplicate of, if anything
+	hidden bool   // the engine holds it for its owner, who does not know its number
 
 	// A sync.Once opened it, perhaps for later runs too. It loses its locks with
 	// its owner, but only the collector closes it.
@@ -28,7 +31,7 @@ type descriptor struct {
 
 // mapping is of a file, or under fresh globals of anonymous memory too.
 type mapping struct {
-	owner        *process
+	owner        *Process
 	addr, length uintptr
 }
 
@@ -42,7 +45,11 @@ func (fs *files) add(fd uintptr, d *descriptor) {
 // Opened hears of a file that package os has opened.
 func (osHooks) Opened(fd uintptr, f *os.File, pipe bool) {
 	ps, p := enter()
-	ps.files.add(fd, &descriptor{owner: p, file: f, pipe: pipe, lasting: callers().inOnce})
+	d := &descriptor{owner: p, file: f, pipe: pipe, lasting: callers().inOnce}
+	if earlier := ps.files.open[fd]; earlier != nil {
+		d.stream = earlier.stream // it is /dev/stdout, or the like
+	}
+	ps.files.add(fd, d)
 	rt.Leave()
 }
 
@@ -84,7 +91,7 @@ func (d *descriptor) bare() bool { return d.file == nil && d.root == nil }
 
 // release lets go of what a process held. The test may still have its addresses
 // and bare descriptors, so those stay taken, by nothing, until the run ends.
-func (fs *files) release(p *process) {
+func (fs *files) release(p *Process) {
 	for _, m := range fs.mappings {
 		if m.owner == p {
 			m.blank()

@@ -11,7 +11,6 @@ import (
 func install() {
 	syscall.RacelabProcess = syscallHooks{}
 	os.RacelabProcess = osHooks{}
-	watchSystemCalls()
 	runtime.RacelabProcess = runtimeHooks{}
 }
 

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"fmt"
 	"os"
 	"syscall"
 
@@ -27,11 +28,17 @@ func pidOf(life *sched.Life) int {
 	return bodyPid + life.Serial
 }
 
-// Getpid is os.Getpid.
-func (syscallHooks) Getpid() int { return pidOf(sched.Current().Running().Life()) }
+// Pid returns the caller's.
+func Pid() int { return pidOf(sched.Current().Running().Life()) }
 
-// Getppid is os.Getppid. The body is the parent of every node.
-func (syscallHooks) Getppid() int { return parentPid(sched.Current().Running().Life()) }
+// ParentPid returns that of the caller's parent. The body is the parent of every node.
+func ParentPid() int { return parentPid(sched.Current().Running().Life()) }
+
+// Getpid is os.Getpid.
+func (syscallHooks) Getpid() int { return Pid() }
+
+// Getppid is os.Getppid.
+func (syscallHooks) Getppid() int { return ParentPid() }
 
 func parentPid(life *sched.Life) int {
 	if life == nil {
@@ -41,9 +48,10 @@ func parentPid(life *sched.Life) int {
 }
 
 // Simulates reports whether a pid can only mean a process of the world.
-func (osHooks) Simulates(pid int) bool { return simulated(pid) }
+func (osHooks) Simulates(pid int) bool { return Simulated(pid) }
 
-func simulated(pid int) bool { return pid == realPid || pid >= bodyPid && pid < bodyPid+mostPids }
+// Simulated is Simulates.
+func Simulated(pid int) bool { return pid == realPid || pid >= bodyPid && pid < bodyPid+mostPids }
 
 // find returns the process that a simulated pid names, unless that has ended.
 func find(w *sched.World, pid int) (life *sched.Life, alive bool) {
@@ -58,27 +66,52 @@ func find(w *sched.World, pid int) (life *sched.Life, alive bool) {
 	return nil, pid == bodyPid
 }
 
-// Kill is syscall.Kill, if pid is simulated. Each process is a group of its own.
-func (syscallHooks) Kill(pid int, sig syscall.Signal) (bool, syscall.Errno) {
-	pid = max(pid, -pid)
-	if pid == 0 {
+// Kill is syscall.Kill, where the engine hears of no system call, and os.Process.Signal.
+func (syscallHooks) Kill(pid int, sig syscall.Signal) (bool, syscall.Errno) { return Kill(pid, sig) }
+
+// Kill sends a signal, unless it is the harmless 0 and for a real process. Each simulated
+// one is a group of its own, and may signal its children by -1. The caller is not inside Enter.
+func Kill(pid int, sig syscall.Signal) (done bool, err syscall.Errno) {
+	const everyone = -1
+	w := sched.Current()
+	if pid == 0 || pid != everyone && pid == -realGroup() {
 		pid = realPid
 	}
-	if !simulated(pid) {
-		return false, 0
+	if pid != everyone && !Simulated(max(pid, -pid)) {
+		if sig != 0 {
+			w.Verdict.Refuse(fmt.Sprintf("it sends signal %d (%v) to a real process", sig, sig))
+		}
+		return sig != 0, syscall.EPERM
 	}
-	w := sched.Current()
 	point(w)
 	rt.Enter()
-	life, alive := find(w, pid)
+	var targets []*sched.Life
+	if pid == everyone {
+		targets = children(w)
+	} else if life, alive := find(w, max(pid, -pid)); alive {
+		targets = append(targets, life)
+	}
 	rt.Leave()
 	switch {
 	case sig < 0 || sig >= numSignals:
 		return true, syscall.EINVAL
-	case !alive:
+	case targets == nil:
 		return true, syscall.ESRCH
-	case sig != 0:
-		Signal(life, sig)
+	}
+	for _, life := range targets {
+		if sig != 0 {
+			Signal(life, sig)
+		}
 	}
 	return true, 0
+}
+
+// children returns the live processes that the caller is the parent of.
+func children(w *sched.World) (lives []*sched.Life) {
+	for _, n := range w.Nodes.All() {
+		if n.Up() && w.Running().Life() == nil && !n.Embedded() {
+			lives = append(lives, n.Life())
+		}
+	}
+	return lives
 }

@@ -42,7 +42,7 @@ func splitProc(name string) (life *sched.Life, rest string, ok bool) {
 	if who != "self" {
 		pid, _ = strconv.Atoi(who) // 0 is not simulated
 	}
-	if !simulated(pid) {
+	if !Simulated(pid) {
 		return nil, "", false
 	}
 	life, ok = find(sched.Current(), pid)
@@ -52,8 +52,8 @@ func splitProc(name string) (life *sched.Life, rest string, ok bool) {
 // descriptorsDir stands in for /proc/self/fd, whose size would be the real count.
 const descriptorsDir = "/proc/self/fdinfo"
 
-// realProcPath leads from any simulated process's folder to the real one's.
-func realProcPath(name string) string {
+// Path leads from any simulated process's folder to the real one's.
+func (osHooks) Path(name string) string {
 	switch _, rest, ok := splitProc(name); {
 	case !ok:
 		return name
@@ -89,10 +89,10 @@ func (h osHooks) Invent(name string) (f *os.File, listing []string) {
 	return f, listing
 }
 
-func (fs *files) numbers(p *process) []string {
+func (fs *files) numbers(p *Process) []string {
 	numbers := []string{"0", "1", "2"}
 	for fd, d := range fs.open {
-		if d.owner == p {
+		if d.owner == p && !d.hidden {
 			numbers = append(numbers, strconv.Itoa(int(fd)))
 		}
 	}

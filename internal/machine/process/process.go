@@ -1,5 +1,5 @@
 // Package process is what a simulated process has besides goroutines and sockets:
-// an environment, a directory, a pid, signals, output, open files and statistics.
+// an environment, a directory, a pid, signals, streams, settings, open files and statistics.
 // Each life of a node is one, and the test's body is another.
 //
 // The patched standard library calls the three hook types, but never from inside
@@ -7,8 +7,6 @@
 package process
 
 import (
-	"os"
-
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 )
@@ -22,44 +20,70 @@ type (
 
 func init() { install() }
 
-// process is made when it is first needed. It then inherits from the body's, so
-// that one calls processes.inheritNow before it changes.
-type process struct {
+// Process is the one record of a process, and hangs on its Life. It is made when it is
+// first needed. It then inherits from the body's, so that one calls inheritNow before it changes.
+type Process struct {
 	life *sched.Life // nil for the body's
 
-	env []string // nil for the machine's; processes share it, so it is replaced and never changed
-	dir string   // absolute, or empty for the machine's
-
+	Inherited
+	streams   streams
 	signals   signals
 	collector collector
 }
 
-// processes is the sched.Device that holds those of one run. Callers of its methods are inside Enter.
+// Inherited is what a node starts with a copy of. Processes share the slices, which are replaced and never changed.
+type Inherited struct {
+	env []string // nil for the machine's
+	workingDir
+
+	settings []Setting
+}
+
+// Life implements sched.Record.
+func (p *Process) Life() *sched.Life { return p.life }
+
+// processes is the sched.Device that holds what those of one run share. Callers of its methods are inside Enter.
 type processes struct {
-	w      *sched.World
-	body   process
-	byLife map[*sched.Life]*process // only those that have not ended
+	w    *sched.World
+	body Process
 
 	files files
 	pipes pipes
 
-	// What the body changed in the real process, to be undone. Both are zero until then.
-	machineDir   string
-	machineDebug *setting
+	// What the run changed in the real process, to be undone. Both are zero until then.
+	machineDir   machineDir
+	machineDebug *variable
+}
+
+func attach(w *sched.World) *processes {
+	return sched.Attach(w, func(w *sched.World) *processes { return &processes{w: w} })
+}
+
+// Current returns the caller's record, or nil if no process has changed anything. The caller is inside Enter.
+func Current() *Process {
+	_, p := look()
+	rt.Leave()
+	return p
+}
+
+// ToChange returns the caller's record, which it may then change. The caller is inside Enter.
+func ToChange() *Process {
+	ps, p := enter()
+	defer rt.Leave()
+	ps.inheritNow(p)
+	return p
 }
 
 // enter begins a hook that other goroutines can notice. rt.Leave ends it.
-func enter() (*processes, *process) {
+func enter() (*processes, *Process) {
 	w := sched.Current()
 	w.Enter()
-	ps := sched.Attach(w, func(w *sched.World) *processes {
-		return &processes{w: w, byLife: map[*sched.Life]*process{}}
-	})
+	ps := attach(w)
 	return ps, ps.of(w.Running().Life())
 }
 
 // look begins a hook that only reads. It returns nils if no process has changed anything.
-func look() (*processes, *process) {
+func look() (*processes, *Process) {
 	w := sched.Current()
 	rt.Enter()
 	ps, ok := sched.Attached[*processes](w)
@@ -69,20 +93,18 @@ func look() (*processes, *process) {
 	return ps, ps.of(w.Running().Life())
 }
 
-func (ps *processes) of(life *sched.Life) *process {
+func (ps *processes) of(life *sched.Life) *Process {
 	if life == nil {
 		return &ps.body
 	}
-	p := ps.byLife[life]
-	if p == nil {
-		p = &process{life: life, env: ps.body.env, dir: ps.body.dir}
-		ps.byLife[life] = p
+	if life.Record == nil {
+		life.Record = &Process{life: life, Inherited: ps.body.Inherited}
 	}
-	return p
+	return life.Record.(*Process)
 }
 
 // inheritNow keeps what p is about to change from the nodes that have already started.
-func (ps *processes) inheritNow(p *process) {
+func (ps *processes) inheritNow(p *Process) {
 	if p != &ps.body {
 		return
 	}
@@ -96,9 +118,8 @@ func (ps *processes) inheritNow(p *process) {
 // Crash implements sched.Device.
 func (ps *processes) Crash(n *sched.Node) {
 	ps.pipes.forgetDead(ps.w)
-	if p := ps.byLife[n.Life()]; p != nil {
+	if p, ok := n.Life().Record.(*Process); ok {
 		ps.files.release(p)
-		delete(ps.byLife, n.Life())
 	}
 }
 
@@ -106,9 +127,7 @@ func (ps *processes) Crash(n *sched.Node) {
 func (ps *processes) EndRun() {
 	ps.pipes.forgetDead(ps.w)
 	ps.files.closeAll()
-	if ps.machineDir != "" {
-		_ = os.Chdir(ps.machineDir) // it fails only if the test has removed the directory
-	}
+	ps.machineDir.restore()
 	if ps.machineDebug != nil {
 		ps.machineDebug.apply(debugKey)
 	}

@@ -4,6 +4,8 @@ package process
 
 import "syscall"
 
+func realGroup() int { return realPid }
+
 var defaultActions = [numSignals]action{
 	syscall.SIGHUP:  terminate,
 	syscall.SIGINT:  terminate,

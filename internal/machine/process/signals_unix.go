@@ -4,6 +4,8 @@ package process
 
 import "syscall"
 
+func realGroup() int { return syscall.Getpgrp() }
+
 var defaultActions = [numSignals]action{
 	syscall.SIGHUP:  terminate,
 	syscall.SIGINT:  terminate,

@@ -3,7 +3,6 @@ package process
 import (
 	"errors"
 	"os"
-	"runtime"
 	"slices"
 	"syscall"
 	"unsafe"
@@ -12,71 +11,82 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 )
 
-// This file hears of the system calls that libraries make without package os.
+// This file keeps the records of what package syscalls sees. Its callers are inside Enter.
 
-// openingCalls lists those that return a new descriptor.
-func openingCalls() []uintptr {
-	calls := []uintptr{syscall.SYS_OPENAT, syscall.SYS_DUP, syscall.SYS_INOTIFY_INIT1, syscall.SYS_EPOLL_CREATE1, syscall.SYS_EVENTFD2}
-	if runtime.GOARCH == "amd64" {
-		const open = 2 // which arm64 lacks
-		calls = append(calls, open)
+// NoteOpened hears of a new descriptor. The standard library's have owners that close them.
+func NoteOpened(fd uintptr) {
+	if from := callers(); from.program {
+		ps, p := enter()
+		ps.files.add(fd, &descriptor{owner: p, id: identify(fd), lasting: from.inOnce})
+		rt.Leave()
 	}
-	return calls
 }
 
-// Replace performs a system call in the kernel's place, or reports false.
-func (h syscallHooks) Replace(trap, a1, a2 uintptr) (bool, syscall.Errno) {
-	switch trap {
-	case syscall.SYS_KILL:
-		return h.Kill(int(int32(a1)), syscall.Signal(a2))
-	case syscall.SYS_MUNMAP: // what was mapped before the runs is there again for the next process
-		image := sched.Current().Image()
-		return image != nil && image.Holds(a1), 0
-	}
-	return awaitLock(a1, int(a2))
+// Hold keeps a real descriptor open until its owner ends, or the run does if that is nil.
+func Hold(fd int, owner *Process) {
+	ps, _ := enter()
+	defer rt.Leave()
+	ps.files.add(uintptr(fd), &descriptor{owner: owner, id: identify(uintptr(fd)), hidden: true})
 }
 
-// Called hears of a system call that succeeded. If that filled in a struct, out points to it.
-func (syscallHooks) Called(trap uintptr, args [5]uintptr, result uintptr, out unsafe.Pointer) {
-	if out != nil {
-		disguise(trap, out)
-		return
-	}
+// HasOpened reports whether a descriptor was opened in the run.
+func HasOpened(fd uintptr) bool {
 	ps, _ := look()
 	defer rt.Leave()
-	switch {
-	case slices.Contains(openingCalls(), trap):
-		if from := callers(); from.program { // the standard library's have owners that close them
-			ps, p := enter()
-			ps.files.add(result, &descriptor{owner: p, id: identify(result), lasting: from.inOnce})
-			rt.Leave()
-		}
-	case trap == syscall.SYS_MMAP && args[3]&(syscall.MAP_ANON|syscall.MAP_FIXED) == syscall.MAP_ANON:
-		if sched.Current().Image() != nil && callers().program { // or else an allocator may keep it from run to run
-			ps, p := enter()
-			ps.files.mappings = append(ps.files.mappings, mapping{p, result, args[1]})
-			rt.Leave()
-		}
-	case ps == nil:
-	case trap == syscall.SYS_MMAP:
-		// A mapping goes with its descriptor: a database that was opened elsewhere may map its file anew here.
-		d := ps.files.open[args[4]]
-		if d != nil && !d.lasting && args[3]&(syscall.MAP_ANON|syscall.MAP_FIXED) == 0 {
-			ps.files.mappings = append(ps.files.mappings, mapping{d.owner, result, args[1]})
-		}
-	case trap == syscall.SYS_CLOSE:
-		if ps.files.open[args[0]] != nil {
-			ps.closed(args[0])
-		}
-	case trap == syscall.SYS_MUNMAP:
-		ps.files.unmapped(args[0], args[1])
-	case trap == syscall.SYS_MREMAP:
-		if i := slices.IndexFunc(ps.files.mappings, func(m mapping) bool { return m.addr == args[0] }); i >= 0 {
-			ps.files.mappings[i].addr, ps.files.mappings[i].length = result, args[2]
-		}
-	case trap == syscall.SYS_FLOCK && ps.files.lockWait:
+	return ps != nil && ps.files.open[fd] != nil
+}
+
+// NoteClosed hears of a descriptor that is no more.
+func NoteClosed(fd uintptr) {
+	if ps, _ := look(); ps != nil && ps.files.open[fd] != nil {
+		ps.closed(fd)
+	}
+	rt.Leave()
+}
+
+// NoteUnlocked hears that a file lock may be free.
+func NoteUnlocked() {
+	if ps, _ := look(); ps != nil && ps.files.lockWait {
 		ps.w.Waiters.FileUsed()
 	}
+	rt.Leave()
+}
+
+// NoteMemory hears of an anonymous mapping. With shared globals, an allocator may keep it from run to run.
+func NoteMemory(addr, length uintptr) {
+	if sched.Current().Image() != nil && callers().program {
+		ps, p := enter()
+		ps.files.mappings = append(ps.files.mappings, mapping{p, addr, length})
+		rt.Leave()
+	}
+}
+
+// NoteMapped hears of a file's mapping. That goes with its descriptor: a database that was opened elsewhere may map its file anew here.
+func NoteMapped(addr, length, fd uintptr) {
+	if ps, _ := look(); ps != nil {
+		if d := ps.files.open[fd]; d != nil && !d.lasting {
+			ps.files.mappings = append(ps.files.mappings, mapping{d.owner, addr, length})
+		}
+	}
+	rt.Leave()
+}
+
+// NoteRemapped hears that a mapping has moved or grown.
+func NoteRemapped(from, to, length uintptr) {
+	if ps, _ := look(); ps != nil {
+		if i := slices.IndexFunc(ps.files.mappings, func(m mapping) bool { return m.addr == from }); i >= 0 {
+			ps.files.mappings[i].addr, ps.files.mappings[i].length = to, length
+		}
+	}
+	rt.Leave()
+}
+
+// NoteUnmapped hears of addresses that are free again.
+func NoteUnmapped(addr, length uintptr) {
+	if ps, _ := look(); ps != nil {
+		ps.files.unmapped(addr, length)
+	}
+	rt.Leave()
 }
 
 // unmapped forgets a range. An allocator trims a mapping to align it, so parts may be left.
@@ -148,9 +158,9 @@ func (d *descriptor) unlock(fd uintptr) {
 	}
 }
 
-// awaitLock is a blocking flock that lets the holder run. It leaves the call to
+// AwaitLock is a blocking flock that lets the holder run. It leaves the call to
 // the kernel if the holder is outside the world.
-func awaitLock(fd uintptr, how int) (bool, syscall.Errno) {
+func AwaitLock(fd uintptr, how int) (bool, syscall.Errno) {
 	if how&(syscall.LOCK_NB|syscall.LOCK_UN) != 0 {
 		return false, 0
 	}
@@ -171,16 +181,16 @@ func awaitLock(fd uintptr, how int) (bool, syscall.Errno) {
 // openTwice reports whether the world has fd's file open by another descriptor too.
 func (fs *files) openTwice(fd uintptr) bool {
 	id := identify(fd)
-	for other := range fs.open {
-		if other != fd && id != (fileID{}) && identify(other) == id {
+	for other, d := range fs.open {
+		if other != fd && !d.hidden && id != (fileID{}) && identify(other) == id {
 			return true
 		}
 	}
 	return false
 }
 
-// disguise replaces the kernel's account of the machine.
-func disguise(trap uintptr, out unsafe.Pointer) {
+// Disguise replaces the kernel's account of the machine.
+func Disguise(trap uintptr, out unsafe.Pointer) {
 	switch trap {
 	case syscall.SYS_GETRUSAGE:
 		*(*syscall.Rusage)(out) = syscall.Rusage{Maxrss: totalBytes >> 10}

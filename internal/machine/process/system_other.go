@@ -2,19 +2,15 @@
 
 package process
 
-import (
-	"os"
-	"syscall"
-	"unsafe"
-)
+import "os"
 
 // Elsewhere than on Linux, libraries do not reach the kernel through one function.
 // So no bare descriptor or mapping is ever recorded, and there is no /proc.
 
 type fileID struct{}
 
-func watchSystemCalls()               {}
-func realProcPath(name string) string { return name }
+func writeStream(int, []byte) (int, error) { return 0, nil }
+func closeStream(int) error                { return nil }
 
 func (mapping) blank()                {}
 func (mapping) unmap()                {}
@@ -22,6 +18,4 @@ func (*descriptor) blank(uintptr)     {}
 func (*descriptor) unlock(uintptr)    {}
 func (*descriptor) closeBare(uintptr) {}
 
-func (osHooks) Invent(string) (*os.File, []string)                       { return nil, nil }
-func (syscallHooks) Replace(_, _, _ uintptr) (bool, syscall.Errno)       { return false, 0 }
-func (syscallHooks) Called(uintptr, [5]uintptr, uintptr, unsafe.Pointer) {}
+func (osHooks) Invent(string) (*os.File, []string) { return nil, nil }

@@ -13,7 +13,7 @@ const (
 	Subprocess
 	OutsideTimer
 	Statistics
-	SharedFiles
+	UnseenFiles
 	NumFeatures
 )
 

@@ -130,7 +130,7 @@ var featureNotes = [trace.NumFeatures]string{
 	trace.WeakPointers: "weak pointers that are made in a simulation keep their targets until the run ends",
 	trace.Signals:      "signal.Notify hears only the signals that are sent within a simulation",
 	trace.Statistics:   "the runtime's memory and CPU statistics are fixed numbers in a simulation",
-	trace.SharedFiles:  "a test that writes to a fixed path is explored in one process; with t.TempDir, it could use every core",
+	trace.UnseenFiles:  "C code sees the real files without a run's changes, and is meant to write only in the temporary folder",
 	trace.RealFiles:    "a goroutine waited on a real file, pipe or socket, which repeats only if its other end is in the simulation",
 }
 

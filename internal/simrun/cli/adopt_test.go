@@ -80,7 +80,7 @@ func TestHuge(t *testing.T) {
 func TestHugeToo(t *testing.T) { TestHuge(t) }
 
 func TestFailsThenHuge(t *testing.T) {
-	if os.Mkdir("failed", 0o777) == nil {
+	if os.Mkdir(os.TempDir()+"/failed", 0o777) == nil {
 		t.Fatal("once only")
 	}
 	TestHuge(t)
@@ -88,7 +88,7 @@ func TestFailsThenHuge(t *testing.T) {
 
 func TestSmall(*testing.T) {}
 `)
-	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--time=5s", "./huge")
+	out := simrun(t, exitPassed, "run", "--adopt", "--no-race", "--fresh=false", "--time=5s", "./huge")
 	assert.Regexp(t, `ok +\S+ TestSmall`, out)
 	assert.Regexp(t, `doubt +\S+ TestHuge\n`, out)
 	assert.Regexp(t, `doubt +\S+ TestHugeToo\n`, out)

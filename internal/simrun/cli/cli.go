@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/present/report"
 )
 
@@ -55,7 +56,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
-	defer func() { _ = os.RemoveAll(a.scratch) }()
+	defer func() {
+		_ = os.RemoveAll(a.scratch)
+		twin.SweepScratch()
+	}()
 	root := a.rootCommand()
 	root.SetArgs(args)
 	switch err := root.ExecuteContext(ctx); {
@@ -127,7 +131,7 @@ func (a *app) warn(format string, args ...any) {
 // scratchFile returns a new path that is removed when simrun ends.
 func (a *app) scratchFile(name string) (_ string, err error) {
 	if a.scratch == "" {
-		if a.scratch, err = os.MkdirTemp("", "simrun-"); err != nil {
+		if a.scratch, err = twin.MkdirScratch("simrun-"); err != nil {
 			return "", err
 		}
 	}

@@ -32,7 +32,9 @@ func (b Build) Compile(ctx context.Context, p Package, out string) (*Binary, err
 	if b.Adopt && !p.UsesSim {
 		build = adopt.Build
 	}
-	if err := build(ctx, b.Options(p), out); err != nil {
+	opts := b.Options(p)
+	opts.Env = twin.TempEnv()
+	if err := build(ctx, opts, out); err != nil {
 		return nil, err
 	}
 	return &Binary{Package: p, Path: out}, nil

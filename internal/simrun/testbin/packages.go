@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/racelab/racelab/internal/build/twin"
 )
 
 const simPackage = "github.com/racelab/racelab/sim"
@@ -36,6 +38,7 @@ func Find(ctx context.Context, from, tags string, patterns ...string) ([]Package
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", slices.Concat(args, []string{"--"}, patterns)...)
 	cmd.Dir, cmd.Stderr = from, &stderr
+	cmd.Env = append(cmd.Environ(), twin.TempEnv()...)
 	out, err := cmd.Output()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):

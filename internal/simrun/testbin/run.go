@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/racelab/racelab/internal/build/twin"
 	"github.com/racelab/racelab/internal/explore/tether"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -73,7 +74,11 @@ type Exit struct {
 // Run starts the binary, passes each of its events to handle as it appears,
 // and waits for it to end. If ctx ends first, the binary is interrupted.
 func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)) (Exit, error) {
-	file, err := os.CreateTemp("", "simrun-events-")
+	scratch, err := twin.Scratch()
+	if err != nil {
+		return Exit{}, err
+	}
+	file, err := os.CreateTemp(scratch, "events-")
 	if err != nil {
 		return Exit{}, err
 	}

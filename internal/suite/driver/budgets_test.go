@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/sim"
 )
 
@@ -60,6 +61,7 @@ func init() {
 			var runs atomic.Int32
 			sim.Check(t, func(*sim.T) {
 				if runs.Add(1) == 100 {
+					rt.Enter() // which is how the engine reaches the real process
 					syscall.Exit(9)
 				}
 			}, sim.Workers(2))

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
 )
@@ -82,6 +83,7 @@ var scenarios = map[string]func(t *testing.T){
 	"silent death": func(t *testing.T) {
 		sim.Check(t, func(t *sim.T) {
 			if rarely(t) {
+				rt.Enter() // which is how the engine reaches the real process
 				syscall.Exit(7)
 			}
 		}, sim.Runs(100_000))

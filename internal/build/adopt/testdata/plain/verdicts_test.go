@@ -3,6 +3,7 @@ package plain
 import (
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -54,7 +55,7 @@ func isSimulated() bool { return os.Getenv("RACELAB_PLAIN") == "" }
 
 func notePlainRun() {
 	if !isSimulated() {
-		_ = os.WriteFile("ran-plainly", nil, 0o666)
+		_ = exec.Command("touch", "ran-plainly").Run() // only a subprocess reaches the real files
 		runtime.Goexit()
 	}
 }
@@ -83,15 +84,12 @@ func Example() {
 }
 
 func TestVerdictCountsItsRuns(t *testing.T) {
-	earlier, _ := os.ReadFile("runs")
-	if err := os.WriteFile("runs", append(earlier, '.'), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	println("one more run")
 }
 
 func TestVerdictCoin(t *testing.T) {
 	if isSimulated() && rand.IntN(3) == 0 {
-		_ = os.WriteFile("tails", nil, 0o666)
+		println("the coin is down")
 		t.Fatal("it came up tails")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"internal/filepathlite"
 	"internal/stringslite"
 	"io"
+	"runtime"
 	"syscall"
 )
 
@@ -14,13 +15,15 @@ var RacelabProcess interface {
 	Chdir(path string)
 	Invent(path string) (f *File, listing []string)
 
-	Creating(path string)
-	Created(path string)
+	Changing(path string)
 	Opened(fd uintptr, f *File, pipe bool)
 	Wrapped(fd uintptr, f *File)
 	OpenedRoot(fd uintptr, r *Root)
 	Closed(fd uintptr)
-	Output(stderr bool, text []byte) (consumed bool)
+
+	Output(stream int, text []byte) (n int, done bool, err error)
+	CloseStream(f *File, stream int) error
+	IsClosed(f *File) bool
 
 	Simulates(pid int) bool
 	Notify(c chan<- Signal, signals []Signal)
@@ -41,6 +44,41 @@ func racelabPath(name string) string {
 		return name
 	}
 	return RacelabProcess.Path(name)
+}
+
+func racelabChanging(name string) {
+	if !syscall.RacelabSeesCalls && name != "" && simProgram() {
+		RacelabProcess.Changing(racelabPath(name))
+	}
+}
+
+func (r *Root) racelabChanging(name string) {
+	if !syscall.RacelabSeesCalls {
+		racelabChanging(joinPath(r.Name(), name))
+	}
+}
+
+// racelabStream returns the number of the standard stream that f is in a simulated process, or -1.
+func (f *File) racelabStream() int {
+	if f == nil || f.file == nil || !simProgram() {
+		return -1
+	}
+	switch f.pfd.Sysfd {
+	case syscall.Stdin:
+		return 0
+	case syscall.Stdout:
+		return 1
+	case syscall.Stderr:
+		return 2
+	}
+	return -1
+}
+
+func (f *File) racelabCloseStream() error {
+	if err := RacelabProcess.CloseStream(f, f.racelabStream()); err != nil {
+		return &PathError{Op: "close", Path: f.name, Err: err}
+	}
+	return nil
 }
 
 // racelabBlame puts the name that the caller gave back into an error.
@@ -81,7 +119,9 @@ func racelabOpened(f *File, kind newFileKind) {
 		return
 	}
 	f.racelabProcess.path = RacelabProcess.Path(f.name)
-	if fd := uintptr(f.pfd.Sysfd); kind == kindNewFile {
+	if fd := uintptr(f.pfd.Sysfd); f.racelabStream() >= 0 {
+		runtime.SetFinalizer(f.file, nil) // which would close the real one
+	} else if kind == kindNewFile {
 		RacelabProcess.Wrapped(fd, f)
 	} else {
 		RacelabProcess.Opened(fd, f, kind == kindPipe)
@@ -99,6 +139,9 @@ func racelabChdir(dir string) error {
 	if !info.IsDir() {
 		return syscall.ENOTDIR
 	}
+	if syscall.RacelabSeesCalls {
+		return syscall.Chdir(dir)
+	}
 	RacelabProcess.Chdir(RacelabProcess.Path(dir))
 	return nil
 }
@@ -114,6 +157,9 @@ func (f *File) racelabChdir() error {
 	}
 	if !info.IsDir() {
 		return syscall.ENOTDIR
+	}
+	if syscall.RacelabSeesCalls {
+		return f.pfd.Fchdir()
 	}
 	RacelabProcess.Chdir(filepathlite.Clean(path))
 	return nil

@@ -3,7 +3,10 @@ package runtime
 // What the runtime would say of the whole process, the engine says of the simulated one.
 
 import (
+	"internal/abi"
+	"internal/bytealg"
 	"internal/profilerecord"
+	"internal/stringslite"
 	"unsafe"
 )
 
@@ -16,6 +19,7 @@ var RacelabProcess interface {
 	SetMemoryLimit(limit int64) int64
 	NumThreads() int
 	NumGoroutine() int
+	CallingC()
 	Dump(all bool) string
 	Stacks() (goroutines []unsafe.Pointer, stacks [][]uintptr)
 }
@@ -28,6 +32,30 @@ var RacelabProcess interface {
 func simProgram() bool {
 	gp := getg()
 	return simIn(gp) && gp.simQuiet == 0 && Sim.Rules >= 2 && gp == gp.m.curg && RacelabProcess != nil
+}
+
+// simInitLibraryFirst lets an adopted binary's engine, which is part of the standard
+// library there, confine the process before any of the user's packages is initialised.
+func simInitLibraryFirst(tasks []*initTask) {
+	var library []*initTask
+	adopted := false
+	own := findfunc(abi.FuncPCABIInternal(doInit))
+	ownFile, _ := funcline(own, own.entry())
+	root, _ := stringslite.CutSuffix(ownFile, "runtime/proc.go") // empty under -trimpath
+	for _, t := range tasks {
+		f := findfunc(*(*uintptr)(add(unsafe.Pointer(t), unsafe.Sizeof(*t))))
+		file, _ := funcline(f, f.entry())
+		pkg := funcpkgpath(f)
+		top, _, _ := stringslite.Cut(pkg, "/")
+		inRoot := stringslite.HasPrefix(file, root) || bytealg.IndexByteString(file, '/') < 0 // or generated
+		if inRoot && stringslite.Index(" "+SimStdRoots+" ", " "+top+" ") >= 0 {
+			library = append(library, t)
+			adopted = adopted || stringslite.HasPrefix(pkg, simAdoptedRoot)
+		}
+	}
+	if adopted {
+		doInit(library)
+	}
 }
 
 func SimCreator(t *SimTask) uintptr { return (*g)(t.G).gopc }

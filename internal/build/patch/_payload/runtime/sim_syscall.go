@@ -15,46 +15,28 @@ type SimSyscall struct {
 	Replaced      [6]bool
 	Done          bool
 	Result, Errno uintptr
+	Then          func(result, errno uintptr) uintptr
 }
 
-// simDiverts is false between entersyscall and exitsyscall, and in a signal handler.
+// simMayDivert is false in the engine, between entersyscall and exitsyscall, in a signal handler and after a fork.
 //
-//go:linkname simDiverts
+//go:linkname simMayDivert
 //go:nosplit
-func simDiverts() bool {
+func simMayDivert() bool {
 	gp := getg()
-	return simIn(gp) && (Sim.Rules >= 2 || Sim.Syscall != nil) && gp.simQuiet == 0 && gp.syscallsp == 0 && gp.m.locks == 0 && gp.lockedm == 0
+	return gp.simQuiet == 0 && gp.syscallsp == 0 && gp.m.locks == 0 && gp == gp.m.curg
 }
 
-// simSyscall returns a result and an errno if the call is done, and else the arguments for the kernel.
+// simSchedules reports whether the caller can lose the token. A callback from C cannot.
 //
-//go:linkname simSyscall
+//go:linkname simSchedules
+func simSchedules() bool { return simIn(getg()) && getg().lockedm == 0 }
+
+//go:linkname simStack
 //go:nosplit
-func simSyscall(trap, a1, a2, a3, a4, a5, a6 uintptr) (done bool, b1, b2, b3, b4, b5, b6 uintptr) {
-	s := getg().stack
-	return simServeSyscall(s.lo, s.hi, trap, a1, a2, a3, a4, a5, a6)
-}
+func simStack() (low, high uintptr) { return getg().stack.lo, getg().stack.hi }
 
-//go:noinline
-func simServeSyscall(low, high, trap, a1, a2, a3, a4, a5, a6 uintptr) (done bool, b1, b2, b3, b4, b5, b6 uintptr) {
-	c := SimSyscall{Trap: trap, Args: [6]uintptr{a1, a2, a3, a4, a5, a6}, Low: low, High: high}
-	simCall(simCallSyscall, unsafe.Pointer(&c), 0)
-	if Sim.Syscall != nil {
-		SimEnter()
-		c = Sim.Syscall(c)
-		SimLeave()
-	}
-	if c.Done {
-		return true, c.Result, c.Errno, 0, 0, 0, 0
-	}
-	for i := range c.Args { // nothing from here on can move the stack
-		if !c.Replaced[i] {
-			c.Args[i] = simMoved(c.Args[i], low, high)
-		}
-	}
-	return false, c.Args[0], c.Args[1], c.Args[2], c.Args[3], c.Args[4], c.Args[5]
-}
-
+//go:linkname simMoved
 //go:nosplit
 func simMoved(addr, low, high uintptr) uintptr {
 	if addr-low < high-low {

@@ -20,7 +20,6 @@ type SimTask struct {
 type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
-	Syscall   func(SimSyscall) SimSyscall
 	Heed      func(addr, size uintptr, write bool, frame unsafe.Pointer)
 	Alias     func(addr uintptr) uintptr
 	Task      *SimTask

@@ -1,6 +1,6 @@
 package syscall
 
-import "unsafe"
+import "runtime"
 
 // RacelabProcess is set by racelab's package process, which documents it.
 var RacelabProcess interface {
@@ -17,7 +17,10 @@ var RacelabProcess interface {
 	SetDeadline(fd uintptr, mode int, after int64)
 	Expired(fd uintptr, mode int) bool
 	AwaitFile(fd uintptr, mode int, unlock func())
-
-	Replace(trap, a1, a2 uintptr) (replaced bool, err Errno)
-	Called(trap uintptr, args [5]uintptr, result uintptr, out unsafe.Pointer)
 }
+
+// RacelabSeesCalls is true where the engine hears of system calls, so that package os need not tell it of paths.
+const RacelabSeesCalls = runtime.GOOS == "linux"
+
+// RacelabOwnsStream reports whether fd is a standard stream that the engine answers for.
+func RacelabOwnsStream(fd int) bool { return RacelabSeesCalls && uint(fd) <= 2 && simProgram() }
