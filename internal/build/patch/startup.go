@@ -56,5 +56,5 @@ func patchStartUpPid(t *tree) {
 	t.enter("syscall/syscall_linux.go", "RawSyscall6", "if RacelabBorrowedPid != 0 && racelabSignals(trap) { a1 = uintptr(racelabRealPid(int(int32(a1)))) }")
 	t.enter("syscall/syscall.go", "ByteSliceFromString", "if RacelabBorrowedPid != 0 { s = racelabRealProc(s) }")
 	t.add("os/sim_startup_linux.go", "os/sim_startup_other.go")
-	t.replace("os/file.go", "ReadFile", "defer f.Close()", "$0; if simStartingUp() && racelabIsOwnStat(name) { return racelabIdleStat(f) }")
+	t.replace("os/file.go", "ReadFile", "defer f.Close()", "$0; if racelabSamplesSelf(name) { return racelabIdleStat(f) }")
 }

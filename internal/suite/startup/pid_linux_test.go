@@ -5,15 +5,37 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/model/protocol"
 )
+
+// samples has what a goroutine of start-up's reads, as nats-server's does each second.
+var samples = func() chan []string {
+	c := make(chan []string)
+	go func() {
+		for range c {
+			c <- cpuTime()
+		}
+	}()
+	return c
+}()
+
+func TestStartUpsSamplerSeesAnIdleProcessAndTestsTheRealOne(t *testing.T) {
+	idle := []string{"0", "0"}
+	for deadline := time.Now().Add(time.Minute); slices.Equal(cpuTime(), idle); {
+		require.True(t, time.Now().Before(deadline))
+	}
+	samples <- nil
+	assert.Equal(t, idle, <-samples)
+}
 
 func TestPlaySignals(t *testing.T) {
 	played(t)

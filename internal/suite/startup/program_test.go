@@ -58,7 +58,7 @@ func mapOrder(size int) []int {
 }
 
 func cpuTime() []string {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", os.Getpid()))
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", startPid))
 	if err != nil {
 		return nil
 	}

@@ -5,12 +5,31 @@ import (
 	"internal/strconv"
 	"internal/stringslite"
 	"io"
+	"sync/atomic"
 	"syscall"
+	_ "unsafe"
 )
 
-func racelabIsOwnStat(name string) bool {
-	return name == "/proc/self/stat" ||
-		stringslite.HasPrefix(name, "/proc/") && stringslite.HasSuffix(name, "/stat") && name == "/proc/"+strconv.Itoa(Getpid())+"/stat"
+//go:linkname simInBackground runtime.simInBackground
+func simInBackground() bool
+
+// racelabSampled is the name under which start-up read the process's own stat, if it did.
+var racelabSampled atomic.Pointer[string]
+
+// racelabSamplesSelf reports whether start-up is reading that file, or a timer or goroutine that it left is doing so again.
+func racelabSamplesSelf(name string) bool {
+	if !stringslite.HasPrefix(name, "/proc/") || !stringslite.HasSuffix(name, "/stat") {
+		return false
+	}
+	if simStartingUp() && (name == "/proc/self/stat" || name == "/proc/"+strconv.Itoa(Getpid())+"/stat") {
+		racelabSampled.Store(new(stringslite.Clone(name)))
+		return true
+	}
+	if !simInBackground() {
+		return false
+	}
+	sampled := racelabSampled.Load()
+	return sampled != nil && *sampled == name
 }
 
 // racelabIdleStat reads the process's own stat as if it had just started, and had used no time yet.

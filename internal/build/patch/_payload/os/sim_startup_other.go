@@ -2,6 +2,6 @@
 
 package os
 
-func racelabIsOwnStat(string) bool { return false }
+func racelabSamplesSelf(string) bool { return false }
 
 func racelabIdleStat(*File) ([]byte, error) { return nil, nil }

@@ -59,6 +59,11 @@ func SimStartUp() ([]uint64, []SimStartUpAct) { return simStartUp.words[:], simS
 //go:nosplit
 func simStartingUp() bool { return simStartUp.g.ptr() == getg() }
 
+// simInBackground reports whether the caller belongs to no test and no world.
+//
+//go:linkname simInBackground
+func simInBackground() bool { return getg().simTest == 0 && !simActive() }
+
 // simStartUpEnters comes before each init function, and before main.
 func simStartUpEnters(f func()) {
 	s := &simStartUp
