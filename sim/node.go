@@ -18,13 +18,13 @@ type Node bridge.Node
 func (t *T) Node(name string, main func()) *Node {
 	w := t.world()
 	rt.Enter()
-	taken := slices.ContainsFunc(w.Nodes.All(), func(n *sched.Node) bool { return n.Name == name })
+	taken := slices.ContainsFunc(w.Nodes(), func(n *sched.Node) bool { return n.Name == name })
 	rt.Leave()
 	if name == "" || taken || main == nil {
 		w.Misuse("t.Node(%q, …): each node needs a name of its own and a main function; Restart runs a node again", name)
 	}
 	w.Point(trace.OpNode, nil)
-	return (*Node)(bridge.NewNode(w.Nodes.Start(name, main)))
+	return (*Node)(bridge.NewNode(w.StartNode(name, main)))
 }
 
 func (n *Node) point() *sched.Node {
@@ -38,14 +38,14 @@ func (n *Node) Name() string { return (*bridge.Node)(n).Unwrap().Name }
 // Crash ends the node's goroutines at once, with no defers run. Its sockets and
 // timers vanish, its files close, and locks that it held are released. Memory that it
 // shares with the test survives, and can stand for its disk. A node may crash itself.
-func (n *Node) Crash() { n.point().Crash() }
+func (n *Node) Crash() { bridge.World().Crash(n.point()) }
 
 // Restart runs the node's main again, after crashing it if it is up.
-func (n *Node) Restart() { n.point().Restart() }
+func (n *Node) Restart() { bridge.World().Restart(n.point()) }
 
 // Pause keeps the node's goroutines from running, as a long collection or a
 // suspended machine would. Time passes, and its timers and messages wait for it.
-func (n *Node) Pause() { n.point().Pause() }
+func (n *Node) Pause() { bridge.World().Pause(n.point()) }
 
 // Resume undoes [Node.Pause].
-func (n *Node) Resume() { n.point().Resume() }
+func (n *Node) Resume() { bridge.World().Resume(n.point()) }

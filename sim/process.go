@@ -50,7 +50,7 @@ func (t *T) Start(name string, p Program) *Node {
 		}
 		p.Main()
 		w.Point(trace.OpNode, nil) // the other goroutines may yet get a turn
-		w.Running().Node.Exit(0)
+		w.ExitNode(w.Running().Node, 0)
 	})
 	(*bridge.Node)(n).Unwrap().Standalone = true
 	return n
@@ -80,4 +80,4 @@ func (n *Node) Signal(sig os.Signal) {
 
 // Wait blocks until the node is down, and returns its exit code. If a signal ended
 // it, that is 128 and the signal's number, as in a shell; after a crash it is 137.
-func (n *Node) Wait() int { return n.point().Life().Wait() }
+func (n *Node) Wait() int { return bridge.World().AwaitEnd(n.point().Life()) }

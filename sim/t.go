@@ -40,7 +40,7 @@ func (t *T) world() *sched.World { return bridge.World() }
 func (t *T) Name() string { return t.name }
 
 // Helper keeps the calling function out of the places that failures and logs name.
-func (t *T) Helper() { t.world().Verdict.MarkHelper() }
+func (t *T) Helper() { t.world().MarkHelper() }
 
 // Log adds a line to the run's trace. It is printed only if the run fails, or is replayed by simrun.
 func (t *T) Log(args ...any) {
@@ -95,7 +95,7 @@ func (t *T) fail(message string) {
 		t.test.Error(message)
 		return
 	}
-	w.Verdict.Fail(message)
+	w.Fail(message)
 }
 
 // exit ends the calling goroutine of a run that has failed.
@@ -132,7 +132,7 @@ func (t *T) Fatalf(format string, args ...any) {
 }
 
 // Failed reports whether the run has failed.
-func (t *T) Failed() bool { return t.world().Verdict.Failed() }
+func (t *T) Failed() bool { return t.world().Failed() }
 
 // SkipNow discards the run. An exploration that discards every run is an error.
 // In a subtest, it ends only the subtest.
@@ -144,7 +144,7 @@ func (t *T) SkipNow() {
 	rt.Enter()
 	t.skipped = true
 	rt.Leave()
-	w.Verdict.Discard()
+	w.Discard()
 	runtime.Goexit()
 }
 
@@ -185,7 +185,7 @@ func (t *T) Cleanup(f func()) {
 		t.test.Cleanup(f)
 		return
 	}
-	w.Body.Cleanup(f)
+	w.Cleanup(f)
 }
 
 // Context returns a context that is cancelled when the body or the subtest returns, before its cleanups.
@@ -196,29 +196,29 @@ func (t *T) Context() context.Context {
 	}
 	return lazily(t, &t.ctx, func() context.Context {
 		ctx, cancel := context.WithCancel(context.Background())
-		if w.Body.Returned() {
+		if w.BodyReturned() {
 			cancel()
 		}
-		w.Body.OnReturn(cancel)
+		w.OnReturn(cancel)
 		return ctx
 	})
 }
 
 // Settle waits until every other goroutine is blocked or spinning. No virtual time passes.
-func (t *T) Settle() { t.world().Waiters.Settle() }
+func (t *T) Settle() { t.world().Settle() }
 
 // Eventually stops the run as failed unless cond becomes true within the given
 // virtual time. It calls cond each time the world has settled.
 func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
 	w := t.world()
 	start := w.Now()
-	for w.Waiters.Settle(); !cond(); {
+	for w.Settle(); !cond(); {
 		left := within - (w.Now() - start)
 		if left <= 0 {
-			w.Verdict.FailWaiting(fmt.Sprintf("not within %v: %s", within, name))
+			w.FailWaiting(fmt.Sprintf("not within %v: %s", within, name))
 			runtime.Goexit()
 		}
-		w.Waiters.SettleLater(min(left, within/16+1))
+		w.SettleLater(min(left, within/16+1))
 	}
 }
 
@@ -226,11 +226,11 @@ func (t *T) Eventually(name string, within time.Duration, cond func() bool) {
 // the cleanups have run. It should only read. It may take locks: where it would
 // block, that check is skipped, and its defers run. No other goroutine runs
 // during a check. It is an error if no check of an invariant ever completes.
-func (t *T) Invariant(name string, cond func() bool) { t.world().Invariants.Add(name, cond) }
+func (t *T) Invariant(name string, cond func() bool) { t.world().AddInvariant(name, cond) }
 
 // StopFaults turns off the named probe.Fault points and [PanicIn] patterns, or
 // all of them, for the rest of the run, so that recovery can be checked.
-func (t *T) StopFaults(names ...string) { t.world().Faults.Stop(names...) }
+func (t *T) StopFaults(names ...string) { t.world().StopFaults(names...) }
 
 // Faults returns how often the named probe.Fault point or [PanicIn] pattern has fired in this run.
-func (t *T) Faults(name string) int { return t.world().Faults.Count(name) }
+func (t *T) Faults(name string) int { return t.world().FaultCount(name) }

@@ -23,7 +23,7 @@ func Test(t *testing.T, body func(*testing.T), opts ...Option) {
 	t.Helper()
 	test := driver.NewTest(t.Name(), body)
 	p := program(t, func(t *T) {
-		t.world().Body.StopClockAtEnd()
+		t.world().StopClockAtEnd()
 		test.Run()
 	})
 	explore.Tell(t, explore.CheckSkippable(t, p, apply(opts), test.WhySkipped))

@@ -43,8 +43,8 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/bridge"
 	"github.com/racelab/racelab/internal/machine/disk"
-	"github.com/racelab/racelab/internal/machine/syscalls"
 	"github.com/racelab/racelab/internal/machine/hosts"
+	"github.com/racelab/racelab/internal/machine/syscalls"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/sim"
 )

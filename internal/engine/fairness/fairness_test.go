@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/racelab/racelab/internal/engine/site"
-	"github.com/racelab/racelab/internal/model/choice"
 )
 
 // stepsToYield runs a loop over so many objects, and returns 0 if it is never made to yield.
@@ -34,49 +33,20 @@ func TestAKnownSpinnerYieldsSooner(t *testing.T) {
 	assert.Less(t, stepsToYield(&p, 1), first/4)
 }
 
-func TestTheClockMovesLateOnceAndThenSoon(t *testing.T) {
-	m := NewMeter(0, choice.FirstRules)
-	pollsUntilDue := func() (polls int) {
-		for due := false; !due; polls++ {
-			m.Point()
-			due = m.Idled(0)
-		}
-		assert.True(t, m.Forcing())
-		m.YieldToClock()
-		return polls
-	}
-	assert.Equal(t, firstIdleLimit+1, pollsUntilDue())
-	assert.Equal(t, laterIdleLimit+1, pollsUntilDue())
-	m.Rested()
-	assert.False(t, m.Forcing())
-}
-
 func TestOnlyTheDefaultLimitGrows(t *testing.T) {
-	own, standard := NewMeter(100, choice.FirstRules), NewMeter(0, choice.FirstRules)
+	own, standard := NewMeter(100), NewMeter(0)
 	own.AddTask()
 	standard.AddTask()
 	assert.Equal(t, 100, own.Limit())
 	assert.Equal(t, defaultMaxSteps+stepsPerTask, standard.Limit())
 }
 
-// The scheduler skips every other test when NothingDue holds.
-func TestNothingDueMeansNoThresholdIsCrossed(t *testing.T) {
-	m := NewMeter(200, choice.FirstRules)
-	for step := range 300 {
-		if step%20 == 0 {
-			m.BeginTurn()
-		}
-		quiet := m.NothingDue()
-		m.Point()
-		assert.Equal(t, quiet, !m.AtLimit() && !m.TooBusy() && !m.TurnMayBeUp(), "step %d", step)
-	}
-}
-
 // pollsUntilSpinning polls at one line until the clock should move, and moves it.
 func pollsUntilSpinning(m *Meter, at *site.Site) (polls int) {
 	for due := false; !due; polls++ {
 		m.Point()
-		due = m.Idled(0) || m.TooBusy() && m.Spinning(at, 0)
+		m.Idled(false)
+		due = m.TooBusy() && m.Spinning(at, 0)
 	}
 	m.YieldToClock()
 	m.Excuse()
@@ -85,11 +55,14 @@ func pollsUntilSpinning(m *Meter, at *site.Site) (polls int) {
 
 func TestPatienceFollowsTheLimitAndIsShortOnlyForKnownLoops(t *testing.T) {
 	for _, limit := range []int{10_000, 8_000_000} {
-		m := NewMeter(limit, choice.SecondRules)
+		m := NewMeter(limit)
 		first, second := new(site.Site), new(site.Site)
 		assert.InDelta(t, limit/4+laterIdleLimit, pollsUntilSpinning(&m, first), 5)
 		assert.Equal(t, laterIdleLimit+1, pollsUntilSpinning(&m, first))
 		assert.Greater(t, pollsUntilSpinning(&m, second), limit/4)
+		assert.True(t, m.Forcing())
+		m.Rested()
+		assert.False(t, m.Forcing())
 		assert.Equal(t, limit, m.Limit())
 		assert.Equal(t, limit-laterIdleLimit-1, m.Left(), "the long waits are excused")
 	}

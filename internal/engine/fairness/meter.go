@@ -2,11 +2,8 @@
 // the goroutine or the timer that a loop waits for. docs/determinism.md
 // describes the effects.
 //
-// What it decides is not recorded as a choice, so each of its thresholds is part
-// of what a seed file means. Changing one needs a new choice.Rules.
+// What it decides is not recorded as a choice, so a change to a threshold alters runs.
 package fairness
-
-import "github.com/racelab/racelab/internal/model/choice"
 
 // The step limit.
 const (
@@ -35,21 +32,14 @@ const (
 	mostSwitches = 1 << 20
 )
 
-// When the clock moves although goroutines could run. The first time is late,
-// since a wrong guess fires a timeout early. After it the program is known to
-// spin, and each further wait is short. From the second rules on, spinners.go
-// takes the place of the first limit, and keeps the later ones to the loops that spun.
+// When the clock moves although goroutines could run. The first time is late, since a
+// wrong guess fires a timeout early; see spinners.go. A loop that has spun waits only so long.
 const (
-	firstIdleLimit = 100_000
 	laterIdleLimit = 256
 	laterBusyLimit = 16 * laterIdleLimit
 
 	// Under a low step limit, the clock must get to move well before the run ends.
-	idleShareOfLimit = 16
 	busyShareOfLimit = 4
-
-	// A loop with no points of its own reaches the idle limit in this many spins.
-	spinsPerIdleLimit = 32
 
 	// For a loop that watches the clock, it creeps forward in strides that begin
 	// at a microsecond and grow by a quarter, so that any deadline is soon passed.
@@ -73,11 +63,10 @@ type Meter struct {
 	idle       int // steps since anything but polling happened
 	progressed int // the work at that time; unlike idle, the clock's moves leave it alone
 	busyLimit  int
-	idleLimit  int
 	spun       bool  // the clock has moved for spinners since all were last blocked
 	stride     int64 // of the creeping clock; 0 while spun is false
 
-	spinners spinners // unused under the first rules
+	spinners spinners
 
 	history History
 }
@@ -90,16 +79,13 @@ type History struct {
 }
 
 // NewMeter returns the Meter of a run with a step limit, or 0 for the default.
-func NewMeter(maxSteps int, rules choice.Rules) Meter {
+func NewMeter(maxSteps int) Meter {
 	m := Meter{limit: maxSteps, quantum: firstQuantum}
 	if maxSteps == 0 {
 		m.limit, m.limitGrows = defaultMaxSteps, true
 	}
-	m.idleLimit = min(firstIdleLimit, m.limit/idleShareOfLimit+1)
-	m.busyLimit = m.limit/busyShareOfLimit + 1
-	if rules >= choice.SecondRules {
-		m.watchSpinners()
-	}
+	m.busyLimit = min(m.limit/busyShareOfLimit+1, mostPatience)
+	m.spinners.patience = m.busyLimit
 	return m
 }
 
@@ -172,20 +158,15 @@ func (m *Meter) Working() bool { return m.work-m.progressed < laterIdleLimit }
 // Stagnant reports whether the later half of the run was nothing but polling.
 func (m *Meter) Stagnant() bool { return 2*m.progressed < m.work }
 
-// Idled notes a poll, and reports whether the clock should now move. Each
-// runnable task gets two turns first, as it may have real work to do.
-func (m *Meter) Idled(runnable int) bool {
-	m.idle++
-	return m.idle > m.idleLimit+2*forcedTurn*runnable
+// Idled notes a poll, which may be a call of Gosched.
+func (m *Meter) Idled(yielded bool) {
+	if m.idle++; yielded && m.idle > idleBeforeForcing {
+		m.busy += yieldWeight - 1
+	}
 }
 
 // TooBusy reports whether nobody has blocked for long. Spinning then says whether the clock should move.
 func (m *Meter) TooBusy() bool { return m.busy > m.busyLimit }
-
-// NothingDue reports whether one more point of real work would cross no threshold.
-func (m *Meter) NothingDue() bool {
-	return m.turn+1 < forcedTurn && m.work+1 < m.limit && m.busy < m.busyLimit
-}
 
 // TurnMayBeUp is a cheap test to make before TurnIsUp.
 func (m *Meter) TurnMayBeUp() bool { return m.turn >= forcedTurn }
@@ -202,14 +183,6 @@ func (m *Meter) TurnIsUp(hash uint64) bool {
 	}
 	m.quantum = max(m.quantum/2, lastQuantum)
 	return true
-}
-
-// SpinWeight returns how many idle steps a long stretch of plain accesses counts for.
-func (m *Meter) SpinWeight(wrote bool) int {
-	if m.spinners.watched() {
-		return m.spinners.weight(wrote)
-	}
-	return m.idleLimit/spinsPerIdleLimit + 1
 }
 
 // Spun counts a stretch without points as so many idle steps.
@@ -237,16 +210,8 @@ func (m *Meter) Rested() {
 
 // YieldToClock notes that the clock is about to move for spinners.
 func (m *Meter) YieldToClock() {
-	switch {
-	case m.spinners.watched():
-		m.busyLimit = 0
-		m.spinners.endStretch(m.work)
-	case m.TooBusy():
-		m.busyLimit = min(m.busyLimit, laterBusyLimit)
-	default:
-		m.idleLimit = min(m.idleLimit, laterIdleLimit)
-	}
-	m.busy, m.idle = 0, 0
+	m.spinners.endStretch(m.work)
+	m.busy, m.idle, m.busyLimit = 0, 0, 0
 	m.spun = true
 }
 

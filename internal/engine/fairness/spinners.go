@@ -7,7 +7,7 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// This file says when the clock moves for spinners, from the second rules on.
+// This file says when the clock moves for spinners.
 //
 // A loop that checks its context and works in library code takes the same steps
 // as one that only waits. Both therefore get a quarter of the step limit. Once
@@ -32,8 +32,10 @@ const (
 )
 
 type spinners struct {
-	patience int                 // busy steps that code gets before it has spun; 0 under the first rules
+	patience int                 // busy steps that code gets before it has spun
 	known    map[*site.Site]bool // where the run was when its patience ran out
+	lines    []trace.Site        // the same, in order
+	awaited  int                 // how many of them the clock has moved for
 	loops    int                 // how often that has happened
 	excused  int                 // work that those waits took, and that was added to the limit
 
@@ -44,8 +46,6 @@ type spinners struct {
 
 	lastLoop int // the work of the stretch that has just ended, if that made a line known
 }
-
-func (s *spinners) watched() bool { return s.patience > 0 }
 
 func (s *spinners) beginStretch(work int) { s.began, s.stranger, s.learnt = work, 0, false }
 
@@ -58,7 +58,9 @@ func (s *spinners) endStretch(work int) {
 	s.beginStretch(work)
 }
 
-func (s *spinners) weight(wrote bool) int {
+// SpinWeight returns how many idle steps a long stretch of plain accesses counts for.
+func (m *Meter) SpinWeight(wrote bool) int {
+	s := &m.spinners
 	weight := min(s.patience, defaultMaxSteps/busyShareOfLimit)/defaultSpins + 1
 	if wrote {
 		return weight/writingSpinShare + 1
@@ -66,34 +68,16 @@ func (s *spinners) weight(wrote bool) int {
 	return max(weight, s.patience/mostSpins)
 }
 
-func (m *Meter) watchSpinners() {
-	m.idleLimit = math.MaxInt / 2
-	m.busyLimit = min(m.busyLimit, mostPatience)
-	m.spinners.patience = m.busyLimit
-}
-
 func (m *Meter) addPatience(steps int) {
-	if m.spinners.watched() {
-		m.spinners.patience += steps
-	}
+	m.spinners.patience += steps
 	if m.busyLimit > 0 {
 		m.busyLimit += steps
-	}
-}
-
-// Yielded follows Idled for a call of Gosched.
-func (m *Meter) Yielded() {
-	if m.spinners.watched() && m.idle > idleBeforeForcing {
-		m.busy += yieldWeight - 1
 	}
 }
 
 // Spinning is asked at each point while TooBusy, and reports whether the clock should move.
 func (m *Meter) Spinning(at *site.Site, runnable int) bool {
 	s := &m.spinners
-	if !s.watched() {
-		return true
-	}
 	if !s.known[at] && s.loops < mostLoops {
 		s.stranger = m.busy
 		if m.busy > s.patience {
@@ -109,7 +93,7 @@ func (s *spinners) learn(at *site.Site) {
 	if s.known == nil {
 		s.known = map[*site.Site]bool{}
 	}
-	s.known[at] = true
+	s.known[at], s.lines = true, append(s.lines, at.Site)
 	s.learnt = true
 }
 
@@ -122,15 +106,8 @@ func (m *Meter) Excuse() {
 	work := min(m.spinners.lastLoop, math.MaxInt-m.limit)
 	m.limit += work
 	m.spinners.excused += work
+	m.spinners.awaited = len(m.spinners.lines)
 }
 
-// Loops returns the lines that are known to spin, given what it returned last.
-func (m *Meter) Loops(last []trace.Site) (loops []trace.Site) {
-	if len(last) == len(m.spinners.known) {
-		return last
-	}
-	for at := range m.spinners.known {
-		loops = append(loops, at.Site)
-	}
-	return loops
-}
+// Loops returns the lines that were taken to wait for the clock.
+func (m *Meter) Loops() []trace.Site { return m.spinners.lines[:m.spinners.awaited] }

@@ -5,9 +5,11 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/objects"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -27,7 +29,7 @@ type Recorder struct {
 	objects objects.Numbers
 	tasks   []recordedTask // by ID
 	readBy  map[int]int    // a step's N, by the Link of the message that it read
-	visits  sched.Visits
+	visits  choices.Visits
 }
 
 type recordedChoice struct {
@@ -93,7 +95,7 @@ func (r *Recorder) Step(t *sched.Task) {
 // Blocked marks the step at which t has had to wait. Library code waits without taking a step.
 func (r *Recorder) Blocked(t *sched.Task) {
 	r.finishValue()
-	if !t.AtPoint() {
+	if !t.AtPoint {
 		r.learnName(t)
 		if at := r.siteIndex(t.Stack().UserSite()); r.last(t).Site != at {
 			r.add(t, trace.Step{Op: trace.OpLibrary, Site: at, Text: t.WaitsFor()})
@@ -150,10 +152,10 @@ func (r *Recorder) Read(link int) { r.readBy[link] = r.world.Steps() }
 // End implements sched.Observer.
 func (r *Recorder) End(result *sched.Result) {
 	r.finishValue()
-	tasks, f := r.world.Tasks(), result.Failure
+	all, f := r.world.Tasks(), result.Failure
 	if f != nil {
 		for _, wait := range f.Waits {
-			r.learnName(tasks[wait.Goroutine])
+			r.learnName(all[wait.Goroutine])
 		}
 		t := r.world.Running()
 		if t.ID != trace.World {
@@ -161,11 +163,11 @@ func (r *Recorder) End(result *sched.Result) {
 		}
 		r.Noted(t, site.Intern(f.Site), trace.Step{Op: trace.OpFail, Text: string(f.Kind)})
 	}
-	names := sched.Names(tasks, func(t *sched.Task) string { return r.tasks[t.ID].function })
+	names := tasks.Names(all, func(t *sched.Task) string { return r.tasks[t.ID].function })
 	if f != nil {
 		f.SetNames(names)
 	}
-	for _, t := range tasks {
+	for _, t := range all {
 		r.trace.Goroutines = append(r.trace.Goroutines, describe(t, names[t.ID]))
 	}
 	for _, c := range r.choices {

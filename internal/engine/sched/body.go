@@ -6,13 +6,12 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/site"
-	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/engine/timers"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Body takes the test's function through its phases.
-type Body struct {
-	w     *World
+// body takes the test's function through its phases.
+type body struct {
 	phase phase
 	task  *Task // runs the function, then the cleanups
 
@@ -47,62 +46,62 @@ const (
 	allowedLeakSteps    = 100_000
 )
 
-func (b *Body) start() { b.task = b.w.spawn(&b.w.root, nil, "main", runBody) }
+func (w *World) startBody() { w.body.task = w.spawn(&w.tasks.Root, nil, "main", runBody) }
 
-// exited is called when the task has ended before its cleanups did. A failure
+// bodyExited is called when the task has ended before its cleanups did. A failure
 // or a skip would have ended the run first, so in the body that is a bare Goexit.
-func (b *Body) exited() {
-	if b.phase == inBody && b.w.rules >= choice.SecondRules {
-		b.w.Verdict.fail(failureAt(b.left, trace.Panic, trace.BodyExited))
+func (w *World) bodyExited() {
+	if w.body.phase == inBody {
+		w.fail(failureAt(w.body.left, trace.Panic, trace.BodyExited))
 		return
 	}
-	b.resumeCleanups()
+	w.resumeCleanups()
 }
 
 // resumeCleanups goes on in a new goroutine, after the last one called Goexit or was killed.
-func (b *Body) resumeCleanups() {
+func (w *World) resumeCleanups() {
 	rt.Acquire(nil)
-	b.task = b.w.spawn(&b.w.root, nil, "cleanup", runCleanups)
+	w.body.task = w.spawn(&w.tasks.Root, nil, "cleanup", runCleanups)
 }
 
 // runBody and runCleanups are not methods, which a go statement would have to allocate.
 func runBody() {
 	returned := false
 	defer func() {
-		if !returned && !world.over {
+		if !returned && !world.log.Closed() {
 			rt.Enter()
-			world.Body.left = site.Here()
+			world.body.left = site.Here()
 			rt.Leave()
 		}
 	}()
-	world.globals.boot()
+	world.boot()
 	world.cfg.Body()
 	returned = true
 	runCleanups()
 }
 
 func runCleanups() {
-	b := &world.Body
-	for f := b.nextCleanup(); f != nil; f = b.nextCleanup() {
-		rt.RaceAcquire(unsafe.Pointer(b))
+	w := &world
+	for f := w.nextCleanup(); f != nil; f = w.nextCleanup() {
+		rt.RaceAcquire(unsafe.Pointer(&w.body))
 		f()
 	}
 }
 
-func (b *Body) nextCleanup() (f func()) {
-	b.returnPoint()
-	b.w.Enter()
-	b.phase = inCleanups
+func (w *World) nextCleanup() (f func()) {
+	w.returnPoint()
+	w.Enter()
+	w.body.phase = inCleanups
 	switch {
-	case len(b.firstCleanups) > 0:
-		f = pop(&b.firstCleanups)
-	case len(b.cleanups) > 0:
-		f = pop(&b.cleanups)
+	case len(w.body.firstCleanups) > 0:
+		f = pop(&w.body.firstCleanups)
+	case len(w.body.cleanups) > 0:
+		f = pop(&w.body.cleanups)
 	}
 	if f == nil {
-		b.phase = cleanedUp
+		w.body.phase = cleanedUp
 	}
-	b.w.Leave()
+	w.Leave()
 	return f
 }
 
@@ -114,62 +113,62 @@ func pop(stack *[]func()) func() {
 	return f
 }
 
-func (b *Body) hasCleanups() bool { return len(b.cleanups)+len(b.firstCleanups) > 0 }
+func (b *body) hasCleanups() bool { return len(b.cleanups)+len(b.firstCleanups) > 0 }
 
 // Cleanup registers f to run after the body, last first, even if the run fails.
-func (b *Body) Cleanup(f func()) { b.register(&b.cleanups, f) }
+func (w *World) Cleanup(f func()) { w.register(&w.body.cleanups, f) }
 
 // OnReturn is Cleanup for what must come before every cleanup.
-func (b *Body) OnReturn(f func()) { b.register(&b.firstCleanups, f) }
+func (w *World) OnReturn(f func()) { w.register(&w.body.firstCleanups, f) }
 
-func (b *Body) register(stack *[]func(), f func()) {
-	rt.RaceRelease(unsafe.Pointer(b))
-	b.w.Enter()
+func (w *World) register(stack *[]func(), f func()) {
+	rt.RaceRelease(unsafe.Pointer(&w.body))
+	w.Enter()
 	*stack = append(*stack, f)
-	b.w.Leave()
+	w.Leave()
 }
 
 // StopClockAtEnd gives the goroutines that outlive the cleanups no time to finish, as synctest does.
-func (b *Body) StopClockAtEnd() {
+func (w *World) StopClockAtEnd() {
 	rt.Enter()
-	b.clockStops = true
+	w.body.clockStops = true
 	rt.Leave()
 }
 
-// Returned reports whether the body has returned or was stopped.
-func (b *Body) Returned() bool { return b.phase != inBody }
+// BodyReturned reports whether the body has returned or was stopped.
+func (w *World) BodyReturned() bool { return w.body.phase != inBody }
 
-// Finished reports whether its cleanups have too, or the run has failed.
-func (b *Body) Finished() bool { return b.w.over || b.phase >= cleanedUp }
+// BodyFinished reports whether its cleanups have too, or the run has failed.
+func (w *World) BodyFinished() bool { return w.log.Closed() || w.body.phase >= cleanedUp }
 
-func (b *Body) beginDraining() {
-	w := b.w
-	b.phase = draining
-	b.drainUntil = rt.Time() + int64(drainTime)
-	b.drainAdvances = drainAdvances
+func (w *World) beginDraining() {
+	w.body.phase = draining
+	w.body.drainUntil = rt.Time() + int64(drainTime)
+	w.body.drainAdvances = drainAdvances
 	if w.cfg.AllowLeaks {
-		b.drainAdvances = allowedLeakAdvances
-		w.meter.AllowOnly(allowedLeakSteps)
+		w.body.drainAdvances = allowedLeakAdvances
+		w.gate.AllowOnly(allowedLeakSteps)
 	}
-	w.Nodes.stopAll()
-	w.Invariants.kill()
-	w.Invariants.retire()
-	w.admit(&w.root, site.Nowhere)
+	w.stopNodes()
+	w.killChecker()
+	w.invariants.retire()
+	w.noteWhetherOrderMatters()
+	w.admitForRoot()
 }
 
 // nextHorizon returns how far the clock may go in its next advance, and counts that.
-func (b *Body) nextHorizon() int64 {
-	if b.phase != draining {
-		return forever
+func (w *World) nextHorizon() int64 {
+	if w.body.phase != draining {
+		return timers.Forever
 	}
-	b.drainAdvances--
-	if b.drainAdvances < 0 {
+	w.body.drainAdvances--
+	if w.body.drainAdvances < 0 {
 		return 0
 	}
-	if !b.clockStops {
-		return b.drainUntil
+	if !w.body.clockStops {
+		return w.body.drainUntil
 	}
-	if e := b.w.Clock.events.Next(); e != nil && e.When() <= b.drainUntil { // such as a packet in flight
+	if e := w.Clock.NextEvent(); e != nil && e.When() <= w.body.drainUntil { // such as a packet in flight
 		return e.When()
 	}
 	return rt.Time()
@@ -177,15 +176,14 @@ func (b *Body) nextHorizon() int64 {
 
 // returnPoint comes between the body, or a cleanup, and what ends with it: the
 // context, the nodes and the invariants. Other goroutines get their time afterwards anyway.
-func (b *Body) returnPoint() {
-	w := b.w
-	if w.rules < choice.SecondRules || len(w.Nodes.all)+len(w.Invariants.all) == 0 && !b.hasCleanups() {
+func (w *World) returnPoint() {
+	if len(w.Nodes())+len(w.invariants.all) == 0 && !w.body.hasCleanups() {
 		return
 	}
 	rt.Enter()
-	t := w.running
+	t := w.Running()
 	w.admit(t, site.Nowhere)
-	if w.queue.head != nil {
+	if w.tasks.Next() != nil {
 		w.point(t, trace.OpReturn, site.Nowhere, 0, nil)
 	}
 	rt.Leave()

@@ -1,177 +1,141 @@
 package sched
 
 import (
-	"math"
-	"time"
-
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/events"
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/engine/timers"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// forever is when timers that are meant never to fire are due. It leaves room for a node's clock to be ahead.
-const forever = math.MaxInt64 - 1<<59
-
-// Clock moves virtual time, and fires the runtime's timers and the engine's
-// events. Only the root moves it. Callers of its methods are inside Enter.
-type Clock struct {
-	w           *World
-	events      events.Heap
-	stallBudget int64  // time that may yet pass while tasks could run
-	stallWanted uint64 // the answer to a choice.Stall, until the root acts on it
-	dueWanted   bool   // the same, for a choice.Due
-	why         string // for the trace, while the clock moves for spinners
-	life        lifelike
-}
-
-// The answers to a choice.Stall.
-const (
-	noStall = iota
-	stallToNextTimer
-	stallToLimit
-	numStalls
-)
-
-// After schedules e, or reschedules it. Ties fire in the order of these calls.
-func (c *Clock) After(d time.Duration, e *events.Event) {
-	now := rt.Time()
-	c.events.Schedule(e, now+min(max(int64(d), 0), math.MaxInt64-now))
-}
-
-// Cancel unschedules e, if it is pending.
-func (c *Clock) Cancel(e *events.Event) { c.events.Cancel(e) }
-
-// StopStalls keeps time from passing while goroutines can run, for the rest of the run.
-func (c *Clock) StopStalls() { c.stallBudget, c.stallWanted = 0, noStall }
-
-// nextDue returns when the next timer or event is due, and the event if it is one.
-func (c *Clock) nextDue() (int64, *events.Event) {
-	when := rt.NextTimer()
-	if when == 0 {
-		when = math.MaxInt64
-	}
-	if e := c.events.Next(); e != nil {
-		if e.When() < when || e.When() == when && choice.Mix(c.w.cfg.Noise+uint64(when))&1 == 0 {
-			return e.When(), e
-		}
-	}
-	return when, nil
-}
+// This file moves the clock, and fires what is due. Only the root does that.
 
 // advance moves the clock to what is due next, and fires it. It reports false if
 // nothing is due by limit. The op says how the trace shows the move.
-func (c *Clock) advance(limit int64, op trace.Op) bool {
-	w := c.w
-	when, event := c.nextDue()
+func (w *World) advance(limit int64, op trace.Op) bool { return w.advanceAs(limit, trace.Step{Op: op}) }
+
+func (w *World) advanceAs(limit int64, note trace.Step) bool {
+	when, event := w.Clock.Next()
 	if when > limit {
 		return false
 	}
-	wasOver, firstDue := w.over, when
-	if c.life.on && event == nil && when > rt.Time() {
-		when += min(overshoot, limit-when)
-	}
-	c.move(when, op)
-	for first := true; w.over == wasOver; first = false {
+	wasOver, firstDue := w.log.Closed(), when
+	w.move(w.Clock.Arrival(when, event, limit), note)
+	for first := true; w.log.Closed() == wasOver; first = false {
 		w.wakingByItself = true
-		c.fire(event)
+		w.fire(event)
 		w.wakingByItself = false
-		when, event = c.nextDue()
-		if when > rt.Time() || w.meter.AtLimit() && !w.over {
+		if when, event = w.Clock.Next(); when > rt.Time() || w.gate.AtLimit() && !w.log.Closed() {
 			break
 		}
-		if c.life.on && when > firstDue { // by default, those that the first deadline woke run first
+		// Under a lifelike clock, those that the first deadline woke run first. In
+		// any run, firing the rest later lets a goroutine that one timer wakes beat a tied timeout.
+		if w.Clock.Lifelike() && when > firstDue || first && w.log.Ask(&w.tasks.Root, choice.Tie, Label{}, 2, 0) == 1 {
 			w.shared.Due = true
-			break
-		}
-		// Firing the rest later lets a goroutine that one timer wakes beat a tied timeout.
-		if first && w.ask(&w.root, choice.Tie, 0, "", 2, 0) == 1 {
-			w.shared.Due = w.rules >= choice.SecondRules
 			break
 		}
 	}
 	return true
 }
 
-// fire runs an event, or for nil the timer that nextDue has just found.
-func (c *Clock) fire(event *events.Event) {
-	w := c.w
+// fire runs an event, or for nil the timer that Clock.Next has just found.
+func (w *World) fire(event *events.Event) {
 	if event == nil {
-		w.globals.beforeTimer()
+		w.beforeTimer()
 		rt.Fire()
-		w.meter.Fired(w.shared.Periodic)
-		w.admit(taskOf(w.shared.Fired), site.Nowhere)
+		w.gate.Fired(w.shared.Periodic)
+		w.admit(tasks.Of(w.shared.Fired), site.Nowhere)
 		return
 	}
-	w.meter.Fired(false)
-	c.events.Cancel(event)
+	w.gate.Fired(false)
+	w.Clock.Cancel(event)
 	event.Fire()
-	w.admit(&w.root, site.Nowhere)
+	w.admitForRoot()
 }
 
-func (c *Clock) move(to int64, op trace.Op) {
-	w := c.w
+func (w *World) move(to int64, note trace.Step) {
 	if to > rt.Time() {
-		if limit := w.cfg.MaxTime; limit > 0 && to-rt.Epoch > int64(limit) && !w.over && w.Body.phase != draining {
-			w.Verdict.atLimit(trace.Limit{Virtual: limit})
+		if limit := w.cfg.MaxTime; limit > 0 && to-rt.Epoch > int64(limit) && !w.log.Closed() && w.body.phase != draining {
+			w.atLimit(trace.Limit{Virtual: limit})
 			return
 		}
-		rt.SetTime(to)
-		c.life.lastStep = to
-		if w.cfg.Lifelike {
-			to = 1 // a reading that only a first run makes could shift it
-		}
-		w.Mix(uint64(to))
-		if w.observed {
-			w.note(&w.root, site.Nowhere, trace.Step{Op: op, Text: c.why})
-		}
+		w.log.Mix(w.Clock.Set(to))
+		w.log.Note(&w.tasks.Root, site.Nowhere, note)
 	}
-	w.Waiters.clockMoved()
+	w.waiters.clockMoved()
 }
 
 // offerDue lets the strategy fire the timers that are due already, while t could
 // run. By default they wait until all are blocked, or until the world takes turns by itself.
-func (c *Clock) offerDue(t *Task) {
-	w := c.w
-	when, _ := c.nextDue()
-	w.shared.Due = when <= rt.Time()
-	overdue := c.life.on && rt.Time()-when > mostOverdue
-	if w.shared.Due && (overdue || w.meter.Forcing() || w.ask(t, choice.Due, 0, "", 2, 0) == 1) {
-		c.dueWanted, w.rootWanted = true, true
+func (w *World) offerDue(t *Task) request {
+	if due, overdue := w.Clock.FindDue(); due && (overdue || w.gate.Forcing() || w.log.Ask(t, choice.Due, Label{}, 2, 0) == 1) {
+		return fireDue
 	}
+	return 0
 }
 
-func (c *Clock) fireDue() {
-	c.dueWanted = false
-	c.w.note(&c.w.root, site.Nowhere, trace.Step{Op: trace.OpTime, Text: "timers that are due fire"})
-	c.advance(rt.Time(), trace.OpTime)
+func (w *World) fireDue() {
+	w.log.Note(&w.tasks.Root, site.Nowhere, trace.Step{Op: trace.OpTime, Text: "timers that are due fire"})
+	w.advance(rt.Time(), trace.OpTime)
 }
+
+// stalls are the answers to a choice.Stall.
+var stalls = [...]request{0, stallToNextTimer, stallToLimit}
 
 // offerStall lets the strategy pass time while t could run, if anything could notice.
-func (c *Clock) offerStall(t *Task) {
-	w := c.w
-	when, _ := c.nextDue()
-	if when-rt.Time() > c.stallBudget && !w.shared.ReadClock && !w.shared.Armed {
-		return
+func (w *World) offerStall(t *Task) request {
+	if !w.Clock.StallWouldShow() {
+		return 0
 	}
-	c.stallWanted = w.ask(t, choice.Stall, t.Site.Hash, "", numStalls, 0)
-	if c.stallWanted != noStall {
-		w.rootWanted = true
+	return stalls[w.log.Ask(t, choice.Stall, Label{Hash: t.Site.Hash}, uint64(len(stalls)), 0)]
+}
+
+func (w *World) stall(whole bool) {
+	w.Clock.Stall(func(until int64) {
+		if w.advance(until, trace.OpStall) && !whole {
+			return
+		}
+		for !w.log.Closed() && !w.gate.AtLimit() && w.advance(until, trace.OpStall) {
+		}
+		if !w.gate.AtLimit() {
+			w.move(until, trace.Step{Op: trace.OpStall})
+		}
+	})
+}
+
+// moveForSpinners moves the clock although tasks could run, because they only spin.
+func (w *World) moveForSpinners(last *Task) {
+	loop, before := trace.Spin{Site: last.Site.Site, Step: w.log.Steps(), Steps: w.gate.Stretch()}, w.Now()
+	note := trace.Step{Op: trace.OpTime}
+	if w.Observed() {
+		note.Text = "moved for a loop that never blocks, at " + last.Site.Text
+	}
+	w.gate.YieldToClock()
+	if w.relieveSpinners(last.Op != trace.OpSpin && w.gate.Working(), note) {
+		w.gate.Excuse()
+	}
+	w.shared.ReadClock = false
+	if w.Now() > before {
+		w.judge.Spun(loop, w.Now()-before)
 	}
 }
 
-func (c *Clock) stall() {
-	w := c.w
-	from, whole := rt.Time(), c.stallWanted == stallToLimit
-	until := from + min(c.stallBudget, forever-from)
-	c.stallWanted = noStall
-	if !c.advance(until, trace.OpStall) || whole {
-		for !w.over && !w.meter.AtLimit() && c.advance(until, trace.OpStall) {
+// relieveSpinners reports whether there was anything that a loop could be waiting for.
+func (w *World) relieveSpinners(working bool, note trace.Step) bool {
+	switch {
+	case w.wakeSettler():
+		return true
+	case w.Clock.Lifelike() && working: // time passes by itself, and a jump would fire a timeout early
+		return false
+	case w.shared.ReadClock: // a loop may be watching for a moment that no timer marks
+		if until := rt.Time() + w.gate.Stride(); !w.advanceAs(until, note) {
+			w.move(until, note)
 		}
-		if !w.meter.AtLimit() {
-			c.move(until, trace.OpStall)
-		}
+	case !w.advanceAs(timers.Forever, note):
+		return false
 	}
-	c.stallBudget -= rt.Time() - from
+	dog.Progress()
+	return true
 }

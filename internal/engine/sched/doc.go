@@ -6,7 +6,15 @@
 // on its own stack who goes next, so going on costs no switch. The root takes
 // over when no task can run, to move the clock, and to reach a verdict.
 //
-// Read run.go for the life of a run, then hook.go and point.go for a step, and
-// loop.go for the root. Three interfaces lead out: a [Strategy] makes the
-// choices, an [Observer] watches the steps, and a [Device] is what nodes run on.
+// Each part of a run's state has a package that alone writes it, and cannot import this one:
+//
+//	tasks    the goroutines' states, the queue, and who holds the token
+//	choices  the strategy, the observers and the hash
+//	points   which operations are points, their budgets, and fairness
+//	timers   the clock, its events, and stalls
+//	nodes    the nodes and their lives
+//	verdict  the result
+//
+// The [World] alone calls across them. Read run.go for the life of a run, then
+// hook.go and step.go for a step, and root.go for what happens between steps.
 package sched

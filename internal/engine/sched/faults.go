@@ -10,51 +10,86 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Faults injects the faults that the program's probes and sim.PanicIn allow.
-type Faults struct {
-	w          *World
-	conditions faults.Conditions
-	atSteps    []func(*Task)
+// This file injects the faults that have names: those of probes, of sim.PanicIn and of devices.
+
+// StopFaults turns off the named ones, or all of them, for the rest of the run.
+func (w *World) StopFaults(names ...string) {
+	w.Enter()
+	w.conditions.Stop(names)
+	w.Leave()
 }
 
-// Stop turns off the named faults, or all of them, for the rest of the run.
-func (f *Faults) Stop(names ...string) {
-	f.w.Enter()
-	f.conditions.Stop(names)
-	f.w.Leave()
+// FaultCount returns how often the named fault has happened in this run.
+func (w *World) FaultCount(name string) int {
+	w.Enter()
+	defer w.Leave()
+	return w.conditions.Named(name).Hits
 }
 
-// Count returns how often the named fault has happened in this run.
-func (f *Faults) Count(name string) int {
-	f.w.Enter()
-	defer f.w.Leave()
-	return f.conditions.Named(name).Hits
+// OfferFault returns which of n forms the named fault takes now, from 1, or 0 if it does not happen. The caller is inside Enter.
+func (w *World) OfferFault(name string, n uint64) uint64 {
+	c := w.conditions.Named(name)
+	if !w.conditions.MayFire(c) {
+		return 0
+	}
+	return w.log.Ask(w.Running(), choice.Fault, Label{Text: name, Hash: c.Hash}, n+1, 0)
+}
+
+// FaultHappened counts the named fault. The caller is inside Enter.
+func (w *World) FaultHappened(name string) {
+	if !w.log.Closed() {
+		w.hit(w.conditions.Named(name))
+	}
+}
+
+// hit counts a condition that holds, or a fault that fires.
+func (w *World) hit(c *faults.Condition) {
+	c.Hits++
+	if l := w.log.Listener(); l != nil {
+		l.Hit(c.Hash, c.Hits)
+	}
+}
+
+// Salt is a number that the run's noise decides, for what varies between runs and is no choice.
+func (w *World) Salt() uint64 { return choice.Mix(w.cfg.Noise + choice.Golden) }
+
+// AtSteps has offer called, from now on, whenever a node's task is about to take
+// a step other than a plain access. It may crash or pause that node. The caller is inside Enter.
+func (w *World) AtSteps(offer func(*Task)) { w.atSteps, w.extras = append(w.atSteps, offer), true }
+
+func (w *World) offerAtStep(t *Task) {
+	op := t.Op
+	if t.Node == nil || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes) {
+		return
+	}
+	for _, offer := range w.atSteps {
+		offer(t)
+		t.Op = op // a pause has made it OpResume
+	}
 }
 
 // fires asks whether the named fault happens now. Finding its site is slow, so that waits until it does.
-func (f *Faults) fires(name string, at func() *site.Site) bool {
-	w := f.w
-	c := f.conditions.Named(name)
-	w.effects.unnamed++
-	if !f.conditions.MayFire(c) || w.ask(w.running, choice.Fault, c.Hash, name, 2, 0) == 0 {
+func (w *World) fires(name string, at func() *site.Site) bool {
+	w.gate.TouchedAny()
+	if w.OfferFault(name, 1) == 0 {
 		return false
 	}
-	f.hit(c)
-	if w.observed {
-		w.note(w.running, at(), trace.Step{Op: trace.OpFault, Text: name})
+	w.FaultHappened(name)
+	if w.Observed() {
+		w.log.Note(w.Running(), at(), trace.Step{Op: trace.OpFault, Text: name})
 	}
 	return true
 }
 
 // offerThrow may make t panic in place of op.
-func (f *Faults) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Pointer) {
+func (w *World) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Pointer) {
 	// A throw in place of an unlock, or once a goroutine has started, could not happen in Go.
-	if frame == nil || f.w.over || op.Is(trace.Releases) {
+	if frame == nil || w.log.Closed() || op.Is(trace.Releases) {
 		return
 	}
-	throw := t.call.Update(f.w.cfg.Throws, at, frame)
-	if throw != nil && f.fires(throw.Pattern, func() *site.Site { return at }) {
-		value := t.call.Abort()
+	throw := t.Call.Update(w.cfg.Throws, at, frame)
+	if throw != nil && w.fires(throw.Pattern, func() *site.Site { return at }) {
+		value := t.Call.Abort()
 		rt.Leave()
 		panic(value)
 	}
@@ -62,14 +97,9 @@ func (f *Faults) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Po
 
 const poolFault = "sync.Pool drops an item"
 
-// dropsPooled asks whether the Get that t stands at finds its item gone. A
-// dependency's pools are busy and well tried, so most runs spare them the choices.
-func (f *Faults) dropsPooled(t *Task) bool {
-	w := f.w
-	if w.rules < choice.SecondRules || !t.Site.Own && !w.cfg.Points.Has(choice.LibraryPoints) {
-		return false
-	}
-	if w.Choose(choice.Fault, poolFault, 2, 0) == 0 {
+// dropsPooled asks whether the Get that t stands at finds its item gone.
+func (w *World) dropsPooled(t *Task) bool {
+	if !w.gate.MayDropPooled(t) || w.Choose(choice.Fault, poolFault, 2, 0) == 0 {
 		return false
 	}
 	w.NoteFault(poolFault)

@@ -4,9 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/engine/locks"
-	"github.com/racelab/racelab/internal/engine/site"
-	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -25,22 +23,9 @@ const (
 const invariantAsks = "invariant %q (%s) can never complete: it woke or started a goroutine, and then waited. " +
 	"No other goroutine runs during a check, so read the state directly, or assert from a goroutine of the test"
 
-func (in *Invariants) beginCheck(i int) {
-	in.all[i].begun = true
-	in.locked = false
-	empty(&in.undo)
-	if rt.AnyWoken() { // by the check before
-		rt.Enter()
-		in.w.admit(&in.w.root, site.Nowhere)
-		rt.Leave()
-	}
-	in.runnable = len(in.w.queue.runnable)
-}
-
-// beforeOperation is called at each point that is outside the trace.
-func (in *Invariants) beforeOperation(t *Task, op trace.Op, addr uintptr) {
+// beforeOperation is called at each of the checker's points.
+func (in *invariants) beforeOperation(t *Task, op trace.Op, addr uintptr) {
 	switch {
-	case t != in.task:
 	case op.Is(trace.Locks):
 		in.locked = true
 	case op.Is(trace.Transfers):
@@ -52,7 +37,7 @@ func (in *Invariants) beforeOperation(t *Task, op trace.Op, addr uintptr) {
 	}
 }
 
-func (in *Invariants) save(channel uintptr) {
+func (in *invariants) save(channel uintptr) {
 	if channel == 0 || len(in.undo) == mostSavedChannels {
 		return
 	}
@@ -61,55 +46,57 @@ func (in *Invariants) save(channel uintptr) {
 	}
 }
 
-func (in *Invariants) giveUp() {
-	w, t := in.w, in.task
-	w.admit(&w.root, site.Nowhere)
-	if w.rules < choice.SecondRules || w.over {
-		in.kill()
+func (w *World) giveUp(waitsInRuntime bool) {
+	in := &w.invariants
+	if w.admitForRoot(); w.log.Closed() {
+		w.killChecker()
 		return
 	}
 	inv := in.all[in.next-1]
-	if len(w.queue.runnable) > in.runnable {
+	if len(w.tasks.Runnable()) > in.runnable {
 		w.Misuse(invariantAsks, inv.name, inv.site.Text)
 		return
 	}
-	if in.locked && t.state == running { // it waits in the runtime
+	if in.locked && waitsInRuntime {
 		in.cutShort = inv.name
 	}
-	in.unwind()
-	in.kill()
-	w.locks.Release(func(holder *locks.Client) bool { return holder == &t.locks })
-	w.admit(&w.root, site.Nowhere)
-	for len(in.undo) > 0 && len(w.queue.runnable) == in.runnable {
+	w.unwindChecker()
+	w.killChecker()
+	w.releaseCheckersLocks()
+	w.admitForRoot()
+	for len(in.undo) > 0 && len(w.tasks.Runnable()) == in.runnable {
 		pop(&in.undo)()
 	}
 }
 
-// unwind runs the evaluator's defers.
-func (in *Invariants) unwind() {
-	t := in.task
-	in.unwinding, t.locks.Unwinding = true, true
+// unwindChecker runs its defers.
+func (w *World) unwindChecker() {
+	in, t := &w.invariants, &w.tasks.Checker
+	in.unwinding, t.Locks.Unwinding = true, true
 	defer func() { in.unwinding = false }()
 	for range mostUnwinds {
-		if t.state == parked && !t.locks.Waits() {
+		if t.Parked() && !t.Locks.Waits() {
 			return // in a device, whose own frames cannot be unwound
 		}
-		in.w.locks.StopWaiting(&t.locks)
+		w.locks.StopWaiting(&t.Locks)
 		ok, inGroup := rt.Unwind(&t.Task)
 		if inGroup {
-			rt.ForgetWaiter(t.group)
+			rt.ForgetWaiter(t.Group)
 		}
-		t.granted, t.noPoint = false, false
-		if !ok || !in.resume() || !in.unwinding {
+		t.Granted, t.NoPoint = false, false
+		if !ok {
+			return
+		}
+		if _, waits := w.resumeChecker(); !waits || !in.unwinding {
 			return
 		}
 	}
 }
 
 // forgivePanic ends an unwinding check whose defers did not expect that. It returns in any other.
-func (in *Invariants) forgivePanic() {
-	if in.unwinding {
-		in.unwinding = false
-		rt.Switch(&in.w.root.Task)
+func (w *World) forgivePanic() {
+	if w.invariants.unwinding {
+		w.invariants.unwinding = false
+		w.switchToRoot(tasks.Blocked)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/locks"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/engine/verdict"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -17,143 +18,149 @@ import (
 const outsiderTime = 250 * time.Millisecond
 
 // allBlocked is called when nothing can happen any more, or the time to drain has passed.
-func (v *Verdict) allBlocked() (goesOn bool) {
-	if v.w.Body.phase == draining {
-		v.leaked()
+func (w *World) allBlocked() (goesOn bool) {
+	if w.body.phase == draining {
+		w.leaked()
 		return false
 	}
-	if v.awaitOutsider(); v.w.over {
-		return false
-	}
-	deadlock := verdict.Deadlock(v.unfinished())
-	if v.w.Nodes.rescue(deadlock) {
-		return true
-	}
-	v.hang(deadlock)
-	return false
-}
-
-// awaitOutsider gives a goroutine outside the world the time to answer, since
-// that would explain what looks like a deadlock.
-func (v *Verdict) awaitOutsider() {
-	w := v.w
-	onOutsideChannel := func(t *Task) bool {
-		if t.state != blocked {
-			return false
-		}
-		_, _, foreign := rt.Waiting(&t.Task)
-		return foreign
-	}
-	if w.cfg.Patient && (w.shared.WokeOther || slices.ContainsFunc(w.tasks, onOutsideChannel)) {
+	// An answer from outside the world would explain what looks like a deadlock.
+	if w.cfg.Patient && (w.shared.WokeOther || slices.ContainsFunc(w.tasks.All(), awaitsOutsider)) {
 		dog.Await(outsiderTime, rt.Intruded)
 	}
 	if rt.Intruded() {
-		v.wokenOutside()
+		w.wokenOutside()
+		return false
 	}
+	deadlock := verdict.Deadlock(w.unfinished())
+	if w.rescue(deadlock) {
+		return true
+	}
+	w.hang(deadlock)
+	return false
 }
 
-func (v *Verdict) atStepLimit() {
-	if v.w.Body.phase == draining {
-		v.leaked()
-		v.conclude()
+func awaitsOutsider(t *Task) bool {
+	_, foreign := t.Awaits()
+	return foreign
+}
+
+// rescue reports whether a node has taken over the deadlock, for a program that expects it and recovers.
+func (w *World) rescue(deadlock *trace.Failure) bool {
+	waitsForMore := func(t *Task) bool { return t.State() != tasks.Blocked || awaitsOutsider(t) }
+	for _, n := range w.Nodes() {
+		if f := n.OnDeadlock; f != nil && n.Up() && !slices.ContainsFunc(slices.Collect(w.tasksOf(n)), waitsForMore) {
+			n.OnDeadlock = nil
+			w.spawn(&w.tasks.Root, n.Life(), n.Name, func() { f(deadlock) })
+			return true
+		}
+	}
+	return false
+}
+
+func (w *World) atStepLimit() {
+	if w.body.phase == draining {
+		w.leaked()
+		w.conclude()
 		return
 	}
-	v.atLimit(trace.Limit{Steps: v.w.meter.Limit()})
+	w.atLimit(trace.Limit{Steps: w.gate.Limit()})
 }
 
-func (v *Verdict) atLimit(limit trace.Limit) {
-	v.hang(verdict.AtLimit(v.unfinished(), limit, v.w.meter.Work(), v.w.meter.History()))
+func (w *World) atLimit(limit trace.Limit) {
+	w.hang(verdict.AtLimit(w.unfinished(), limit, w.gate.Work(), w.gate.History()))
 }
 
-func (v *Verdict) leaked() {
-	if !v.w.cfg.AllowLeaks && v.w.live > v.w.globals.background {
-		inBackground := func(g verdict.Goroutine) bool { return v.w.tasks[g.ID].background }
-		v.hang(verdict.Leak(slices.DeleteFunc(v.unfinished(), inBackground)))
+func (w *World) leaked() {
+	if !w.cfg.AllowLeaks && w.tasks.InForeground() > 0 {
+		inBackground := func(g verdict.Goroutine) bool { return w.tasks.All()[g.ID].InBackground() }
+		w.hang(verdict.Leak(slices.DeleteFunc(w.unfinished(), inBackground)))
 	}
 }
 
 // drained is called when every goroutine has ended.
-func (v *Verdict) drained() {
-	for _, c := range v.w.coroutines {
-		if c.maker.Node == nil && !c.maker.background && !v.w.cfg.AllowLeaks && rt.CoroutineLive(c.handle) {
-			v.fail(&trace.Failure{Kind: trace.Leak, Reason: trace.LeakedIterator, Site: c.site.Site})
+func (w *World) drained() {
+	for _, c := range w.coroutines {
+		if c.maker.Node == nil && !c.maker.InBackground() && !w.cfg.AllowLeaks && rt.CoroutineLive(c.handle) {
+			w.fail(&trace.Failure{Kind: trace.Leak, Reason: trace.LeakedIterator, Site: c.site.Site})
 		}
 	}
 }
 
-func (v *Verdict) hang(f *trace.Failure) {
-	if f.Kind == trace.Deadlock && slices.ContainsFunc(f.Waits, func(w trace.Wait) bool { return w.For == trace.RealWorld }) {
-		v.result.Unavailable = true
+func (w *World) lookForLockCycle() {
+	var all []verdict.Goroutine
+	if w.lockCycle() != nil {
+		all = w.unfinished()
 	}
-	if f.Kind == trace.Deadlock && !v.w.over {
-		v.result.Awaited = v.awaitedOutside()
-		if slices.ContainsFunc(v.w.tasks, awaitsRealTimer) {
+	if f := w.judge.CheckCycle(all, &w.gate.Meter, rt.Time(), w.Clock.Last, w.cfg.Hasty); f != nil {
+		w.hang(f)
+	}
+}
+
+func (w *World) hang(f *trace.Failure) {
+	if f.Kind == trace.Deadlock && !w.log.Closed() {
+		if slices.ContainsFunc(f.Waits, func(w trace.Wait) bool { return w.For == trace.RealWorld }) {
+			w.judge.NeededRealWorld()
+		}
+		w.suspectOutsiders(f)
+	}
+	w.fail(f)
+}
+
+// suspectOutsiders notes the objects that blocked tasks wait on, if the rest of the process may know of any.
+func (w *World) suspectOutsiders(f *trace.Failure) {
+	awaited, known := []uintptr{}, w.shared.WokeOther
+	for _, t := range w.tasks.All() {
+		if t.State() != tasks.Blocked || t.InBackground() {
+			continue
+		}
+		timer, foreign := t.Awaits()
+		if timer && foreign {
 			f.Outsiders = []trace.Outsider{{Timer: true}}
 		}
+		known = known || foreign || rt.IsStatic(t.Addr)
+		awaited = append(append(awaited, t.Addr), t.Chans...)
 	}
-	v.fail(f)
+	if known {
+		w.judge.Awaited(awaited)
+	}
 }
 
-func awaitsRealTimer(t *Task) bool {
-	if t.state != blocked || t.background {
-		return false
-	}
-	_, timer, foreign := rt.Waiting(&t.Task)
-	return timer && foreign
+func (w *World) lockCycle() []*locks.Client {
+	return w.locks.Cycle(func(c *locks.Client) bool { return w.tasks.OfClient(c).Parked() })
 }
 
-// awaitedOutside returns the objects that blocked tasks wait on, if the rest of the process may know of any.
-func (v *Verdict) awaitedOutside() []uintptr {
-	awaited, known := []uintptr{}, v.w.shared.WokeOther
-	for _, t := range v.w.tasks {
-		if t.state == blocked && !t.background {
-			_, _, foreign := rt.Waiting(&t.Task)
-			known = known || foreign || rt.IsStatic(t.Addr)
-			awaited = append(append(awaited, t.Addr), t.Chans...)
-		}
-	}
-	if !known {
-		return nil
-	}
-	return awaited
-}
-
-func (v *Verdict) lockCycle() []*locks.Client {
-	return v.w.locks.Cycle(func(c *locks.Client) bool { return v.w.taskOfClient(c).state == parked })
-}
-
-// unfinished describes the tasks that are left. Only the root calls it.
-func (v *Verdict) unfinished() (all []verdict.Goroutine) {
-	cycle := v.lockCycle()
-	for _, t := range v.w.tasks {
+// unfinished describes the tasks that are left.
+func (w *World) unfinished() (all []verdict.Goroutine) {
+	cycle := w.lockCycle()
+	for _, t := range w.tasks.All() {
 		if !t.Done() {
-			g := v.describe(t)
-			g.InCycle = slices.Contains(cycle, &t.locks)
+			g := w.describe(t)
+			g.InCycle = slices.Contains(cycle, &t.Locks)
 			all = append(all, g)
 		}
 	}
 	return all
 }
 
-func (v *Verdict) describe(t *Task) verdict.Goroutine {
+func (w *World) describe(t *Task) verdict.Goroutine {
 	g := verdict.Goroutine{
-		ID: t.ID, Body: t == v.w.Body.task, OnNode: t.Node != nil, Started: t.Entry.Site,
-		Paused: t.state == held, Runnable: t.state == runnable || t.state == visiting,
-		LastStep: t.lastWork, For: t.WaitsFor(), AwaitsTime: true,
+		ID: t.ID, Body: t == w.body.task, OnNode: t.Node != nil, Started: t.Entry.Site,
+		Paused: t.State() == tasks.Held, Runnable: t.Runnable() || t.State() == tasks.Visiting,
+		LastStep: t.LastWork, For: t.WaitsFor(), AwaitsTime: true,
 		Locate: func() (trace.Site, []trace.Site) {
 			stack := t.Stack()
 			return stack.UserSite().Site, stack.Visible()
 		},
 	}
-	switch t.state {
-	case blocked:
-		_, g.AwaitsTime, _ = rt.Waiting(&t.Task)
-		g.AwaitsGroup = t.group != nil && strings.Contains(g.For, "WaitGroup")
-	case parked:
-		g.AwaitsTime = v.w.Waiters.isSettling(t)
-		holds, writer := t.locks.Blockers()
+	switch t.State() {
+	case tasks.Blocked:
+		g.AwaitsTime, _ = t.Awaits()
+		g.AwaitsGroup = t.Group != nil && strings.Contains(g.For, "WaitGroup")
+	case tasks.Parked:
+		g.AwaitsTime = w.waiters.isSettling(t)
+		holds, writer := t.Locks.Blockers()
 		for _, h := range holds {
-			holder := v.w.taskOfClient(h.Client)
+			holder := w.tasks.OfClient(h.Client)
 			g.Holders = append(g.Holders, trace.Holder{Goroutine: holder.ID, Since: h.Site.Site, Queued: writer && !h.Taken, Ended: holder.Done()})
 		}
 	}

@@ -1,21 +1,25 @@
 package sched
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/points"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
+// This file hears what the running task is about to do, and finds the line that asked for it.
+
 // hook is called by the patched runtime before each operation of the running task.
 // The innermost frame is always the runtime's.
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	w := &world
-	t, op := w.running, trace.Op(code)
-	t.atPoint = false
+	t, op := w.Running(), trace.Op(code)
+	t.AtPoint = false
 	if op.Is(trace.Transfers) {
 		// The commonest case, and two frames that are known to be the runtime's.
 		caller := site.Caller(site.Caller(frame))
@@ -23,39 +27,33 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		if at == site.Unknown {
 			at = site.Of(caller, site.Channels)
 		}
-		if at != nil && !t.noPoint {
-			if w.straight && !op.Is(trace.Polls) && !w.rootWanted && !w.over && !w.shared.Due && w.meter.NothingDue() {
-				w.straightPoint(t, op, at, uintptr(p))
-			} else {
-				w.point(t, op, at, uintptr(p), frame)
-			}
+		if at != nil && !t.NoPoint {
+			w.point(t, op, at, uintptr(p), frame)
 			return 0
 		}
 	}
-	if op >= trace.NumOps {
+	switch {
+	case op >= trace.NumOps:
 		return w.serve(t, rt.Call(code), p, n, frame)
+	case op.Is(trace.Accesses):
+		w.beforeAccess(t, op, n, frame)
+	case op.Is(trace.Calls):
+		w.beforeCall(t, op, site.Of(frame, site.Libraries), rt.Address(p))
+	case t.Granted:
+		t.Granted = false
+	default:
+		return w.beforeOperation(t, op, p, n, frame)
 	}
-	if op.Is(trace.Accesses) {
-		w.access(t, op, n, frame)
-		return 0
-	}
-	if op.Is(trace.Calls) {
-		w.library.beforeCall(w, t, op, p, frame)
-		return 0
-	}
-	if t.granted {
-		t.granted = false
-		return 0
-	}
+	return 0
+}
 
+// beforeOperation handles synchronisation, which is a point where the program asks for it.
+func (w *World) beforeOperation(t *Task, op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	var at *site.Site // nil unless this is a point
-	if t.noPoint {
-		t.noPoint = false
-	} else {
-		at = site.Of(site.Caller(frame), site.Route(op.Family()))
-		if at == nil && w.library.inner > 0 {
-			at = w.library.innerSite(t, op, p, site.Caller(frame))
-		}
+	if t.NoPoint {
+		t.NoPoint = false
+	} else if at = site.Of(site.Caller(frame), site.Route(op.Family())); at == nil {
+		at = w.gate.InnerSite(t, op, p, site.Caller(frame))
 	}
 	if at == site.Hidden {
 		at = nil
@@ -71,116 +69,164 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		w.point(t, op, site.OrNowhere(at), 0, frame)
 		return 1
 	case at == nil:
-		w.effects.add(op, p)
+		w.gate.Passed(op, p)
 	case (op == trace.OpAdd || op == trace.OpStore) && rt.IsCounter(uintptr(p)): // -cover must not change a run
 	case at.InLibrary:
-		w.midStatementPoint(t, op, at, t.aimAt(op, p, n), nil)
+		w.midStatementPoint(t, op, at, t.AimAt(op, p, n), nil)
 	default:
-		w.point(t, op, at, t.aimAt(op, p, n), frame)
+		w.point(t, op, at, t.AimAt(op, p, n), frame)
 	}
 
 	switch {
 	case op.Is(trace.Locks) && p != nil: // the real operation panics on nil
-		return w.locks.Apply(&t.locks, op, p, t.Site)
+		return w.locks.Apply(&t.Locks, op, p, t.Site)
 	case op == trace.OpGroupWait:
-		t.group = (*sync.WaitGroup)(p)
+		t.Group = (*sync.WaitGroup)(p)
 	case op == trace.OpPool && at != nil:
 		return 1
 	}
 	return 0
 }
 
-// aimAt returns the address of an operation's object. A select has none, and its channels go in t.Chans.
-func (t *Task) aimAt(op trace.Op, p unsafe.Pointer, n uintptr) uintptr {
-	if !op.Is(trace.Selects) {
-		t.Atomic = uint8(n)
-		return rt.Address(p)
+// beforeCall handles a call such as os.Stat. The site is nil unless the program is behind it.
+func (w *World) beforeCall(t *Task, op trace.Op, at *site.Site, addr uintptr) {
+	if w.gate.SpendCallPoint(t, at) {
+		w.midStatementPoint(t, op, at, addr, nil)
+	} else if op != trace.OpOutput {
+		w.gate.TouchedAny()
 	}
-	t.Chans = t.Chans[:0]
-	for _, c := range unsafe.Slice((*[2]uintptr)(p), n) { // the runtime's scase: channel, element
-		t.Chans = append(t.Chans, c[0])
-	}
-	return 0
 }
 
-// onBlocked is called by the runtime when the running task has to wait, and
-// returns who goes next. It spares the trip through the root when that has nothing to do.
-func onBlocked() *rt.Task {
-	w := &world
-	t := w.running
-	if rt.AnyWoken() {
-		w.admit(t, site.Nowhere)
+// nilPage is above a nil pointer's fields, which are no objects.
+const nilPage = 1 << 16
+
+// beforeAccess handles the plain access that ends the runtime's countdown.
+func (w *World) beforeAccess(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer) {
+	at := site.Of(site.Caller(frame), site.Direct)
+	access, heard := w.gate.Access()
+	if heard && at != nil && addr >= nilPage && !t.IsChecker() {
+		w.log.Listener().Accessed(at, op, addr)
 	}
-	if w.queue.head == nil || w.rootWanted || w.over || w.observed || w.meter.AtLimit() {
-		return &w.root.Task
+	switch {
+	case at == nil: // a spin waits for the next access in the program's code
+	case access == points.Candidate:
+		w.accessPoint(t, op, at, addr, frame)
+	case access == points.Spin:
+		w.spin(t, at, w.gate.SpinWeight(w.shared.Wrote), frame)
 	}
-	t.state, t.Op = blocked, trace.OpResume
-	next := w.pick(t, false)
-	w.dispatch(next)
-	return &next.Task
+}
+
+func (w *World) accessPoint(t *Task, op trace.Op, at *site.Site, addr uintptr, frame unsafe.Pointer) {
+	switch {
+	case addr < nilPage || t.IsChecker():
+	case !w.gate.HasAccessPoints():
+		w.offerThrow(t, op, at, frame)
+	case w.tasks.Live() > 1 || len(w.cfg.Throws) > 0 || w.Clock.Stalls():
+		w.gate.SpendAccessPoint()
+		w.midStatementPoint(t, op, at, addr, frame)
+	default:
+		w.gate.TouchedAny()
+	}
+}
+
+// spin is a point in a loop that has none of its own. It counts as many idle steps.
+func (w *World) spin(t *Task, at *site.Site, weight int, frame unsafe.Pointer) {
+	if dog.Alarmed() && !t.IsChecker() {
+		w.stuck(t, site.Here(), true)
+	}
+	w.gate.Spun(weight)
+	w.point(t, trace.OpSpin, at, 0, frame)
+}
+
+// mapClashes has Go's words, by the kind of use that meets a write.
+var mapClashes = [...]string{
+	rt.MapRead:  "concurrent map read and map write",
+	rt.MapWrite: "concurrent map writes",
+	rt.MapRange: "concurrent map iteration and map write",
+	rt.MapClone: "concurrent map clone and map write",
+}
+
+// beforeMapUse makes a map that is used during a write fatal, as it is in Go. In a
+// run with plain-memory points, a write has a point in its middle. Nothing
+// orders it with what another goroutine does then, so each such meeting is a data race.
+func (w *World) beforeMapUse(t *Task, kind, addr uintptr, frame unsafe.Pointer) {
+	if addr == 0 || !w.log.Traces(t) {
+		return
+	}
+	switch at := site.Of(frame, site.MapUses); {
+	case !w.gate.WatchesMapAt(t, at):
+	case kind == rt.MapWrite:
+		w.gate.BeginMapWrite(t)
+		w.accessPoint(t, trace.OpMapWrite, at, addr, nil)
+		w.gate.EndMapWrite(t)
+	default:
+		w.accessPoint(t, trace.OpMapRead, at, addr, nil)
+	}
+	clashes := func(writer *Task) bool {
+		return writer.Addr == addr && !writer.Done() && !w.globals.apart(writer, t, addr)
+	}
+	if slices.ContainsFunc(w.gate.MapWriters(), clashes) {
+		w.failHere(trace.Panic, trace.FatalError, mapClashes[kind])
+	}
 }
 
 // serve answers the calls that are not operations.
 func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	switch call {
 	case rt.CallNoPoint:
-		t.noPoint = true
+		t.NoPoint = true
 	case rt.CallGranted:
-		t.granted = true
-	case rt.CallIndivisible:
-		t.indivisible++
-		return 1
-	case rt.CallOnceBody:
-		return answer(enterOnce(t, p, frame))
+		t.Granted = true
+	case rt.CallIndivisible, rt.CallOnceBody:
+		if call == rt.CallIndivisible || points.OnceIsIndivisible(p, frame) {
+			t.Indivisible++
+			return 1
+		}
 	case rt.CallDivisible:
-		t.indivisible--
+		t.Indivisible--
 	case rt.CallLocal:
-		if at := site.Of(site.Caller(frame), site.Direct); at != nil && w.listener != nil {
-			w.listener.Accessed(at, trace.Op(n), 0)
+		if at := site.Of(site.Caller(frame), site.Direct); at != nil && w.log.Listener() != nil {
+			w.log.Listener().Accessed(at, trace.Op(n), 0)
 		}
 	case rt.CallPoolHit:
-		return answer(w.Faults.dropsPooled(t))
+		return answer(w.dropsPooled(t))
 	case rt.CallMap:
-		w.maps.use(w, t, n, rt.Address(p), frame)
+		w.beforeMapUse(t, n, rt.Address(p), frame)
 	case rt.CallChoose:
 		// The default rotates, so that no case starves in a shrunk run.
-		t.selects++
-		t.atPoint = t.Op == trace.OpSelect
-		return uintptr((uint64(t.selects-1) + w.ask(t, choice.Select, t.Site.Hash, "", uint64(n), 0)) % uint64(n))
+		t.Selects++
+		t.AtPoint = t.Op == trace.OpSelect
+		return uintptr((uint64(t.Selects-1) + w.log.Ask(t, choice.Select, Label{Hash: t.Site.Hash}, uint64(n), 0)) % uint64(n))
 	case rt.CallOrder:
 		return answer(site.Of(frame, site.MapWalks) != nil)
 	case rt.CallClock:
-		w.spin(t, site.OrNowhere(site.Of(frame, site.AnyLibrary)), readingsPerSpin, frame)
+		w.spin(t, site.OrNowhere(site.Of(frame, site.AnyLibrary)), points.ReadingsPerSpin, frame)
 	case rt.CallPanic:
-		w.Verdict.panicked(*(*any)(p))
+		w.panicked(*(*any)(p))
 	case rt.CallLife:
 		*(**Life)(p) = t.Life()
 	case rt.CallStartFor:
-		w.Nodes.startNextIn((*Life)(p))
+		if heir := (*Life)(p); heir != t.Life() {
+			w.admit(t, site.Nowhere)
+			w.nodes.Redirect(heir)
+		}
 	case rt.CallExit:
-		w.Nodes.Exit(int(n))
+		w.Exit(int(n))
 	case rt.CallNotice:
-		return answer(w.Verdict.notice(trace.Feature(n), frame))
+		return answer(w.notice(trace.Feature(n), frame))
 	case rt.CallCoroutine:
 		w.coroutines = append(w.coroutines, coroutine{p, t, site.OrNowhere(site.Of(frame, site.AnyLibrary))})
 	case rt.CallWeak:
 		w.pinned = append(w.pinned, p)
 		if site.Of(frame, site.WeakPointers) != nil {
-			w.Verdict.result.Features.Add(trace.WeakPointers)
+			w.judge.Used(trace.WeakPointers)
 		}
 	case rt.CallFileUsed:
-		w.Waiters.FileUsed()
+		w.FileUsed()
 	case rt.CallAwaitFileLock:
-		if w.DiskCalls.awaitFileLock(w, t) {
-			return 1
-		}
-		if w.Waiters.fileWait == "" {
-			return 0 // the holder is outside the world, and will let go by itself
-		}
-		w.Waiters.AwaitFile(w.Waiters.fileWait)
-		return 1
+		return answer(w.awaitFileLock(t))
 	case rt.CallAwaitFile:
-		w.Waiters.AwaitFile(trace.RealWorld)
+		w.AwaitFile(trace.RealWorld)
 		return 1
 	}
 	return 0

@@ -4,18 +4,18 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/locks"
 	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Invariants evaluates the test's invariants between steps, on a goroutine outside
-// the trace. If that goroutine blocks it is given up, and a new one takes the next invariant.
-type Invariants struct {
-	w         *World
-	all       []invariant
-	next      int   // the first that is still to be evaluated after this step
-	task      *Task // &evaluator while that has a goroutine, and else nil
-	evaluator Task
-	retired   []invariant // all, once they are no longer evaluated; they have no cond
+// This file evaluates the test's invariants between steps, on the checker: a goroutine outside
+// the trace. If that blocks it is given up, and a new one takes the next invariant.
+
+type invariants struct {
+	all     []invariant
+	next    int         // the first that is still to be evaluated after this step
+	active  bool        // the checker has a goroutine
+	retired []invariant // all, once they are no longer evaluated; they have no cond
 
 	// Of the check in progress.
 	runnable  int      // the tasks that were when it began
@@ -34,15 +34,7 @@ type invariant struct {
 	begun, completed bool // by some check
 }
 
-// Add has cond checked between all later steps, until the cleanups have run.
-func (in *Invariants) Add(name string, cond func() bool) {
-	rt.Enter()
-	in.all = append(in.all, invariant{name: name, cond: cond, site: site.CallSite()})
-	in.w.rootWanted = true
-	rt.Leave()
-}
-
-func (in *Invariants) retire() {
+func (in *invariants) retire() {
 	for i := range in.all {
 		in.all[i].cond = nil
 	}
@@ -50,7 +42,7 @@ func (in *Invariants) retire() {
 	in.all, in.undo = nil, nil
 }
 
-func (in *Invariants) report(checked map[string]bool) {
+func (in *invariants) report(checked map[string]bool) {
 	for _, inv := range in.retired {
 		if inv.begun {
 			checked[inv.name] = checked[inv.name] || inv.completed
@@ -58,80 +50,97 @@ func (in *Invariants) report(checked map[string]bool) {
 	}
 }
 
-func (in *Invariants) kill() {
-	t := in.task
-	if t == nil {
-		return
-	}
-	in.task = nil
-	in.w.globals.enter(t.process)
-	in.w.locks.StopWaiting(&t.locks)
-	t.destroy()
-	t.state = done
-	in.w.locks.Release(func(holder *locks.Client) bool { return holder == &t.locks })
+// AddInvariant has cond checked between all later steps, until the cleanups have run.
+func (w *World) AddInvariant(name string, cond func() bool) {
+	rt.Enter()
+	w.invariants.all = append(w.invariants.all, invariant{name: name, cond: cond, site: site.CallSite()})
+	w.wanted |= checkInvariants
+	w.noteWhetherOrderMatters()
+	rt.Leave()
 }
 
-// check evaluates each invariant once, and leaves no mark on what fairness counts.
-func (in *Invariants) check() {
-	w := in.w
-	before := *w.shared
-	for in.next = 0; in.next < len(in.all) && !w.over; {
-		if in.task == nil {
-			in.evaluator = Task{ID: trace.World, Site: site.Nowhere, locks: locks.Client{ID: trace.World}, process: w.root.process}
-			rt.Bind(&in.evaluator.Task, w.newGoroutine(in.evaluate))
-			in.task = &in.evaluator
+func (w *World) killChecker() {
+	if t := &w.tasks.Checker; w.invariants.active {
+		w.invariants.active = false
+		w.enterProcess(t.Globals)
+		w.kill(t)
+		w.releaseCheckersLocks()
+	}
+}
+
+func (w *World) releaseCheckersLocks() {
+	w.locks.Release(func(holder *locks.Client) bool { return holder == &w.tasks.Checker.Locks })
+}
+
+// checkInvariants evaluates each once, and leaves no mark on what fairness counts.
+func (w *World) checkInvariants() {
+	in, before := &w.invariants, *w.shared
+	for in.next = 0; in.next < len(in.all) && !w.log.Closed(); {
+		if !in.active {
+			rt.Bind(&w.tasks.NewChecker().Task, w.newGoroutine(w.evaluate))
+			in.active = true
 		}
-		if in.resume() {
-			in.giveUp()
+		if why, waits := w.resumeChecker(); waits {
+			w.giveUp(why == rt.Blocked)
 		}
-		w.admit(&w.root, site.Nowhere)
+		w.admitForRoot()
 	}
 	w.shared.Wrote, w.shared.ReadClock = before.Wrote, before.ReadClock
 	w.shared.Countdown, w.shared.Readings = before.Countdown, before.Readings
 }
 
-// resume runs the evaluator, and reports whether it has had to wait.
-func (in *Invariants) resume() (waits bool) {
-	w, t := in.w, in.task
-	t.state = running
-	w.running = t
-	w.globals.enter(t.process)
+// resumeChecker reports whether it has had to wait.
+func (w *World) resumeChecker() (why int, waits bool) {
+	t := &w.tasks.Checker
+	w.tasks.Continue(t)
+	w.enterProcess(t.Globals)
 	w.grace = stepsAfterFailure
-	why := rt.Switch(&t.Task)
-	w.running = &w.root
+	why = rt.Switch(&t.Task)
+	w.tasks.TakeBack()
 	switch why {
 	case rt.Abandoned:
-		w.Verdict.abandoned(t)
+		w.abandoned(t)
 	case rt.Exited:
-		in.task = nil
+		w.invariants.active = false
 	case rt.Overflowed:
-		in.kill()
+		w.killChecker()
 	default:
-		return t.state != visiting
+		return why, t.Waiting()
 	}
-	return false
+	return why, false
 }
 
-func (in *Invariants) evaluate() {
-	w := in.w
+func (w *World) evaluate() {
+	in := &w.invariants
 	rt.Blind()
 	for {
 		for in.next < len(in.all) {
 			i := in.next
 			inv := in.all[i]
 			in.next++
-			in.beginCheck(i)
+			w.beginCheck(i)
 			holds := inv.cond()
 			in.all[i].completed = true
 			if !holds {
 				rt.Enter()
-				w.Verdict.fail(&trace.Failure{Kind: trace.Assertion, Reason: trace.InvariantFalse, Detail: inv.name, Site: inv.site.Site})
-				w.Verdict.stop()
+				w.fail(&trace.Failure{Kind: trace.Assertion, Reason: trace.InvariantFalse, Detail: inv.name, Site: inv.site.Site})
+				w.stop()
 			}
 		}
 		rt.Enter()
-		in.task.state = visiting
-		rt.Switch(&w.root.Task)
+		w.switchToRoot(tasks.Visiting)
 		rt.Leave()
 	}
+}
+
+func (w *World) beginCheck(i int) {
+	in := &w.invariants
+	in.all[i].begun, in.locked = true, false
+	empty(&in.undo)
+	if rt.AnyWoken() { // by the check before
+		rt.Enter()
+		w.admitForRoot()
+		rt.Leave()
+	}
+	in.runnable = len(w.tasks.Runnable())
 }

@@ -33,23 +33,23 @@ func isDone(once *sync.Once) bool { return *(*uint32)(unsafe.Pointer(once)) != 0
 
 // enterOnce notes that t is about to call the function of the Once at p.
 func (g *freshGlobals) enterOnce(t *Task, p unsafe.Pointer) {
-	if t.once != nil && !isDone(t.once) || !g.image.Holds(uintptr(p)) && !g.image.Captured(p) {
+	if t.Once != nil && !isDone(t.Once) || !g.image.Holds(uintptr(p)) && !g.image.Captured(p) {
 		return
 	}
-	t.once = (*sync.Once)(p)
+	t.Once = (*sync.Once)(p)
 }
 
 // goInOnce is the hook for a go statement of a task that has been in a Once.
 func (g *freshGlobals) goInOnce(t *Task, frame unsafe.Pointer) uintptr {
-	switch p := unsafe.Pointer(t.once); {
-	case isDone(t.once):
-		t.once = nil
+	switch p := unsafe.Pointer(t.Once); {
+	case isDone(t.Once):
+		t.Once = nil
 	case !g.image.Holds(uintptr(p)):
 		g.onces = append(g.onces, captureOnce(p))
 	}
-	t.inGlobalOnce = t.once != nil
+	t.InGlobalOnce = t.Once != nil
 	result := hook(uint8(trace.OpGo), nil, 0, frame)
-	t.inGlobalOnce = false
+	t.InGlobalOnce = false
 	return result
 }
 

@@ -7,14 +7,12 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/events"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// Waiters holds the tasks that wait for the world as a whole, rather than for an
+// waiters holds the tasks that wait for the world as a whole, rather than for an
 // object. Each is parked, unless it has been killed since.
-type Waiters struct {
-	w        *World
+type waiters struct {
 	settlers []*Task // wait until no other task can run
 	watchers []*Task // become settlers when the clock next moves
 
@@ -24,29 +22,29 @@ type Waiters struct {
 }
 
 // Settle blocks the caller until every other goroutine is blocked, or only spinning.
-func (ws *Waiters) Settle() {
-	ws.w.Point(trace.OpSettle, nil)
-	ws.join(&ws.settlers)
+func (w *World) Settle() {
+	w.Point(trace.OpSettle, nil)
+	w.join(&w.waiters.settlers)
 }
 
 // SettleLater is Settle after the clock has next moved, which it does within d.
-func (ws *Waiters) SettleLater(d time.Duration) {
+func (w *World) SettleLater(d time.Duration) {
+	ws := &w.waiters
 	rt.Enter()
 	alarm := &events.Event{Fire: func() {}}
-	ws.w.Clock.After(d, alarm)
-	ws.join(&ws.watchers)
-	ws.w.Clock.Cancel(alarm)
+	w.Clock.After(d, alarm)
+	w.join(&ws.watchers)
+	w.Clock.Cancel(alarm)
 	rt.Leave()
 }
 
-func (ws *Waiters) join(list *[]*Task) {
-	w := ws.w
+func (w *World) join(list *[]*Task) {
 	rt.Enter()
-	*list = append(*list, w.running)
+	*list = append(*list, w.Running())
 	w.Park("the others to settle")
-	w.maps.forget()
+	w.gate.ForgetMapWrites()
 	if rt.RaceEnabled {
-		for _, t := range w.tasks {
+		for _, t := range w.tasks.All() {
 			if !t.Done() {
 				rt.Release(&t.Task, nil)
 			}
@@ -56,25 +54,26 @@ func (ws *Waiters) join(list *[]*Task) {
 	rt.Leave()
 }
 
-func (ws *Waiters) isSettling(t *Task) bool {
+func (ws *waiters) isSettling(t *Task) bool {
 	return slices.Contains(ws.watchers, t) || slices.Contains(ws.settlers, t)
 }
 
-func (ws *Waiters) wakeSettler() bool {
+func (w *World) wakeSettler() bool {
+	ws := &w.waiters
 	for len(ws.settlers) > 0 {
 		t := ws.settlers[0]
 		ws.settlers = slices.Delete(ws.settlers, 0, 1)
-		if t.state == parked {
-			ws.w.wakingByItself = true
-			ws.w.ready(t)
-			ws.w.wakingByItself = false
+		if t.Parked() {
+			w.wakingByItself = true
+			w.ready(t)
+			w.wakingByItself = false
 			return true
 		}
 	}
 	return false
 }
 
-func (ws *Waiters) clockMoved() {
+func (ws *waiters) clockMoved() {
 	ws.settlers = append(ws.settlers, ws.watchers...)
 	ws.watchers = ws.watchers[:0]
 }
@@ -82,48 +81,51 @@ func (ws *Waiters) clockMoved() {
 // AwaitFile parks the running task until a real file is worth trying again. What
 // it waits for is trace.RealWorld, unless all that could end the wait is in the
 // world. The caller is inside Enter.
-func (ws *Waiters) AwaitFile(what string) {
+func (w *World) AwaitFile(what string) {
+	ws := &w.waiters
 	if what == trace.RealWorld {
-		ws.w.Verdict.result.Features.Add(trace.RealFiles)
+		w.judge.Used(trace.RealFiles)
 	}
 	ws.fileWait = what
-	ws.files = append(ws.files, ws.w.running)
+	ws.files = append(ws.files, w.Running())
 	ws.filesTried++ // a retry that only blocks again is no news
-	ws.w.Park(what)
+	w.Park(what)
 }
 
 // FileUsed says that a real file may have become ready. The caller is inside Enter.
-func (ws *Waiters) FileUsed() {
+func (w *World) FileUsed() {
+	ws := &w.waiters
 	ws.filesTried = math.MinInt
-	ws.w.effects.unnamed++
-	if ws.w.rules >= choice.SecondRules {
-		ws.wakeFiles()
-	}
+	w.gate.TouchedAny()
+	w.wakeFiles()
 }
 
 // retryFiles wakes those who wait on a real file, if anything has happened since they last tried.
-func (ws *Waiters) retryFiles() bool {
-	if len(ws.files) == 0 || ws.filesTried == ws.w.steps {
+func (w *World) retryFiles() bool {
+	ws := &w.waiters
+	if len(ws.files) == 0 || ws.filesTried == w.log.Steps() {
 		return false
 	}
-	ws.filesTried = ws.w.steps
-	ws.wakeFiles()
+	ws.filesTried = w.log.Steps()
+	w.wakeFiles()
 	return true
 }
 
-func (ws *Waiters) wakeFiles() {
+func (w *World) wakeFiles() {
+	ws := &w.waiters
 	for _, t := range ws.files {
-		ws.w.Wake(t)
+		w.Wake(t)
 	}
 	ws.files = ws.files[:0]
 }
 
 // StopAwaitingFile wakes one task from AwaitFile. The caller is inside Enter.
-func (ws *Waiters) StopAwaitingFile(t *Task) {
+func (w *World) StopAwaitingFile(t *Task) {
+	ws := &w.waiters
 	if i := slices.Index(ws.files, t); i >= 0 {
 		ws.files = slices.Delete(ws.files, i, i+1)
-		ws.w.Wake(t)
+		w.Wake(t)
 	}
 }
 
-func (ws *Waiters) forgetAll() { ws.settlers, ws.watchers, ws.files = nil, nil, nil }
+func (ws *waiters) forgetAll() { ws.settlers, ws.watchers, ws.files = nil, nil, nil }

@@ -6,70 +6,73 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/engine/fairness"
+	"github.com/racelab/racelab/internal/engine/choices"
+	"github.com/racelab/racelab/internal/engine/faults"
 	"github.com/racelab/racelab/internal/engine/locks"
+	"github.com/racelab/racelab/internal/engine/nodes"
+	"github.com/racelab/racelab/internal/engine/points"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/engine/timers"
+	"github.com/racelab/racelab/internal/engine/verdict"
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
-// World is the state of a run. Its own methods schedule tasks, and its exported
-// fields do the rest.
+// The parts' types that the rest of racelab works with.
+type (
+	Task     = tasks.Task
+	Node     = nodes.Node
+	Life     = nodes.Life
+	Result   = verdict.Result
+	Strategy = choices.Strategy
+	Question = choices.Question
+	Observer = choices.Observer
+	View     = choices.View
+	Label    = choices.Label
+)
+
+// World is a run.
 //
 // Engine code on a user's goroutine runs between Enter and Leave. A method that
 // says nothing else does that for itself.
 type World struct {
+	// These keep their memory from run to run.
+	tasks      tasks.Table
+	locks      locks.Locks
+	conditions faults.Conditions
+	devices    []Device
+	body       body
+	Clock      timers.Clock
+
+	run
+}
+
+// run is what each run begins with a zero value of.
+type run struct {
 	cfg    *Config
 	shared *rt.State
-	rules  choice.Rules // never 0
 
-	// A task that is not done is in exactly one place: running, in the queue, or
-	// waiting as its state says. live counts those.
-	running *Task
-	tasks   []*Task // by ID; the spare capacity holds those of earlier runs
-	live    int
-	queue   queue
+	log   choices.Log
+	gate  points.Gate
+	nodes nodes.Table
+	judge verdict.Judge
 
-	hash  uint64
-	steps int
-	meter fairness.Meter
+	wanted request // of the root, before the next step
+	extras bool    // each point calls extraWork
+	grace  int     // the points that a goroutine may still take outside the trace
 
-	// What a point must do. A run with none of these set takes the shortest path.
-	rootWanted bool // the root has work to do before the next step; see rootWork
-	spinning   bool // that includes moving the clock, since tasks only spin
-	observed   bool // there are observers
-	extras     bool // each point calls extraWork
-	noPreempt  bool // the strategy has forgone preemption, so it hears of no point
-	straight   bool // noPreempt, no extras and no breakpoint
-
-	// Once the run is over the hash is final, no strategy or observer is called, and
-	// a goroutine that still runs is stopped when it has used up grace points.
-	over  bool
-	grace int
-
-	accesses accessBudget
-	library  libraryPoints
-	maps     mapWrites
-	effects  effects
-	locks    locks.Locks
-	globals  freshGlobals
+	globals    freshGlobals
+	invariants invariants
+	waiters    waiters
+	diskCalls  diskCalls
+	selfCrash  selfCrash
+	atSteps    []func(*Task)
 
 	wakingByItself bool // the root is firing a timer or an event, or waking a settler
 
-	observers  []Observer
-	listener   Listener // nil unless the strategy listens, and once the run is over
-	devices    []Device
 	coroutines []coroutine
 	pinned     []unsafe.Pointer // targets of weak pointers, whose collection would not repeat
-
-	Body       Body
-	Clock      Clock
-	DiskCalls  DiskCalls
-	Faults     Faults
-	Invariants Invariants
-	Nodes      Nodes
-	Verdict    Verdict
-	Waiters    Waiters
-
-	root Task
 }
 
 // Enter begins engine work on a user's goroutine: no points, and no race reports.
@@ -77,79 +80,67 @@ type World struct {
 // cannot may use rt.Enter instead.
 func (w *World) Enter() {
 	rt.Enter()
-	w.effects.unnamed++
+	w.gate.TouchedAny()
 }
 
 // Leave undoes Enter.
 func (w *World) Leave() { rt.Leave() }
 
 // Rules returns the rules that the run is under.
-func (w *World) Rules() choice.Rules { return w.rules }
+func (w *World) Rules() choice.Rules { return choice.CurrentRules }
 
 // Running returns the task that holds the token.
-func (w *World) Running() *Task { return w.running }
+func (w *World) Running() *Task { return w.tasks.Running() }
 
 // Now returns the virtual time since the run began.
-func (w *World) Now() time.Duration { return time.Duration(rt.Time() - rt.Epoch) }
+func (w *World) Now() time.Duration { return timers.Now() }
 
 // Mix folds v into the trace hash.
-func (w *World) Mix(v uint64) {
-	h := (w.hash ^ v) * choice.Golden
-	w.hash = h ^ h>>32
-}
-
-// Misuse ends the run, and the exploration, with a message for the user.
-func (w *World) Misuse(format string, args ...any) {
-	rt.Enter()
-	if !w.over {
-		w.Verdict.result.Misuse = fmt.Sprintf(format, args...)
-	}
-	w.Verdict.stop()
-	rt.Leave()
-}
+func (w *World) Mix(v uint64) { w.log.Mix(v) }
 
 // Choose returns a recorded answer below n. Shrinking moves it towards 0.
 func (w *World) Choose(kind choice.Kind, label string, n uint64, odds float64) uint64 {
 	rt.Enter()
-	answer := w.ask(w.running, kind, choice.HashString(label), label, n, odds)
+	answer := w.log.Ask(w.Running(), kind, choices.NewLabel(label), n, odds)
 	rt.Leave()
 	return answer
 }
 
-// Label is a question's label with its hash, for a question that is asked at every step.
-type Label struct {
-	text string
-	hash uint64
-}
-
-// NewLabel hashes text.
-func NewLabel(text string) Label { return Label{text, choice.HashString(text)} }
-
-// Choose is World.Choose with no odds.
-func (l *Label) Choose(w *World, kind choice.Kind, n uint64) uint64 {
+// ChooseOften is Choose, with no odds, for a question that is asked at every step.
+func (w *World) ChooseOften(kind choice.Kind, label Label, n uint64) uint64 {
 	rt.Enter()
-	answer := w.ask(w.running, kind, l.hash, l.text, n, 0)
+	answer := w.log.Ask(w.Running(), kind, label, n, 0)
 	rt.Leave()
 	return answer
 }
 
-// ask puts a question to the strategy. Every choice but who runs passes through here.
-func (w *World) ask(t *Task, kind choice.Kind, hash uint64, label string, n uint64, odds float64) uint64 {
-	if n < 2 || w.untraced(t) {
-		return 0
+// Observed reports whether anything watches the run, so that describing things is worth it.
+func (w *World) Observed() bool { return w.log.Observed() }
+
+// Note adds an annotation to the trace. The caller sets Op, Text, Link and Node.
+func (w *World) Note(s trace.Step) {
+	if w.Observed() {
+		rt.Enter()
+		w.log.Note(w.Running(), w.Running().Site, s)
+		rt.Leave()
 	}
-	w.Verdict.result.HadChoice = true
-	at := t.Position(kind)
-	t.asked[kind]++
-	answer := w.cfg.Strategy.Answer(Question{Position: at, N: n, Label: hash, Odds: odds})
-	if answer != 0 {
-		w.Mix(answer<<8 | uint64(kind))
-		for _, o := range w.observers {
-			o.Chose(t, choice.Choice{Position: at, Answer: answer, Label: label}, nil)
-		}
-	}
-	return answer
 }
 
-// untraced reports whether what t does is no part of the run's trace.
-func (w *World) untraced(t *Task) bool { return w.over || t == w.Invariants.task }
+// NoteFault puts a fault in the trace.
+func (w *World) NoteFault(format string, args ...any) {
+	if w.Observed() {
+		w.Note(trace.Step{Op: trace.OpFault, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// NoteRead says that the running task reads the message with this Link. The caller is inside Enter.
+func (w *World) NoteRead(link int) { w.log.Tell(func(o Observer) { o.Read(link) }) }
+
+// Log puts a line of the test's in the trace. The op is OpLog or OpDraw.
+func (w *World) Log(op trace.Op, text string) {
+	if t := w.Running(); w.Observed() && w.log.Traces(t) {
+		rt.Enter()
+		w.log.Note(t, site.CallSite(), trace.Step{Op: op, Text: text})
+		rt.Leave()
+	}
+}

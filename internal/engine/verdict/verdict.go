@@ -1,5 +1,5 @@
-// Package verdict judges a run that cannot end, from a description of its
-// goroutines: it tells deadlocks, leaks and livelocks apart, and says who waits for what.
+// Package verdict makes a run's result. It judges a run that cannot end from a description
+// of its goroutines: it tells deadlocks, leaks and livelocks apart, and says who waits for what.
 package verdict
 
 import (

@@ -72,7 +72,7 @@ func (l launch) adopt(t *testing.T, function func(*testing.T)) {
 	body := func() {
 		space.BeginRun(sched.Current())
 		if !leaks {
-			sched.Current().Body.Cleanup(exit)
+			sched.Current().Cleanup(exit)
 		}
 		test.Run()
 	}
@@ -83,9 +83,9 @@ func (l launch) adopt(t *testing.T, function func(*testing.T)) {
 // exit lets goroutines finish what they are doing, but fires no more timers:
 // under go test, a watchdog that a test leaves behind dies with the process.
 func exit() {
-	if w := sched.Current(); !w.Body.Finished() {
-		w.Waiters.Settle()
-		w.Verdict.Pass()
+	if w := sched.Current(); !w.BodyFinished() {
+		w.Settle()
+		w.Pass()
 	}
 }
 

@@ -42,8 +42,8 @@ func (test *Test) Run() {
 	rt.Leave()
 	t := StandIn(test.name)
 	runTest(t, test.function)
-	if w := sched.Current(); t.Failed() && !w.Verdict.Failed() {
-		w.Verdict.Fail("a goroutine outside the simulation failed the test; start it inside the body")
+	if w := sched.Current(); t.Failed() && !w.Failed() {
+		w.Fail("a goroutine outside the simulation failed the test; start it inside the body")
 	}
 }
 
@@ -73,14 +73,14 @@ func (hooks) Log(text string) {
 // Fail fails the run. With no text, it adds nothing to an earlier failure.
 func (hooks) Fail(subtest, text string) {
 	w := sched.Current()
-	if text == "" && w.Verdict.Failed() {
+	if text == "" && w.Failed() {
 		return
 	}
 	text = cmp.Or(report.Condense(strings.TrimSuffix(text, "\n")), "the test called Fail or FailNow")
 	if subtest != "" {
 		text = subtest + ": " + text
 	}
-	w.Verdict.Fail(text)
+	w.Fail(text)
 }
 
 // Skip discards the run, unless only a subtest is skipped.
@@ -89,15 +89,15 @@ func (hooks) Skip(subtest string) {
 		rt.Enter()
 		running.skipped = cmp.Or(lastLog, skippedSilently)
 		rt.Leave()
-		sched.Current().Verdict.Discard()
+		sched.Current().Discard()
 	}
 }
 
 // Helper keeps the calling function out of the sites of failures and logs.
-func (hooks) Helper() { sched.Current().Verdict.MarkHelper() }
+func (hooks) Helper() { sched.Current().MarkHelper() }
 
 // Cleanup runs f at the end of the run, even one that was cut short.
-func (hooks) Cleanup(f func()) { sched.Current().Body.Cleanup(f) }
+func (hooks) Cleanup(f func()) { sched.Current().Cleanup(f) }
 
 // TempDir makes the folder that holds one T's temporary directories.
 func (hooks) TempDir(prefix string) (string, error) { return TempDir(sched.Current(), prefix) }
@@ -114,4 +114,4 @@ func (hooks) Returned() {
 }
 
 // Refuse ends the run because the test needs the real world.
-func (hooks) Refuse(why string) { sched.Current().Verdict.Refuse(why) }
+func (hooks) Refuse(why string) { sched.Current().Refuse(why) }

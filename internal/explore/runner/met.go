@@ -3,6 +3,7 @@ package runner
 import (
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -38,7 +39,7 @@ func (r *Runner) meet(c *searcher.Candidate, recorded bool, result sched.Result)
 
 // scriptOf returns the script of the last run, if that is known.
 func (r *Runner) scriptOf(c *searcher.Candidate, recorded bool, result sched.Result) (script choice.Script, known bool) {
-	if _, known = c.Strategy.(*sched.Replay); known {
+	if _, known = c.Strategy.(*choices.Replay); known {
 		script = c.Script
 	} else if known = recorded; known {
 		script = r.Recording(result).Script

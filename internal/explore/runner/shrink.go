@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/verdict"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/search/mutate"
@@ -73,7 +74,7 @@ func (r *Runner) simplest(ctx context.Context, failing shrink.Attempt, aids shri
 
 // stopAtRace makes a run that goes past its race end there, so that its last steps are the race's.
 func (s shrinkRunner) stopAtRace(script choice.Script, cause string) choice.Script {
-	i := slices.IndexFunc(script.Choices, func(c choice.Choice) bool { return c.Label == sched.RaceQuestion })
+	i := slices.IndexFunc(script.Choices, func(c choice.Choice) bool { return c.Label == verdict.RaceQuestion })
 	if i < 0 {
 		return script
 	}

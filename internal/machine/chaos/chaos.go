@@ -130,7 +130,7 @@ func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *ch
 	all := hosts.Of(w)
 	c.targets = all.AllNamed(plan.Hosts)
 	if plan.Hosts == nil {
-		for _, node := range w.Nodes.All() {
+		for _, node := range w.Nodes() {
 			c.targets = append(c.targets, all.OfNode(node))
 		}
 	}

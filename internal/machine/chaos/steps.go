@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -13,9 +14,9 @@ import (
 // The labels of the questions. A strategy gives each label a rate of its own, so the
 // few steps next to a write, a sync or a send are struck as often as all others together.
 var stepLabels = map[Fault][2]sched.Label{
-	Crashes:     {sched.NewLabel("crash at a step"), sched.NewLabel("crash next to I/O")},
-	Pauses:      {sched.NewLabel("pause at a step"), sched.NewLabel("pause next to I/O")},
-	PowerLosses: {sched.NewLabel("power loss at a step"), sched.NewLabel("power loss next to I/O")},
+	Crashes:     {choices.NewLabel("crash at a step"), choices.NewLabel("crash next to I/O")},
+	Pauses:      {choices.NewLabel("pause at a step"), choices.NewLabel("pause next to I/O")},
+	PowerLosses: {choices.NewLabel("power loss at a step"), choices.NewLabel("power loss next to I/O")},
 }
 
 // stepStrikes is the state of those in the current round.
@@ -37,7 +38,7 @@ func (c *chaos) strikeAtSteps() {
 		}
 	}
 	if len(c.steps.stoppers) > 0 {
-		c.w.Faults.AtSteps(c.offer)
+		c.w.AtSteps(c.offer)
 	}
 }
 
@@ -65,7 +66,7 @@ func (c *chaos) offer(t *sched.Task) {
 		if c.steps.spent[s.fault] || onlyReads && s.fault != Pauses {
 			continue
 		}
-		if answer := s.labels[class].Choose(c.w, choice.Fault, 1+spans); answer != 0 {
+		if answer := c.w.ChooseOften(choice.Fault, s.labels[class], 1+spans); answer != 0 {
 			c.steps.spent[s.fault] = true
 			c.strike(strike{fault: s.fault, a: host, span: answer - 1})
 			return

@@ -56,16 +56,16 @@ func (c *chaos) stopNode(s strike, span time.Duration) {
 	c.book(s.fault, span, func() {
 		c.down--
 		if s.fault == Pauses {
-			node.Resume()
+			c.w.Resume(node)
 		} else if !node.Up() {
-			node.Restart()
+			c.w.Restart(node)
 		}
 	})
 	switch s.fault {
 	case Pauses:
-		node.Pause()
+		c.w.Pause(node)
 	case Crashes:
-		node.Crash()
+		c.w.Crash(node)
 	default:
 		c.disks.PowerLoss(node)
 	}

@@ -34,7 +34,7 @@ func (d *Disk) offer(fault string, forms uint64) uint64 {
 	if !slices.Contains(d.Config.Faults, fault) {
 		return 0
 	}
-	return d.w.Faults.Offer(fault, forms)
+	return d.w.OfferFault(fault, forms)
 }
 
 // inject is offer, and puts the fault in the trace.
@@ -47,7 +47,7 @@ func (d *Disk) inject(fault string, forms uint64, n *tree.Inode) uint64 {
 }
 
 func (d *Disk) happened(fault string, n *tree.Inode) {
-	d.w.Faults.Happened(fault)
+	d.w.FaultHappened(fault)
 	if d.w.Observed() {
 		d.w.NoteFault("%s: %s", fault, d.name(n.Path()))
 	}
@@ -65,7 +65,7 @@ func (d *Disk) Expose(n *tree.Inode, r content.Range) {
 	}
 	offset, bit := r.From+int64((form-1)/8), uint8((form-1)%8)
 	n.Data.FlipBit(offset, bit)
-	d.w.Faults.Happened(FlippedBit)
+	d.w.FaultHappened(FlippedBit)
 	d.w.NoteFault("%s: bit %d of byte %d of %s", FlippedBit, bit, offset, d.name(n.Path()))
 }
 
@@ -89,14 +89,14 @@ func (d *Disk) delay() {
 	w, least, most := d.w, d.Config.MinLatency, d.Config.MaxLatency
 	wait := least
 	if most > least {
-		level := w.Faults.Offer(Slow, latencyLevels-1)
+		level := w.OfferFault(Slow, latencyLevels-1)
 		if level != 0 {
 			wait += time.Duration(float64(most-least) * float64(level) / (latencyLevels - 1))
-			w.Faults.Happened(Slow)
+			w.FaultHappened(Slow)
 			w.NoteFault("%s: %s's takes %v", Slow, d.host.Name, wait)
 		}
 	}
-	if wait == 0 || !w.DiskCalls.MayWait(w) {
+	if wait == 0 || !w.MayWait() {
 		return
 	}
 	self, over := w.Running(), false

@@ -25,15 +25,15 @@ func (ms *Mounts) PowerLoss(n *sched.Node) {
 	delete(ms.atRisk, n)
 	ms.losses++
 	w.Mix(choice.HashString(PowerLoss) + choice.HashString(n.Name)<<1)
-	w.Faults.Happened(PowerLoss)
+	w.FaultHappened(PowerLoss)
 	w.NoteFault("%s loses power", n.Name)
-	odds := lossOdds[choice.Mix(w.Faults.Salt()+ms.losses)%uint64(len(lossOdds))]
+	odds := lossOdds[choice.Mix(w.Salt()+ms.losses)%uint64(len(lossOdds))]
 	for _, m := range ms.all {
 		if d := m.disks[all.OfNode(n)]; d != nil {
 			(&outage{Disk: d, odds: odds}).revert()
 		}
 	}
-	n.Crash()
+	w.Crash(n)
 }
 
 // MayLosePower lets BeforeChange cut a node's power, until it next loses it.
@@ -41,7 +41,7 @@ func (ms *Mounts) MayLosePower(n *sched.Node) { ms.atRisk[n] = true }
 
 // BeforeChange comes before each call that changes or syncs a disk.
 func (ms *Mounts) BeforeChange() {
-	if n := ms.w.Running().Node; ms.atRisk[n] && ms.w.Faults.Offer(PowerLoss, 1) != 0 {
+	if n := ms.w.Running().Node; ms.atRisk[n] && ms.w.OfferFault(PowerLoss, 1) != 0 {
 		ms.PowerLoss(n)
 	}
 }
@@ -80,7 +80,7 @@ func (o *outage) judgeEdit(e *tree.Edit) (lost bool) {
 	if o.ask("lose "+verb+" "+strings.Join(paths, " "), 2) == 0 {
 		return false
 	}
-	o.w.Faults.Happened(LostEntry)
+	o.w.FaultHappened(LostEntry)
 	o.noteEdit(e)
 	return true
 }
@@ -120,7 +120,7 @@ func (o *outage) judgeChange(n *tree.Inode, c *content.Change, resizes bool) con
 		fate = o.tear(label, sectors, resizes)
 		fault, remark = TornWrite, describeTear(c.Range, fate)
 	}
-	o.w.Faults.Happened(fault)
+	o.w.FaultHappened(fault)
 	o.noteChange(fault, n, c, remark)
 	return fate
 }

@@ -79,7 +79,7 @@ func (hs *Hosts) Add(name string) *Host {
 // AddNodes gives each new node its host. It goes in order of creation, so that
 // indexes do not depend on who uses a device first.
 func (hs *Hosts) AddNodes() {
-	for _, node := range hs.w.Nodes.All()[len(hs.byNode):] {
+	for _, node := range hs.w.Nodes()[len(hs.byNode):] {
 		h := hs.Add(node.Name)
 		if h.Index == 0 {
 			hs.w.Misuse("simnet: a node is named %q, which is the host of the test's body; rename it", node.Name)
@@ -106,7 +106,7 @@ func (hs *Hosts) Named(name string) *Host {
 	if h == nil {
 		h = hs.Add(name)
 		h.Awaited = true
-		hs.w.Body.Cleanup(func() { hs.checkCame(h) })
+		hs.w.Cleanup(func() { hs.checkCame(h) })
 	}
 	return h
 }
@@ -126,7 +126,7 @@ func (hs *Hosts) AllNamed(names []string) []*Host {
 func (hs *Hosts) checkCame(h *Host) {
 	hs.w.Enter()
 	defer hs.w.Leave()
-	if hs.w.Body.Finished() {
+	if hs.w.BodyFinished() {
 		return
 	}
 	hs.AddNodes()

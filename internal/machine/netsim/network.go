@@ -168,7 +168,7 @@ func (n *Network) Crash(node *sched.Node) {
 			}
 		}
 	}
-	if n.w.Body.Finished() {
+	if n.w.BodyFinished() {
 		// A reader left on a half-open connection would be reported as a leak.
 		for _, c := range n.conns {
 			if c.peer != nil && c.peer.dead() {

@@ -15,7 +15,7 @@ type confinement struct{ lent []string }
 func (s *Space) confine() {
 	process.Guard = func(path string) {
 		if why := whyNotOwn(path, append([]string{s.temp}, s.lent...)); why != "" {
-			sched.Current().Verdict.Refuse(why)
+			sched.Current().Refuse(why)
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (s *Space) Save() (release func()) {
 // BeginRun sees that the caller's run leaves nothing behind.
 func (s *Space) BeginRun(w *sched.World) {
 	if s.broken != nil {
-		w.Verdict.Refuse(fmt.Sprintf("its private files cannot be put back between runs (%v); make room in %s", s.broken, s.Root))
+		w.Refuse(fmt.Sprintf("its private files cannot be put back between runs (%v); make room in %s", s.broken, s.Root))
 	}
 	sched.Attach(w, func(w *sched.World) *run { return &run{s, w.Image() != nil} })
 }

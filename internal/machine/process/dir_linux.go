@@ -53,7 +53,7 @@ func (runtimeHooks) CallingC() {
 	if OnCallingC != nil {
 		OnCallingC()
 		if callers().program {
-			sched.Current().Verdict.Used(trace.UnseenFiles)
+			sched.Current().Used(trace.UnseenFiles)
 		}
 	}
 	if p == nil || p.Folder == ps.machineDir.now {

@@ -33,7 +33,7 @@ func goroutines(all bool) (list []goroutine) {
 	w := sched.Current()
 	tasks := []*sched.Task{w.Running()}
 	if all {
-		tasks = w.Nodes.Peers()
+		tasks = w.Peers()
 	}
 	for _, t := range tasks {
 		whole := t.Stack()
@@ -166,5 +166,5 @@ func (runtimeHooks) NumGoroutine() int {
 	w := sched.Current()
 	w.Enter()
 	defer w.Leave()
-	return len(w.Nodes.Peers())
+	return len(w.Peers())
 }

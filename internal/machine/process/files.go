@@ -83,7 +83,7 @@ func (ps *processes) closed(fd uintptr) {
 	delete(ps.files.open, fd)
 	delete(ps.pipes.deadlines, fd)
 	if ps.files.lockWait {
-		ps.w.Waiters.FileUsed()
+		ps.w.FileUsed()
 	}
 }
 

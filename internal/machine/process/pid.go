@@ -58,7 +58,7 @@ func find(w *sched.World, pid int) (life *sched.Life, alive bool) {
 	if pid == realPid {
 		return w.Running().Life(), true
 	}
-	for _, n := range w.Nodes.All() {
+	for _, n := range w.Nodes() {
 		if n.Up() && pidOf(n.Life()) == pid {
 			return n.Life(), true
 		}
@@ -79,7 +79,7 @@ func Kill(pid int, sig syscall.Signal) (done bool, err syscall.Errno) {
 	}
 	if pid != everyone && !Simulated(max(pid, -pid)) {
 		if sig != 0 {
-			w.Verdict.Refuse(fmt.Sprintf("it sends signal %d (%v) to a real process", sig, sig))
+			w.Refuse(fmt.Sprintf("it sends signal %d (%v) to a real process", sig, sig))
 		}
 		return sig != 0, syscall.EPERM
 	}
@@ -108,7 +108,7 @@ func Kill(pid int, sig syscall.Signal) (done bool, err syscall.Errno) {
 
 // children returns the live processes that the caller is the parent of.
 func children(w *sched.World) (lives []*sched.Life) {
-	for _, n := range w.Nodes.All() {
+	for _, n := range w.Nodes() {
 		if n.Up() && w.Running().Life() == nil && !n.Embedded() {
 			lives = append(lives, n.Life())
 		}

@@ -53,7 +53,7 @@ func (syscallHooks) SetDeadline(fd uintptr, mode int, after int64) {
 			ps.pipes.deadlines[fd][m] = now + min(left, math.MaxInt64-now)
 		}
 	}
-	ps.w.Waiters.FileUsed()
+	ps.w.FileUsed()
 }
 
 // Expired reports whether a deadline has passed.
@@ -75,7 +75,7 @@ func (syscallHooks) AwaitFile(fd uintptr, mode int, unlock func()) {
 	w := ps.w
 	waiting := &wait{task: w.Running(), unlock: unlock}
 	if deadline, set := ps.pipes.deadlines[fd][mode]; set {
-		waiting.alarm.Fire = func() { w.Waiters.StopAwaitingFile(waiting.task) }
+		waiting.alarm.Fire = func() { w.StopAwaitingFile(waiting.task) }
 		w.Clock.After(deadline-w.Now(), &waiting.alarm)
 	}
 	what := trace.RealWorld
@@ -83,7 +83,7 @@ func (syscallHooks) AwaitFile(fd uintptr, mode int, unlock func()) {
 		what = pipeWait
 	}
 	ps.pipes.waits = append(ps.pipes.waits, waiting)
-	w.Waiters.AwaitFile(what)
+	w.AwaitFile(what)
 	w.Clock.Cancel(&waiting.alarm)
 	ps.pipes.waits = slices.DeleteFunc(ps.pipes.waits, func(other *wait) bool { return other == waiting })
 }

@@ -39,7 +39,7 @@ type Inherited struct {
 	settings []Setting
 }
 
-// Life implements sched.Record.
+// Life implements nodes.Record.
 func (p *Process) Life() *sched.Life { return p.life }
 
 // processes is the sched.Device that holds what those of one run share. Callers of its methods are inside Enter.
@@ -108,7 +108,7 @@ func (ps *processes) inheritNow(p *Process) {
 	if p != &ps.body {
 		return
 	}
-	for _, n := range ps.w.Nodes.All() {
+	for _, n := range ps.w.Nodes() {
 		if n.Up() {
 			ps.of(n.Life())
 		}

@@ -152,17 +152,17 @@ func perform(w *sched.World, life *sched.Life, sig syscall.Signal, act action) {
 	switch {
 	case act == nothing, act == thaw && life == nil:
 	case life == nil:
-		w.Verdict.Fail(fmt.Sprintf("the test's own process got signal %d (%v), and did not handle it", sig, sig))
-		w.Verdict.Pass() // the failure stands; this only stops the sender too
+		w.Fail(fmt.Sprintf("the test's own process got signal %d (%v), and did not handle it", sig, sig))
+		w.Pass() // the failure stands; this only stops the sender too
 	case act == terminate:
-		life.Node.Exit(128 + int(sig))
+		w.ExitNode(life.Node, 128+int(sig))
 	case act == abort:
-		life.Node.Exit(abortCode)
+		w.ExitNode(life.Node, abortCode)
 	case act == kill:
-		life.Node.Crash()
+		w.Crash(life.Node)
 	case act == thaw:
-		life.Node.Resume()
+		w.Resume(life.Node)
 	default:
-		life.Node.Pause()
+		w.Pause(life.Node)
 	}
 }

@@ -47,7 +47,7 @@ func NoteClosed(fd uintptr) {
 // NoteUnlocked hears that a file lock may be free.
 func NoteUnlocked() {
 	if ps, _ := look(); ps != nil && ps.files.lockWait {
-		ps.w.Waiters.FileUsed()
+		ps.w.FileUsed()
 	}
 	rt.Leave()
 }
@@ -173,7 +173,7 @@ func AwaitLock(fd uintptr, how int) (bool, syscall.Errno) {
 			return true, errno
 		}
 		ps.files.lockWait = true
-		ps.w.Waiters.AwaitFile("a file lock")
+		ps.w.AwaitFile("a file lock")
 	}
 	return false, 0
 }

@@ -85,8 +85,8 @@ func (k *kernel) serve(c *call) {
 		return
 	}
 	if r.effect != none {
-		k.w.DiskCalls.Begin(k.w, [...]trace.Op{looks: trace.OpDiskRead, locks: trace.OpDisk, changes: trace.OpDisk}[r.effect])
-		defer k.w.DiskCalls.End(k.w)
+		k.w.BeginDiskCall([...]trace.Op{looks: trace.OpDiskRead, locks: trace.OpDisk, changes: trace.OpDisk}[r.effect])
+		defer k.w.EndDiskCall()
 		k.w.Enter() // tells exhaustive search that the step after the point has effects
 		k.w.Leave()
 	}

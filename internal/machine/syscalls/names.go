@@ -111,7 +111,7 @@ func (c *call) rename(flags int) (int64, error) {
 
 // listing returns a folder's names in an order that the run's noise decides, since a real one promises none.
 func (k *kernel) listing(folder *tree.Inode) []string {
-	salt := k.w.Faults.Salt()
+	salt := k.w.Salt()
 	names := slices.SortedFunc(maps.Keys(folder.Entries()), func(a, b string) int {
 		return cmp.Or(cmp.Compare(choice.Mix(choice.HashString(a)+salt), choice.Mix(choice.HashString(b)+salt)), cmp.Compare(a, b))
 	})

@@ -32,7 +32,7 @@ func refusedIfSet(i int) func(*call) {
 func ignored(c *call) { c.finish(0, nil) }
 
 func exit(c *call) {
-	c.w.Nodes.Exit(c.int(0) & 0xff)
+	c.w.Exit(c.int(0) & 0xff)
 	ignored(c)
 }
 

@@ -26,7 +26,7 @@ func init() {
 // InWorld hears of each call that a goroutine of a world makes. frame is that of its caller in package syscall.
 func (hooks) InWorld(raw rt.Syscall, frame unsafe.Pointer) rt.Syscall {
 	w, r := sched.Current(), rowOf(&raw)
-	w.DiskCalls.Announce(w, [...]trace.Op{reads: trace.OpSystemRead, acts: trace.OpSystem}[r.point], r.point != noPoint, frame)
+	w.BeforeSystemCall([...]trace.Op{reads: trace.OpSystemRead, acts: trace.OpSystem}[r.point], r.point != noPoint, frame)
 	k, _ := sched.Attached[*kernel](w)
 	if r == &unknown && k != nil && k.fileOf(raw.Args[0]) != nil {
 		k.refuse(fmt.Sprint("system call ", raw.Trap), k.fileOf(raw.Args[0]).path())
@@ -66,7 +66,7 @@ func (hooks) Outside(raw rt.Syscall) rt.Syscall {
 // refuse ends a run that needs what a world cannot give. Outside one, the call can only fail.
 func refuse(w *sched.World, why string) {
 	if w != nil {
-		w.Verdict.Refuse(why)
+		w.Refuse(why)
 		return
 	}
 	fmt.Fprintln(os.Stderr, "racelab: a call of this adopted test fails, because", why)

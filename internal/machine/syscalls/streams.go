@@ -63,7 +63,7 @@ func followStreams(c *call) {
 			lead := leadOf(fd)
 			c.replace(i, uintptr(descriptorFor(c, lead)))
 			if lead.Held != 0 && r.point == acts {
-				c.note(func(uintptr) { c.w.Waiters.FileUsed() }) // it may be a pipe, which package os does not know
+				c.note(func(uintptr) { c.w.FileUsed() }) // it may be a pipe, which package os does not know
 			}
 		}
 	}
@@ -107,7 +107,7 @@ func setLead(c *call, fd int, to process.Lead) {
 	case held != 0:
 		_ = syscall.Close(held) // as dup2 does, it keeps any error to itself
 		process.NoteClosed(uintptr(held))
-		c.w.Waiters.FileUsed()
+		c.w.FileUsed()
 	}
 	p.SetLead(fd, to)
 }

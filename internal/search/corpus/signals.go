@@ -41,7 +41,7 @@ const (
 	exactLevels = 16
 )
 
-// signals turns what happens in a run into levels of features. It is the run's sched.Listener.
+// signals turns what happens in a run into levels of features. It is the run's choices.Listener.
 type signals struct {
 	on      Signal
 	records *records
@@ -185,7 +185,7 @@ func (s *signals) ordered(first, second touch, at *site.Site) {
 	}
 }
 
-// Accessed implements sched.Listener.
+// Accessed implements choices.Listener.
 func (s *signals) Accessed(at *site.Site, op trace.Op, addr uintptr) {
 	s.age++
 	s.count(Lines, at.Hash+uint64(op), s.here())
@@ -224,10 +224,10 @@ func (s *signals) read(at *site.Site, value int64) {
 	s.number = number{at, value}
 }
 
-// Hit implements sched.Listener.
+// Hit implements choices.Listener.
 func (s *signals) Hit(name uint64, nth int) { s.reach(Probes, name, levelOf(int64(nth)), s.here()) }
 
-// Scored implements sched.Listener.
+// Scored implements choices.Listener.
 func (s *signals) Scored(name uint64, value int64) {
 	s.scored = true
 	if value > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -33,7 +34,7 @@ type Fit struct {
 	askers  map[choice.Key]*asker
 	tasks   map[choice.Key]*sched.Task
 	keys    map[int]choice.Key // by Task.ID
-	visits  sched.Visits
+	visits  choices.Visits
 
 	byVisit bool
 	stretch float64

@@ -3,6 +3,7 @@ package searcher
 import (
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/search/exhaustive"
@@ -50,7 +51,7 @@ type Reach struct {
 // of all if that is negative. The base fixes what is not a choice: map order and
 // random numbers.
 func NewExhaustive(base uint64, bound int, drawn func() Drawn) *Exhaustive {
-	e := &Exhaustive{bound: bound, drawn: drawn, watch: drawWatch{Strategy: sched.NewReplay(nil), drawn: drawn}}
+	e := &Exhaustive{bound: bound, drawn: drawn, watch: drawWatch{Strategy: choices.NewReplay(nil), drawn: drawn}}
 	script := choice.Script{Noise: base, Points: choice.AccessPoints | choice.LibraryPoints}
 	e.candidate = Candidate{Script: script, InputSeed: base, KeepWords: true}
 	e.add(nil)

@@ -2,6 +2,7 @@
 package searcher
 
 import (
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/search/corpus"
@@ -74,7 +75,7 @@ func (c *Candidate) SetSeed(st *strategy.Seeded, seed uint64) {
 // script's choices answer the questions.
 func ForScript(script choice.Script, st sched.Strategy) Candidate {
 	if st == nil {
-		st = sched.NewReplay(script.Choices)
+		st = choices.NewReplay(script.Choices)
 	}
 	return Candidate{Strategy: st, Script: script, HasWords: true}
 }

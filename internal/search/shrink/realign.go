@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 )
@@ -79,7 +80,7 @@ type guess struct {
 
 // realignments yields s as it would be after each small edit, the smallest first.
 func realignments(r Runner, s choice.Script) iter.Seq[choice.Script] {
-	run := &census{Strategy: sched.NewReplay(s.Choices), seen: map[choice.Key]bool{}}
+	run := &census{Strategy: choices.NewReplay(s.Choices), seen: map[choice.Key]bool{}}
 	r.Fails(s, run)
 	guesses := slices.Concat(run.renumberings(s.Choices), pointEdits(s.Choices))
 	return func(yield func(choice.Script) bool) {

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -108,7 +109,7 @@ type shrinker struct {
 
 // survey replays s and returns its route and verdict.
 func survey(r Runner, s choice.Script) (*mutate.Route, *trace.Failure) {
-	return surveyWith(r, s, sched.NewReplay(s.Choices))
+	return surveyWith(r, s, choices.NewReplay(s.Choices))
 }
 
 func surveyWith(r Runner, s choice.Script, st sched.Strategy) (*mutate.Route, *trace.Failure) {

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -221,7 +222,7 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 func (r *ranks) best() *sched.Task {
 	for r.queue.size > 0 {
 		t := r.tasks[r.queue.pop()].task
-		if r.queue.size > sched.Crowd {
+		if r.queue.size > tasks.Crowd {
 			r.world.Expect(r.queue.first())
 		}
 		if t.Runnable() {

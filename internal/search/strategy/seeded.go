@@ -7,6 +7,7 @@ package strategy
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -140,7 +141,7 @@ func (s *Seeded) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (s *Seeded) Point(t *sched.Task) *sched.Task {
-	next, crowded := t, len(s.world.Runnable()) > sched.Crowd
+	next, crowded := t, len(s.world.Runnable()) > tasks.Crowd
 	switch {
 	case crowded && s.allowance < 0:
 	case s.ranks.policy != nil:

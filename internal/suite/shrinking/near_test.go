@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/record"
 
 	"github.com/stretchr/testify/require"
@@ -27,7 +28,7 @@ type program struct {
 
 func (p *program) run(s choice.Script, st sched.Strategy, recorded bool) shrink.Attempt {
 	if st == nil {
-		st = sched.NewReplay(s.Choices)
+		st = choices.NewReplay(s.Choices)
 	}
 	p.runs++
 	cfg := sched.Config{Body: p.body, Strategy: st, Noise: s.Noise, Points: s.Points}

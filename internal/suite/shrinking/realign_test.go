@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -88,7 +89,7 @@ func TestNearFollowsANarrowRaceThroughAnEdit(t *testing.T) {
 		{before: edit{goroutines: 1}},
 		{before: edit{operations: 2}},
 	} {
-		recorded := needle(c.before).With(choice.Script{}, &aim{Strategy: sched.NewReplay(nil)})
+		recorded := needle(c.before).With(choice.Script{}, &aim{Strategy: choices.NewReplay(nil)})
 		require.NotNil(t, recorded.Failure, "%+v", c)
 		edited := needle(c.after)
 		require.Nil(t, edited.Script(recorded.Script).Failure, "%+v", c)

@@ -1,10 +1,8 @@
-package sched
+package verdict
 
 import (
 	"slices"
 
-	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -15,7 +13,8 @@ import (
 // recorded choice, that replays and shrinks like any other.
 
 const (
-	mostRacesPassed = 32
+	// MostRacesPassed bounds its answer.
+	MostRacesPassed = 32
 
 	// RaceQuestion labels that choice.
 	RaceQuestion = "data races to go past"
@@ -24,31 +23,23 @@ const (
 	mostRaceReports = 256
 )
 
-type raceWatch struct {
+// Races holds those of a run.
+type Races struct {
 	distinct []*trace.Failure // in order
 	toPass   int
 	reports  int
 }
 
-// stopsAtRace takes the detector's new reports, and says whether the run should end.
-func (v *Verdict) stopsAtRace() bool {
-	r := &v.races
-	reports := rt.ClaimRaces()
-	if reports == 0 {
-		return false
-	}
-	var found []*trace.Failure
-	if describe := v.w.cfg.Races; describe != nil {
-		found = describe()
-	}
+// HasRaces reports whether the run has met one.
+func (r *Races) HasRaces() bool { return r.reports > 0 }
+
+// GoPast takes the answer to RaceQuestion.
+func (r *Races) GoPast(races int) { r.toPass = races }
+
+// StopsAt takes some new reports, and what is known of them. It says whether the run should end.
+func (r *Races) StopsAt(reports int, found []*trace.Failure) bool {
 	if len(found) == 0 {
 		found = []*trace.Failure{{Kind: trace.Race, Reason: trace.DataRace, Cause: string(trace.Race)}}
-	}
-	switch {
-	case v.w.rules < choice.SecondRules:
-		found[0].Cause = string(trace.Race)
-	case r.reports == 0:
-		r.toPass = int(v.w.ask(&v.w.root, choice.Value, choice.HashString(RaceQuestion), RaceQuestion, mostRacesPassed, 0))
 	}
 	r.reports += reports
 	for _, f := range found {
@@ -59,11 +50,9 @@ func (v *Verdict) stopsAtRace() bool {
 	return len(r.distinct) > r.toPass || r.reports > mostRaceReports
 }
 
-// takeRace makes a race the verdict, if there was one. It outranks any other, which it may have caused.
-func (v *Verdict) takeRace() {
-	v.stopsAtRace()
-	if r := &v.races; len(r.distinct) > 0 {
-		v.result.Failure = r.distinct[r.toPass%len(r.distinct)]
-		v.result.Discarded = false
+func (r *Races) verdict() *trace.Failure {
+	if len(r.distinct) == 0 {
+		return nil
 	}
+	return r.distinct[r.toPass%len(r.distinct)]
 }

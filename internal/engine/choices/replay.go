@@ -1,13 +1,16 @@
-package sched
+package choices
 
-import "github.com/racelab/racelab/internal/model/choice"
+import (
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/model/choice"
+)
 
 // Replay is the Strategy that gives recorded answers, and the default to every
 // other question. It skips an answer that no longer applies.
 type Replay struct {
 	answers map[choice.Position]uint64
 	preempt map[choice.Key]bool
-	targets map[choice.Key]*Task
+	targets map[choice.Key]*tasks.Task
 	byID    []bool // preempt, for the tasks of this run
 }
 
@@ -16,7 +19,7 @@ func NewReplay(choices []choice.Choice) *Replay {
 	r := &Replay{
 		answers: make(map[choice.Position]uint64, len(choices)),
 		preempt: map[choice.Key]bool{},
-		targets: map[choice.Key]*Task{},
+		targets: map[choice.Key]*tasks.Task{},
 	}
 	for _, c := range choices {
 		r.answers[c.Position] = c.Answer
@@ -32,7 +35,7 @@ func (r *Replay) Begin(View) {
 	r.byID = r.byID[:0]
 }
 
-func (r *Replay) Ready(t *Task) {
+func (r *Replay) Ready(t *tasks.Task) {
 	for len(r.byID) <= t.ID {
 		r.byID = append(r.byID, false)
 	}
@@ -41,14 +44,14 @@ func (r *Replay) Ready(t *Task) {
 	}
 }
 
-func (r *Replay) target(at choice.Position) *Task {
+func (r *Replay) target(at choice.Position) *tasks.Task {
 	if t := r.targets[choice.Key(r.answers[at])]; t != nil && t.Runnable() {
 		return t
 	}
 	return nil
 }
 
-func (r *Replay) Point(t *Task) *Task {
+func (r *Replay) Point(t *tasks.Task) *tasks.Task {
 	if r.byID[t.ID] {
 		if next := r.target(t.Position(choice.Preempt)); next != nil {
 			return next
@@ -57,7 +60,9 @@ func (r *Replay) Point(t *Task) *Task {
 	return t
 }
 
-func (r *Replay) Pick(last *Task, _ bool) *Task { return r.target(last.Position(choice.Pick)) }
+func (r *Replay) Pick(last *tasks.Task, _ bool) *tasks.Task {
+	return r.target(last.Position(choice.Pick))
+}
 
 func (r *Replay) Answer(q Question) uint64 {
 	if answer := r.answers[q.Position]; answer < q.N {

@@ -1,4 +1,4 @@
-package sched
+package nodes
 
 import (
 	"time"
@@ -7,6 +7,9 @@ import (
 )
 
 // This file sets and reads the clock of a node.
+
+// Clock returns what the node's tasks read.
+func (n *Node) Clock() *rt.Clock { return &n.clock }
 
 // Jump steps the node's wall clock.
 func (n *Node) Jump(d time.Duration) { n.clock.Offset += int64(d) }

@@ -1,4 +1,6 @@
-package sched
+package choices
+
+import "github.com/racelab/racelab/internal/engine/tasks"
 
 // Visits counts how often each task has come to each line. The zero value is ready for one run.
 type Visits struct {
@@ -13,7 +15,7 @@ type lineOfTask struct {
 
 // Note counts the point that t stands at, unless it has already. It returns which
 // visit to that line this is, from 1, or 0 if t has come to no point.
-func (v *Visits) Note(t *Task) int {
+func (v *Visits) Note(t *tasks.Task) int {
 	if t.Points == 0 || t.ID < 0 {
 		return 0
 	}

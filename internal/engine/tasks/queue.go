@@ -1,4 +1,4 @@
-package sched
+package tasks
 
 import (
 	"unsafe"
@@ -12,7 +12,7 @@ import (
 const Crowd = 512
 
 // queue holds the runnable tasks twice: as a list, oldest first, and as an array
-// in no order. A task is in both just when its state is runnable.
+// in no order. A task is in both just when its state is Runnable.
 type queue struct {
 	head       *Task
 	tail       int32 // an ID, if there is a head
@@ -37,7 +37,7 @@ func (q *queue) makePlace(t *Task) {
 func (q *queue) push(t *Task) {
 	id := int32(t.ID)
 	p := &q.places[id]
-	t.state = runnable
+	t.state = Runnable
 	p.slot, p.prev = int32(len(q.runnable)), q.tail
 	q.runnable = append(q.runnable, t)
 	q.ids = append(q.ids, id)
@@ -51,7 +51,6 @@ func (q *queue) push(t *Task) {
 
 // remove leaves it to the caller to give t its next state.
 func (q *queue) remove(t *Task) {
-	assert(t.state == runnable, "the chosen task is not runnable")
 	p, last := &q.places[t.ID], len(q.runnable)-1
 	if int(p.slot) != last {
 		moved := q.ids[last]
@@ -95,6 +94,6 @@ func (q *queue) prefetchSwitch(from, next *Task) {
 	}
 	if from.ID != trace.World {
 		p := &q.places[from.ID]
-		p.stack, p.lock = uintptr(unsafe.Pointer(&next)), from.locks.Held()
+		p.stack, p.lock = uintptr(unsafe.Pointer(&next)), from.Locks.Held()
 	}
 }

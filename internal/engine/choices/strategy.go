@@ -1,6 +1,9 @@
-package sched
+package choices
 
-import "github.com/racelab/racelab/internal/model/choice"
+import (
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/model/choice"
+)
 
 // Strategy answers a run's questions. Its methods are called one at a time, on
 // the hot path, and must not block.
@@ -13,16 +16,16 @@ type Strategy interface {
 	Begin(w View)
 
 	// Ready announces a task that is new, was woken or had its node resumed.
-	Ready(t *Task)
+	Ready(t *tasks.Task)
 
 	// Point is called when t is about to perform t.Op. It returns t to go on, or
 	// one of View.Runnable, which excludes t and may be empty, to preempt it.
-	Point(t *Task) *Task
+	Point(t *tasks.Task) *tasks.Task
 
 	// Pick returns one of View.Runnable, which is not empty, or nil for the
 	// default. The task that ran last has blocked or exited, or, if yielded is
 	// set, is spinning; it is then not in the list, but stays runnable.
-	Pick(last *Task, yielded bool) *Task
+	Pick(last *tasks.Task, yielded bool) *tasks.Task
 
 	// Answer returns a number below q.N. Zero is the default.
 	Answer(q Question) uint64

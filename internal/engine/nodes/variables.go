@@ -1,4 +1,4 @@
-package sched
+package nodes
 
 import (
 	"os"
@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/model/choice"
 )
 
 // commandLine is the test binary's own, which differs between a twin and its workers.
@@ -34,7 +33,6 @@ func (v *osVariables) install() {
 // in variables, where no hook can answer for them: osVariables and time.Local.
 // It writes one only to change it, since parallel tests may be reading.
 type variables struct {
-	on   bool  // under the run's rules
 	node *Node // that ran last; package os has the variables of its process
 
 	body        osVariables // while a node's are installed
@@ -42,38 +40,26 @@ type variables struct {
 	outsideZone *time.Location
 }
 
-func (v *variables) begin(rules choice.Rules) {
-	v.on = rules >= choice.SecondRules
+func (v *variables) begin() {
 	v.outside, v.outsideZone = presentVariables(), time.Local
-	if v.on && time.Local != time.UTC {
+	if time.Local != time.UTC {
 		set(&time.Local, rt.LocalZone())
 	}
 }
 
 func (v *variables) end() {
-	if v.on {
-		v.outside.install()
-		set(&time.Local, v.outsideZone)
-	}
+	v.outside.install()
+	set(&time.Local, v.outsideZone)
 }
 
 func (v *variables) switchTo(n *Node) {
-	if v.on {
-		*v.of(v.node) = presentVariables()
-		v.of(n).install()
-	}
+	*v.of(v.node) = presentVariables()
+	v.of(n).install()
 	v.node = n
 }
 
-// leave is for a node whose life ends.
-func (v *variables) leave(n *Node) {
-	if v.node == n {
-		v.switchTo(nil)
-	}
-}
-
 func (v *variables) of(n *Node) *osVariables {
-	if life := n.ownLife(); life != nil {
+	if life := n.OwnLife(); life != nil {
 		return &life.saved
 	}
 	return &v.body
@@ -82,7 +68,7 @@ func (v *variables) of(n *Node) *osVariables {
 // inherit returns what a node starts with: the body's streams, and its arguments if the test has set any.
 func (v *variables) inherit(n *Node) osVariables {
 	own := presentVariables()
-	if v.node.ownLife() != nil {
+	if v.node.OwnLife() != nil {
 		own = v.body
 	}
 	if sameSlice(own.args, commandLine) {

@@ -1,0 +1,164 @@
+// Package choices is the one source of a run's choices, and keeps its trace: it puts
+// each question to the [Strategy], tells each [Observer] what happens, and hashes it.
+package choices
+
+import (
+	"github.com/racelab/racelab/internal/engine/must"
+	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/engine/verdict"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Log is that of one run. Once it is closed the hash is final, and it calls no strategy or observer.
+type Log struct {
+	strategy  Strategy
+	observers []Observer
+	listener  Listener // nil unless the strategy listens
+
+	hash      uint64
+	steps     int
+	hadChoice bool // at some point the run could have gone another way
+	closed    bool
+
+	mustPreempt bool // the strategy may not forgo preemption
+	noPreempt   bool // it has, so it hears of no point
+}
+
+// Begin opens a zero Log.
+func (l *Log) Begin(s Strategy, observers []Observer, mustPreempt bool, v View) {
+	l.strategy, l.observers, l.mustPreempt = s, observers, mustPreempt
+	for _, o := range observers {
+		o.Begin(v)
+	}
+	s.Begin(v)
+}
+
+// Close completes a result, while the tasks still have their stacks.
+func (l *Log) Close(result *verdict.Result) {
+	must.Hold(!l.closed, "closing a run twice")
+	result.HadChoice = l.hadChoice
+	for _, o := range l.observers {
+		o.End(result)
+	}
+	result.Hash, result.Steps = choice.Mix(l.hash), l.steps
+	l.strategy, l.observers, l.listener, l.closed = nil, nil, nil, true
+}
+
+// Closed reports whether the run is over. Whatever still runs only tidies up.
+func (l *Log) Closed() bool { return l.closed }
+
+// Traces reports whether what t does is part of the run.
+func (l *Log) Traces(t *tasks.Task) bool { return !l.closed && !t.IsChecker() }
+
+// Observed reports whether anything watches the run, so that describing things is worth it.
+func (l *Log) Observed() bool { return len(l.observers) > 0 }
+
+// Listener returns nil unless the strategy listens.
+func (l *Log) Listener() Listener { return l.listener }
+
+// Steps returns how many the run has taken.
+func (l *Log) Steps() int { return l.steps }
+
+// Hash returns that of the run so far.
+func (l *Log) Hash() uint64 { return l.hash }
+
+// Mix folds v into the hash.
+func (l *Log) Mix(v uint64) {
+	h := (l.hash ^ v) * choice.Golden
+	l.hash = h ^ h>>32
+}
+
+// Step makes the operation that t is about to perform a step of the run.
+func (l *Log) Step(t *tasks.Task) {
+	l.steps++
+	l.Mix(t.Site.Hash + uint64(t.Key)<<8 + uint64(t.Op))
+	for _, o := range l.observers {
+		o.Step(t)
+	}
+}
+
+// SawChoice notes that another task could have run.
+func (l *Log) SawChoice() { l.hadChoice = true }
+
+// Preempt returns who runs in place of t, which stands at a point; or t.
+func (l *Log) Preempt(t *tasks.Task) *tasks.Task {
+	if l.noPreempt {
+		return t
+	}
+	next := l.strategy.Point(t)
+	if next != t {
+		l.switched(t, choice.Preempt, next)
+	}
+	return next
+}
+
+// Pick returns who runs now that last cannot or should not. Unless the strategy may be asked, that is the default.
+func (l *Log) Pick(ts *tasks.Table, last *tasks.Task, yielded, mayAsk bool) *tasks.Task {
+	next, several := ts.Next(), len(ts.Runnable()) > 1
+	l.hadChoice = l.hadChoice || several
+	if mayAsk && (several || !l.noPreempt) {
+		if chosen := l.strategy.Pick(last, yielded); chosen != nil && chosen != next {
+			next = chosen
+			l.switched(last, choice.Pick, next)
+		}
+	}
+	last.Asked(choice.Pick)
+	return next
+}
+
+func (l *Log) switched(from *tasks.Task, kind choice.Kind, to *tasks.Task) {
+	for _, o := range l.observers {
+		o.Chose(from, choice.Choice{Position: from.Position(kind), Answer: uint64(to.Key)}, to)
+	}
+}
+
+// Label names a question.
+type Label struct {
+	Text string
+	Hash uint64
+}
+
+// NewLabel hashes text. A question that is asked at every step keeps the result.
+func NewLabel(text string) Label { return Label{text, choice.HashString(text)} }
+
+// Ask returns an answer below n. Every choice but who runs passes through here.
+func (l *Log) Ask(t *tasks.Task, kind choice.Kind, label Label, n uint64, odds float64) uint64 {
+	if n < 2 || !l.Traces(t) {
+		return 0
+	}
+	l.hadChoice = true
+	at := t.Position(kind)
+	t.Asked(kind)
+	answer := l.strategy.Answer(Question{Position: at, N: n, Label: label.Hash, Odds: odds})
+	must.Hold(answer < n, "a strategy's answer is out of range")
+	if answer != 0 {
+		l.Mix(answer<<8 | uint64(kind))
+		for _, o := range l.observers {
+			o.Chose(t, choice.Choice{Position: at, Answer: answer, Label: label.Text}, nil)
+		}
+	}
+	return answer
+}
+
+// Queued tells the strategy of a task that has become runnable.
+func (l *Log) Queued(t *tasks.Task) {
+	if !l.noPreempt && !l.closed {
+		l.strategy.Ready(t)
+	}
+}
+
+// Tell calls f with each observer.
+func (l *Log) Tell(f func(Observer)) {
+	for _, o := range l.observers {
+		f(o)
+	}
+}
+
+// Note adds an annotation to the trace.
+func (l *Log) Note(t *tasks.Task, at *site.Site, s trace.Step) {
+	for _, o := range l.observers {
+		o.Noted(t, at, s)
+	}
+}

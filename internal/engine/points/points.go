@@ -1,0 +1,92 @@
+// Package points says which of a program's operations are scheduling points, and
+// what has to happen at each: the task goes on, yields, or calls on the root.
+package points
+
+import (
+	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/fairness"
+	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
+)
+
+// Gate is that of one run.
+type Gate struct {
+	fairness.Meter
+	Effects
+
+	shared   *rt.State
+	classes  choice.Points
+	accesses accessBudget
+	library  libraryBudget
+	writers  []*tasks.Task // stand in the middle of a write to a map
+}
+
+// Begin prepares a zero Gate, for a step limit or 0. If mayThrow is set, the hook hears of every plain access.
+func (g *Gate) Begin(shared *rt.State, maxSteps int, classes choice.Points, mayThrow bool) {
+	g.Meter, g.shared, g.classes = fairness.NewMeter(maxSteps), shared, classes
+	g.accesses, g.library = newAccessBudget(classes, mayThrow), newLibraryBudget(classes)
+}
+
+// End is for when the run is over, and only tidies up.
+func (g *Gate) End() { g.accesses.unheard, g.accesses.hookAll, g.objects = 0, false, nil }
+
+// Due is what a point calls for. With none of these, the strategy is asked.
+type Due uint8
+
+const (
+	Yield     Due = 1 << iota // the task has had its turn
+	MoveClock                 // the tasks only spin
+	EndRun                    // the step limit is reached
+)
+
+func when(condition bool, due Due) Due {
+	if condition {
+		return due
+	}
+	return 0
+}
+
+// Account books the point that t has reached, while so many others could run.
+// The hash of the run varies the length of a forced turn.
+func (g *Gate) Account(t *tasks.Task, others int, hash uint64) (due Due) {
+	op, wrote := t.Op, g.shared.Wrote
+	switch {
+	case t.Site.InLibrary:
+		return 0 // the loop that fairness must see is the program's
+	case op.Is(trace.Free):
+		due = g.accountCall(t, wrote)
+		return due | when(due&Yield == 0 && others > 0 && g.TurnIsUp(hash), Yield)
+	}
+	g.shared.Wrote = false
+	if op.Is(trace.Accesses) {
+		if wrote {
+			g.Progressed()
+		}
+		return when(repeats(t, wrote || !op.Is(trace.Reads), fairness.AccessPatience), Yield)
+	}
+	t.Reseed()
+	g.Refill()
+	g.Point()
+	if wrote || !op.Is(trace.Idles) {
+		g.Progressed()
+	} else {
+		g.Idled(op == trace.OpYield)
+	}
+	if g.AtLimit() {
+		due = EndRun
+	} else if g.TooBusy() && g.Spinning(t.Site, others) {
+		due = MoveClock
+	}
+	yields := repeats(t, wrote || !op.Is(trace.Polls), fairness.OperationPatience) || op == trace.OpYield || op == trace.OpSpin
+	return due | when(yields || g.TurnMayBeUp() && others > 0 && g.TurnIsUp(hash), Yield)
+}
+
+// repeats reports whether t has looked at one object too often with nothing changed.
+func repeats(t *tasks.Task, changed bool, patience uint16) bool {
+	if changed {
+		t.Poll.Changed()
+		return false
+	}
+	return t.Poll.Repeats(t.Site, t.Object(), patience)
+}
