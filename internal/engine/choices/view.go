@@ -39,9 +39,6 @@ func (v View) Steps() int { return v.log.steps }
 // Now returns the virtual time since the run began.
 func (v View) Now() time.Duration { return timers.Now() }
 
-// Expect says that a task is likely to run soon. It only warms the cache.
-func (v View) Expect(id int) { v.tasks.Expect(id) }
-
 // ForgoPreemption asks, from Strategy.Begin, for a run without calls of Point or
 // Ready, and of Pick only where there is a choice. A run with stalls refuses.
 func (v View) ForgoPreemption() bool {

@@ -201,14 +201,3 @@ func (ls *Locks) releaseReader(l *lock, i int) {
 		ls.Scheduler.Wake(l.writer.Client)
 	}
 }
-
-// Size is how much memory a lock has.
-const Size = unsafe.Sizeof(lock{})
-
-// Held returns the address of the record of the lock that c last took, if it still holds it, and else 0.
-func (c *Client) Held() uintptr {
-	if l := c.last; l != nil && l.writer.Client == c {
-		return uintptr(unsafe.Pointer(l))
-	}
-	return 0
-}

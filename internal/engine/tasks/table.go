@@ -32,9 +32,8 @@ type Table struct {
 
 // Begin empties the table for a run. It keeps the memory, so that a run need not allocate.
 func (ts *Table) Begin(noise uint64) {
-	q := &ts.queue
 	ts.all, ts.live, ts.background, ts.noise = ts.all[:0], 0, 0, noise
-	*q = queue{runnable: q.runnable[:0], ids: q.ids[:0], places: q.places[:0]}
+	ts.queue = queue{runnable: ts.queue.runnable[:0]}
 	ts.Root = Task{ID: trace.World, Site: site.Nowhere, state: Running}
 	ts.Root.Noise = choice.Mix(noise)
 	ts.running = &ts.Root
@@ -69,9 +68,6 @@ func (ts *Table) Next() *Task { return ts.queue.head }
 // Runnable returns the queue, in no order.
 func (ts *Table) Runnable() []*Task { return ts.queue.runnable }
 
-// Expect says that a task is likely to run soon. It only warms the cache.
-func (ts *Table) Expect(id int) { ts.queue.prefetch(id) }
-
 // Add returns a Blocked task for a new goroutine, in a life of a node or else in the body's process.
 func (ts *Table) Add(g unsafe.Pointer, parent *Task, home *nodes.Life, at *site.Site) *Task {
 	id := len(ts.all)
@@ -98,7 +94,6 @@ func (ts *Table) Add(g unsafe.Pointer, parent *Task, home *nodes.Life, at *site.
 		t.background = true
 		ts.background++
 	}
-	ts.queue.makePlace(t)
 	ts.live++
 	return t
 }
@@ -116,9 +111,6 @@ func (ts *Table) Wake(t *Task) (queued bool) {
 		t.state = Held
 		return false
 	}
-	if ts.live > Crowd && ts.queue.head == nil {
-		ts.queue.prefetch(t.ID)
-	}
 	ts.queue.push(t)
 	return true
 }
@@ -126,9 +118,6 @@ func (ts *Table) Wake(t *Task) (queued bool) {
 // Dispatch gives the token to a runnable task. The last holder has been suspended, or Requeue follows.
 func (ts *Table) Dispatch(t *Task) {
 	must.Hold(t.state == Runnable, "the chosen task is not runnable")
-	if ts.live > Crowd {
-		ts.queue.prefetchSwitch(ts.running, t)
-	}
 	ts.queue.remove(t)
 	t.state, ts.running = Running, t
 }

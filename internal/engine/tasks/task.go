@@ -29,6 +29,7 @@ type Task struct {
 	Globals *globals.Process // nil unless globals are fresh
 
 	state State
+	place
 
 	// What the hook remembers between the task's calls.
 	NoPoint     bool   // the next operation is not a point
@@ -52,7 +53,7 @@ type Task struct {
 	Poll     fairness.Poll
 	Locks    locks.Client
 
-	// Most steps touch nothing from here on, so prefetching leaves it out.
+	// Most steps touch nothing from here on.
 	Chans    []uintptr // of a select
 	Parent   *Task     // nil for the body
 	Selects  uint32

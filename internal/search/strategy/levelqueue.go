@@ -66,11 +66,9 @@ func (q *levelQueue) push(id int, l level, front bool) {
 	}
 }
 
-// first returns the first ID of the highest level. The queue must not be empty.
-func (q *levelQueue) first() int { return int(q.heads[q.top()]) }
-
+// pop returns the first ID of the highest level. The queue must not be empty.
 func (q *levelQueue) pop() int {
-	id := q.first()
+	id := int(q.heads[q.top()])
 	q.unlink(id)
 	return id
 }

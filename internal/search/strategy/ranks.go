@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -222,9 +221,6 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 func (r *ranks) best() *sched.Task {
 	for r.queue.size > 0 {
 		t := r.tasks[r.queue.pop()].task
-		if r.queue.size > tasks.Crowd {
-			r.world.Expect(r.queue.first())
-		}
 		if t.Runnable() {
 			return t
 		}

@@ -7,7 +7,6 @@ package strategy
 
 import (
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -44,6 +43,7 @@ type Seeded struct {
 // In a crowd every switch misses the CPU's caches, so preemptions are rationed
 // there. A strategy that aims at a few points never reaches the limit.
 const (
+	crowd               = 512 // runnable tasks
 	freePreemptions     = 4096
 	pointsPerPreemption = 16
 )
@@ -141,7 +141,7 @@ func (s *Seeded) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (s *Seeded) Point(t *sched.Task) *sched.Task {
-	next, crowded := t, len(s.world.Runnable()) > tasks.Crowd
+	next, crowded := t, len(s.world.Runnable()) > crowd
 	switch {
 	case crowded && s.allowance < 0:
 	case s.ranks.policy != nil:
