@@ -21,14 +21,11 @@ type Log struct {
 	steps     int
 	hadChoice bool // at some point the run could have gone another way
 	closed    bool
-
-	mustPreempt bool // the strategy may not forgo preemption
-	noPreempt   bool // it has, so it hears of no point
 }
 
 // Begin opens a zero Log.
-func (l *Log) Begin(s Strategy, observers []Observer, mustPreempt bool, v View) {
-	l.strategy, l.observers, l.mustPreempt = s, observers, mustPreempt
+func (l *Log) Begin(s Strategy, observers []Observer, v View) {
+	l.strategy, l.observers = s, observers
 	for _, o := range observers {
 		o.Begin(v)
 	}
@@ -84,9 +81,6 @@ func (l *Log) SawChoice() { l.hadChoice = true }
 
 // Preempt returns who runs in place of t, which stands at a point; or t.
 func (l *Log) Preempt(t *tasks.Task) *tasks.Task {
-	if l.noPreempt {
-		return t
-	}
 	next := l.strategy.Point(t)
 	if next != t {
 		l.switched(t, choice.Preempt, next)
@@ -96,9 +90,9 @@ func (l *Log) Preempt(t *tasks.Task) *tasks.Task {
 
 // Pick returns who runs now that last cannot or should not. Unless the strategy may be asked, that is the default.
 func (l *Log) Pick(ts *tasks.Table, last *tasks.Task, yielded, mayAsk bool) *tasks.Task {
-	next, several := ts.Next(), len(ts.Runnable()) > 1
-	l.hadChoice = l.hadChoice || several
-	if mayAsk && (several || !l.noPreempt) {
+	next := ts.Next()
+	l.hadChoice = l.hadChoice || len(ts.Runnable()) > 1
+	if mayAsk {
 		if chosen := l.strategy.Pick(last, yielded); chosen != nil && chosen != next {
 			next = chosen
 			l.switched(last, choice.Pick, next)
@@ -144,7 +138,7 @@ func (l *Log) Ask(t *tasks.Task, kind choice.Kind, label Label, n uint64, odds f
 
 // Queued tells the strategy of a task that has become runnable.
 func (l *Log) Queued(t *tasks.Task) {
-	if !l.noPreempt && !l.closed {
+	if !l.closed {
 		l.strategy.Ready(t)
 	}
 }

@@ -39,7 +39,7 @@ func play(s Strategy) (l *Log, ts *tasks.Table, result verdict.Result, made []ch
 	l, ts = new(Log), new(tasks.Table)
 	var r recorder
 	ts.Begin(1)
-	l.Begin(s, []Observer{&r}, false, NewView(ts, nil, l))
+	l.Begin(s, []Observer{&r}, NewView(ts, nil, l))
 	for range 3 {
 		task := ts.Add(nil, &ts.Root, nil, site.Nowhere)
 		ts.Wake(task)
@@ -73,7 +73,7 @@ func TestNothingIsAskedOutsideTheTrace(t *testing.T) {
 	require.Panics(t, func() { closed.Close(&result) })
 
 	var open Log
-	open.Begin(new(contrary), nil, false, View{})
+	open.Begin(new(contrary), nil, View{})
 	require.Zero(t, open.Ask(ts.NewChecker(), choice.Value, Label{}, 5, 0))
 	require.EqualValues(t, 4, open.Ask(&ts.Root, choice.Value, Label{}, 5, 0))
 }

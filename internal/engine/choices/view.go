@@ -39,13 +39,6 @@ func (v View) Steps() int { return v.log.steps }
 // Now returns the virtual time since the run began.
 func (v View) Now() time.Duration { return timers.Now() }
 
-// ForgoPreemption asks, from Strategy.Begin, for a run without calls of Point or
-// Ready, and of Pick only where there is a choice. A run with stalls refuses.
-func (v View) ForgoPreemption() bool {
-	v.log.noPreempt = !v.log.mustPreempt
-	return v.log.noPreempt
-}
-
 // Listener hears how far a run gets. Its methods are on the hot path, and must not block.
 type Listener interface {
 	// Hit announces the nth time that a condition holds, or that a fault fires.
@@ -54,7 +47,7 @@ type Listener interface {
 	// Scored announces a call of probe.Maximize.
 	Scored(name uint64, value int64)
 
-	// Accessed comes before each of the run's first plain accesses in the user's code, whether or not it is a point.
+	// Accessed comes before a plain access in the user's code, whether or not it is a point, within a budget.
 	// One to the goroutine's own stack has the address 0.
 	Accessed(at *site.Site, op trace.Op, addr uintptr)
 }

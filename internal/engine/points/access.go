@@ -7,102 +7,78 @@ import (
 	"github.com/racelab/racelab/internal/engine/must"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
-	"github.com/racelab/racelab/internal/model/choice"
 )
 
 // This file handles plain memory accesses, and loops that have no points of their own.
 
 const (
-	mostAccessPoints  = 200_000 // per run; later accesses are not points
-	mostHeardAccesses = 100_000 // by a listener; fewer than can be points, so that it has stopped when they do
-	accessesPerSpin   = 1 << 19 // about a millisecond of them
+	accessesPerSpin = 1 << 19 // about a millisecond of them
 
 	// ReadingsPerSpin is the same for readings of the clock.
 	ReadingsPerSpin = 1 << 10
 )
 
-// accessBudget decides which plain accesses the hook hears of: each, while they
-// are points or may throw, and otherwise one after a long stretch.
-type accessBudget struct {
-	left     int // that may yet be points
-	unheard  int // that a listener may yet hear of
+// countdown decides which plain accesses the hook hears of: each, while they are
+// points, are listened to or may throw, and otherwise one after a long stretch.
+type countdown struct {
 	mayThrow bool
-	hookAll  bool // left > 0, unheard > 0 or mayThrow, and the run is not over
-	stretch  int  // accesses since the last point, counted here only while hookAll
+	hookAll  bool
+	stretch  int // accesses since the last point, counted here while hookAll, and else by the runtime
 }
 
-func newAccessBudget(classes choice.Points, mayThrow bool) accessBudget {
-	b := accessBudget{mayThrow: mayThrow}
-	if classes.Has(choice.AccessPoints) && !rt.RaceEnabled { // the detector reports what those points would show
-		b.left = mostAccessPoints
+// adjustCountdown follows a change to the budgets. The stretch goes on, whoever counts it.
+func (g *Gate) adjustCountdown() {
+	switch hookAll := g.accesses.left > 0 || g.heard.left > 0 || g.mayThrow; {
+	case hookAll && !g.hookAll:
+		g.hookAll, g.stretch, g.shared.Countdown = true, accessesPerSpin-g.shared.Countdown, 0
+	case !hookAll && g.hookAll:
+		g.hookAll, g.shared.Countdown = false, accessesPerSpin-g.stretch
 	}
-	b.hookAll = b.left > 0 || mayThrow
-	return b
 }
 
 // Refill starts a new stretch of plain accesses.
 func (g *Gate) Refill() {
-	g.shared.Countdown, g.shared.Readings = accessesPerSpin, ReadingsPerSpin
-	g.accesses.stretch = 0
-	if g.accesses.hookAll {
+	g.stretch, g.shared.Countdown, g.shared.Readings = 0, accessesPerSpin, ReadingsPerSpin
+	if g.hookAll {
 		g.shared.Countdown = 0
 	}
 }
 
-// HearAccesses has the run's first plain accesses reported, whether or not they are points.
+// HearAccesses has plain accesses reported, whether or not they are points.
 func (g *Gate) HearAccesses() {
 	if !rt.RaceEnabled {
-		g.accesses.unheard, g.accesses.hookAll = mostHeardAccesses, true
-		g.shared.Locals = mostHeardAccesses
+		g.heard, g.shared.Locals = budgetOf(mostHeardAccesses, true), mostHeardAccesses
+		g.adjustCountdown()
 	}
 }
 
-// Access is what becomes of the plain access that ends the runtime's countdown.
-type Access uint8
-
-const (
-	Ignored   Access = iota // only the listener cares
-	Candidate               // it may be a point, or throw
-	Spin                    // it ends a long stretch without points
-)
-
-// Access also reports whether the listener is to hear of it.
-func (g *Gate) Access() (_ Access, heard bool) {
-	b := &g.accesses
-	if !b.hookAll {
-		return Spin, false
+// Access takes the plain access that ends the runtime's countdown. It reports whether that
+// ends a long stretch without points, and whether the listener is to hear of it.
+func (g *Gate) Access() (spins, heard bool) {
+	if !g.hookAll {
+		return true, false
 	}
 	g.shared.Countdown = 0
-	b.stretch++
-	if heard = b.unheard > 0; heard {
-		if b.unheard--; b.left == 0 && !b.mayThrow {
-			if b.unheard == 0 { // the stretch goes on as if nobody had listened
-				b.hookAll, g.shared.Countdown = false, accessesPerSpin-b.stretch
-			}
-			return Ignored, true
-		}
+	g.stretch++
+	if heard = g.spend(&g.heard); heard {
+		g.adjustCountdown()
 	}
-	if b.stretch <= accessesPerSpin {
-		return Candidate, heard
-	}
-	return Spin, heard
+	return g.stretch > accessesPerSpin, heard
 }
 
-// HasAccessPoints reports whether a plain access may still be a point.
+// HasAccessPoints reports whether a plain access may be a point now.
 func (g *Gate) HasAccessPoints() bool { return g.accesses.left > 0 }
 
 // SpendAccessPoint makes one so.
 func (g *Gate) SpendAccessPoint() {
-	b := &g.accesses
-	must.Hold(b.left > 0, "spending an access point that the run does not have")
-	b.left--
-	b.hookAll = b.left > 0 || b.mayThrow
+	must.Hold(g.spend(&g.accesses), "spending an access point that the run does not have")
+	g.adjustCountdown()
 }
 
 // WatchesMapAt reports whether a use of a map takes part in the run. Dependencies
 // fill many maps lazily, so most runs leave theirs alone.
 func (g *Gate) WatchesMapAt(t *tasks.Task, at *site.Site) bool {
-	return at != nil && (at.Own || g.classes.Has(choice.LibraryPoints) && t.Indivisible == 0)
+	return at != nil && (at.Own || g.inner.wanted && t.Indivisible == 0)
 }
 
 // BeginMapWrite comes before the point in the middle of a write.

@@ -7,19 +7,12 @@ import (
 	"github.com/racelab/racelab/internal/engine/fairness"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // This file has the points of the standard library: before the program's calls that
 // act on shared state, and, in runs with choice.LibraryPoints, inside its concurrent
-// packages. They do no work, so a step limit means the same with and without them.
-
-// In place of that limit each kind has a budget, past which there are no more of it.
-const (
-	mostCallPoints  = 1_000_000
-	mostInnerPoints = 200_000
-)
+// packages.
 
 // A loop that only looks at a file may be waiting for a timer to make it. After
 // so many looks the clock moves, whatever the step limit, and from then on sooner.
@@ -28,39 +21,30 @@ const (
 	laterLookLimit = 256
 )
 
-type libraryBudget struct {
-	calls, inner int // left in this run
-	looks        int // left before the clock moves
-	lookedAt     int // the run's work at the last look
-}
-
-func newLibraryBudget(classes choice.Points) libraryBudget {
-	b := libraryBudget{calls: mostCallPoints}
-	if classes.Has(choice.LibraryPoints) {
-		b.inner = mostInnerPoints
-	}
-	return b
+type looks struct {
+	looksLeft int // before the clock moves
+	lookedAt  int // the run's work at the last look
 }
 
 // SpendCallPoint reports whether there is a point before a call that the program makes at a site, which may be nil.
 func (g *Gate) SpendCallPoint(t *tasks.Task, at *site.Site) bool {
-	if at == nil || g.library.calls == 0 || t.Indivisible > 0 {
+	if at == nil || t.Indivisible > 0 {
 		return false
 	}
-	g.library.calls--
-	return true
+	g.visit(at)
+	return g.spend(&g.calls)
 }
 
 // InnerSite returns the line of the library at which an operation is a point, or
 // nil. What the library keeps in its own variables is mostly caches, which a
 // process's first run fills, so operations on those are never points.
 func (g *Gate) InnerSite(t *tasks.Task, op trace.Op, object, frame unsafe.Pointer) *site.Site {
-	if g.library.inner == 0 || t.Indivisible > 0 || !op.Is(trace.HasObject|trace.Selects) || op == trace.OpPool || rt.IsStatic(uintptr(object)) {
+	if g.inner.left == 0 || t.Indivisible > 0 || !op.Is(trace.HasObject|trace.Selects) || op == trace.OpPool || rt.IsStatic(uintptr(object)) {
 		return nil
 	}
 	at := site.Of(frame, site.Route(op.Family())|site.IntoLibrary)
 	if at != nil {
-		g.library.inner--
+		g.spend(&g.inner)
 	}
 	return at
 }
@@ -76,7 +60,7 @@ func OnceIsIndivisible(once, frame unsafe.Pointer) bool {
 // MayDropPooled reports whether the Get that t stands at may find its item gone. A
 // dependency's pools are busy and well tried, so most runs spare them the choices.
 func (g *Gate) MayDropPooled(t *tasks.Task) bool {
-	return t.Site.Own || g.classes.Has(choice.LibraryPoints)
+	return t.Site.Own || g.inner.wanted
 }
 
 // accountCall is Account for a point that does no work.
@@ -88,23 +72,23 @@ func (g *Gate) accountCall(t *tasks.Task, wrote bool) (due Due) {
 		if wrote {
 			g.Progressed()
 		}
-		return when(repeats(t, wrote, fairness.OperationPatience), Yield) | when(g.library.onlyLooks(wrote, g.Work()), MoveClock)
+		return when(repeats(t, wrote, fairness.OperationPatience), Yield) | when(g.onlyLooks(wrote, g.Work()), MoveClock)
 	case t.Op != trace.OpOutput:
 		g.Progressed()
-		g.library.looks = firstLookLimit
+		g.looksLeft = firstLookLimit
 	}
 	return 0
 }
 
 // onlyLooks counts a call that changes nothing, and reports whether the clock should now move.
-func (b *libraryBudget) onlyLooks(wrote bool, work int) bool {
-	if wrote || work != b.lookedAt || b.looks == 0 {
-		b.looks, b.lookedAt = firstLookLimit, work
+func (b *looks) onlyLooks(wrote bool, work int) bool {
+	if wrote || work != b.lookedAt || b.looksLeft == 0 {
+		b.looksLeft, b.lookedAt = firstLookLimit, work
 	}
-	b.looks--
-	if b.looks > 0 {
+	b.looksLeft--
+	if b.looksLeft > 0 {
 		return false
 	}
-	b.looks, b.lookedAt = laterLookLimit, work+1 // a timer's firing is work too
+	b.looksLeft, b.lookedAt = laterLookLimit, work+1 // a timer's firing is work too
 	return true
 }

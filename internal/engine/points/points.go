@@ -15,21 +15,38 @@ type Gate struct {
 	fairness.Meter
 	Effects
 
-	shared   *rt.State
-	classes  choice.Points
-	accesses accessBudget
-	library  libraryBudget
-	writers  []*tasks.Task // stand in the middle of a write to a map
+	budgets
+	countdown
+	looks
+
+	shared  *rt.State
+	writers []*tasks.Task // stand in the middle of a write to a map
 }
 
 // Begin prepares a zero Gate, for a step limit or 0. If mayThrow is set, the hook hears of every plain access.
-func (g *Gate) Begin(shared *rt.State, maxSteps int, classes choice.Points, mayThrow bool) {
-	g.Meter, g.shared, g.classes = fairness.NewMeter(maxSteps), shared, classes
-	g.accesses, g.library = newAccessBudget(classes, mayThrow), newLibraryBudget(classes)
+func (g *Gate) Begin(shared *rt.State, maxSteps int, classes choice.Points, noise uint64, mayThrow bool) {
+	runs++
+	g.Meter, g.shared, g.run, g.noise, g.mayThrow = fairness.NewMeter(maxSteps), shared, runs, noise, mayThrow
+	g.accesses = budgetOf(mostAccessPoints, classes.Has(choice.AccessPoints) && !rt.RaceEnabled) // the detector reports what those points would show
+	g.calls, g.inner = budgetOf(mostCallPoints, true), budgetOf(mostInnerPoints, classes.Has(choice.LibraryPoints))
+	g.adjustCountdown()
 }
 
 // End is for when the run is over, and only tidies up.
-func (g *Gate) End() { g.accesses.unheard, g.accesses.hookAll, g.objects = 0, false, nil }
+func (g *Gate) End() {
+	g.accesses, g.heard, g.countdown, g.objects = budget{}, budget{}, countdown{}, nil
+}
+
+// BeginTurn notes that t has got the token, and reports whether that is a step: its start, or the end of a wait.
+func (g *Gate) BeginTurn(t *tasks.Task) (isStep bool) {
+	g.Meter.BeginTurn()
+	if isStep = t.Op.Is(trace.Resumes); isStep {
+		g.Resumed()
+		g.visit(t.Site)
+	}
+	g.Refill()
+	return isStep
+}
 
 // Due is what a point calls for. With none of these, the strategy is asked.
 type Due uint8
@@ -66,6 +83,7 @@ func (g *Gate) Account(t *tasks.Task, others int, hash uint64) (due Due) {
 		return when(repeats(t, wrote || !op.Is(trace.Reads), fairness.AccessPatience), Yield)
 	}
 	t.Reseed()
+	g.visit(t.Site)
 	g.Refill()
 	g.Point()
 	if wrote || !op.Is(trace.Idles) {

@@ -15,7 +15,7 @@ import (
 
 func newGate(maxSteps int, classes choice.Points) *Gate {
 	g := new(Gate)
-	g.Begin(new(rt.State), maxSteps, classes, false)
+	g.Begin(new(rt.State), maxSteps, classes, 1, false)
 	g.Refill()
 	return g
 }
@@ -48,11 +48,11 @@ func accessesUntilSpin(g *Gate) (accesses, heard int) {
 		if g.shared.Countdown--; g.shared.Countdown >= 0 {
 			continue
 		}
-		access, isHeard := g.Access()
+		spins, isHeard := g.Access()
 		if isHeard {
 			heard++
 		}
-		if access == Spin {
+		if spins {
 			return accesses, heard
 		}
 	}
@@ -80,4 +80,23 @@ func TestOnlyARunWithAccessPointsKnowsAllThatItsStepsTouch(t *testing.T) {
 	before = g.Unseen()
 	require.NotEqual(t, before, g.Unseen())
 	require.Panics(t, g.SpendAccessPoint)
+}
+
+func TestSpentBudgetsComeBackAtNewLinesAndSeldomAtOldOnes(t *testing.T) {
+	g, task, old := newGate(0, choice.AccessPoints), new(tasks.Task), new(site.Site)
+	pointsAfter := func(at *site.Site) (n int) {
+		task.Arrive(trace.OpSend, at, 0)
+		for g.Account(task, 0, 0); g.HasAccessPoints(); n++ {
+			g.SpendAccessPoint()
+		}
+		return n
+	}
+	require.Equal(t, mostAccessPoints, pointsAfter(old))
+	require.Equal(t, accessesPerSpin, g.shared.Countdown, "the next access is no spin")
+	total := 0
+	for range 100_000 {
+		total += pointsAfter(old)
+	}
+	require.InDelta(t, 11*topUp, total, 8*topUp)
+	require.Equal(t, topUp, pointsAfter(new(site.Site)))
 }

@@ -84,7 +84,7 @@ func (w *World) fires(name string, at func() *site.Site) bool {
 // offerThrow may make t panic in place of op.
 func (w *World) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Pointer) {
 	// A throw in place of an unlock, or once a goroutine has started, could not happen in Go.
-	if frame == nil || w.log.Closed() || op.Is(trace.Releases) {
+	if len(w.cfg.Throws) == 0 || frame == nil || w.log.Closed() || op.Is(trace.Releases) {
 		return
 	}
 	throw := t.Call.Update(w.cfg.Throws, at, frame)

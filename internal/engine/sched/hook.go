@@ -103,16 +103,16 @@ const nilPage = 1 << 16
 // beforeAccess handles the plain access that ends the runtime's countdown.
 func (w *World) beforeAccess(t *Task, op trace.Op, addr uintptr, frame unsafe.Pointer) {
 	at := site.Of(site.Caller(frame), site.Direct)
-	access, heard := w.gate.Access()
+	spins, heard := w.gate.Access()
 	if heard && at != nil && addr >= nilPage && !t.IsChecker() {
 		w.log.Listener().Accessed(at, op, addr)
 	}
 	switch {
 	case at == nil: // a spin waits for the next access in the program's code
-	case access == points.Candidate:
-		w.accessPoint(t, op, at, addr, frame)
-	case access == points.Spin:
+	case spins:
 		w.spin(t, at, w.gate.SpinWeight(w.shared.Wrote), frame)
+	default:
+		w.accessPoint(t, op, at, addr, frame)
 	}
 }
 

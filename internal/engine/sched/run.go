@@ -83,7 +83,7 @@ func Run(cfg *Config) Result {
 	dog.BeginRun()
 	rt.NewRaces()
 	rt.Begin(&w.tasks.Root.Task)
-	w.log.Begin(cfg.Strategy, cfg.Observers, cfg.Stalls > 0, choices.NewView(&w.tasks, &w.gate, &w.log))
+	w.log.Begin(cfg.Strategy, cfg.Observers, choices.NewView(&w.tasks, &w.gate, &w.log))
 	w.nodes.BeginRun()
 
 	w.startBody()
@@ -115,7 +115,7 @@ func (w *World) reset(cfg *Config) {
 	w.shared.Rules = uint8(choice.CurrentRules)
 
 	w.tasks.Begin(cfg.Noise)
-	w.gate.Begin(w.shared, cfg.MaxSteps, cfg.Points, len(cfg.Throws) > 0)
+	w.gate.Begin(w.shared, cfg.MaxSteps, cfg.Points, cfg.Noise, len(cfg.Throws) > 0)
 	w.Clock.Begin(w.shared, cfg.Noise, cfg.Stalls, cfg.Lifelike)
 	w.conditions.BeginRun(cfg.NoFaults)
 	w.locks.Scheduler = lockWaits{}

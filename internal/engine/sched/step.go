@@ -97,9 +97,7 @@ func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
 		w.stop()
 	}
 	w.log.Tell(func(o Observer) { o.Arrived(t) })
-	if len(w.cfg.Throws) > 0 {
-		w.offerThrow(t, t.Op, t.Site, frame)
-	}
+	w.offerThrow(t, t.Op, t.Site, frame)
 	if len(w.atSteps) > 0 {
 		w.offerAtStep(t)
 	}
@@ -148,10 +146,7 @@ func (w *World) dispatch(t *Task) {
 	w.tasks.Dispatch(t)
 	w.nodes.SwitchTo(t.Node)
 	w.enterProcess(t.Globals)
-	w.gate.BeginTurn()
-	w.gate.Refill()
-	if t.Op.Is(trace.Resumes) {
-		w.gate.Resumed()
+	if w.gate.BeginTurn(t) {
 		w.step(t)
 	}
 }

@@ -25,6 +25,17 @@ type Site struct {
 	InLibrary bool
 
 	starts string // a name for the goroutines that library code starts from here
+
+	run, visits uint64
+}
+
+// Visit returns which visit to the line this is in a run, from 1. Each run has a number of its own.
+func (s *Site) Visit(run uint64) uint64 {
+	if s.run != run {
+		s.run, s.visits = run, 0
+	}
+	s.visits++
+	return s.visits
 }
 
 var (

@@ -11,7 +11,7 @@ const (
 	SecondRules Rules = 2
 
 	// CurrentRules is the stamp of this release.
-	CurrentRules Rules = 2
+	CurrentRules Rules = 3
 )
 
 // Points is a set of the classes of scheduling point that only some runs have.

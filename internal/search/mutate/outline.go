@@ -51,11 +51,7 @@ type follower struct {
 	topics map[uint64]bool // only their questions need counting
 }
 
-func (f *follower) Begin(w sched.View) {
-	f.world = w
-	w.ForgoPreemption()
-}
-
+func (f *follower) Begin(w sched.View)               { f.world = w }
 func (*follower) Ready(*sched.Task)                  {}
 func (*follower) Point(t *sched.Task) *sched.Task    { return t }
 func (*follower) Pick(*sched.Task, bool) *sched.Task { return nil }

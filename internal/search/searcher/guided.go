@@ -100,7 +100,7 @@ func (g *Guided) Next(run int) *Candidate {
 		return g.aimed.next(run)
 	}
 	period := g.period
-	if period > 0 && g.tried && seeds.IsCalm() && !g.corpus.Varies() {
+	if period > 0 && g.tried && !seeds.SawContention() && !g.corpus.Varies() {
 		period = whenStale
 	}
 	if period == 0 || run%period != 0 || seeds.Watches() {

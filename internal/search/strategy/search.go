@@ -105,8 +105,8 @@ func NewSearch(base uint64, s *Seeded, options Options) *Search {
 // Watches reports whether the search learns from the run of the seed that it gave last.
 func (s *Search) Watches() bool { return s.seeded.profile != nil }
 
-// IsCalm reports whether no order has been seen to matter in this batch.
-func (s *Search) IsCalm() bool { return len(s.whole.contended) == 0 }
+// SawContention reports whether some order has been seen to matter in this batch.
+func (s *Search) SawContention() bool { return len(s.whole.contended) > 0 }
 
 // Seed returns the seed of a run, counted from 0. It depends only on the base
 // and on the earlier runs of the same batch, which must have been run in order.
@@ -126,21 +126,12 @@ func (s *Search) Seed(run int) uint64 {
 	if s.stale {
 		s.summarise()
 	}
-	watch := nth < watchFirst || nth%watchEvery == 0
-	calm := s.IsCalm()
-	if s.options.Blind {
-		watch, calm = false, false
-	}
-	if calm && !watch {
-		// No order has been seen to matter, so most runs spend their time on inputs,
-		// faults and picks, without preemptions. The watched ones keep looking.
-		return p.withKind(kindPOS).withFocus(0).withAccesses(false).seed()
-	}
+	watch := !s.options.Blind && (nth < watchFirst || nth%watchEvery == 0)
 	p = p.withKind(rotation[run%len(rotation)])
 	if s.only != numKinds {
 		p = p.withKind(s.only)
 	}
-	p = p.withAccesses(nth%accessPeriod == 1 || nth%accessPeriod == 3 && (s.profile.racy || calm))
+	p = p.withAccesses(nth%accessPeriod == 1 || nth%accessPeriod == 3 && (s.profile.racy || watch && !s.SawContention()))
 	s.aims = &s.program
 	if p.library() {
 		s.aims = &s.whole

@@ -82,9 +82,6 @@ func (p seedBits) withAccesses(on bool) seedBits {
 
 func (p seedBits) library() bool { return p.field(libraryShift, 2) == 0 }
 
-// isCalm reports a focus on no site, which leaves nothing to preempt.
-func (p seedBits) isCalm() bool { return p.kind() == kindPOS && p.focus() == 0 }
-
 // horizon is the expected length of the run, in steps of half an octave.
 func (p seedBits) horizon() int {
 	code := p.field(horizonShift, horizonBits)

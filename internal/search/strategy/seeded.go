@@ -17,13 +17,10 @@ type Seeded struct {
 	rand  generator
 	world sched.View
 
-	// Who runs next is decided by calm if isCalm is set, else by ranks if it has
-	// a policy, else by walk. swarm answers all other questions.
-	isCalm bool
-	calm   calm
-	walk   walk
-	ranks  ranks
-	swarm  swarm
+	// Who runs next is decided by ranks if it has a policy, else by walk. swarm answers all other questions.
+	walk  walk
+	ranks ranks
+	swarm swarm
 
 	// The policies of ranks. Only the one in use holds anything of this run.
 	pct       pct
@@ -64,18 +61,15 @@ func (s *Seeded) Points() (points choice.Points) {
 	if s.bits.accesses() {
 		points |= choice.AccessPoints
 	}
-	if s.bits.library() && !s.bits.isCalm() {
+	if s.bits.library() {
 		points |= choice.LibraryPoints
 	}
 	return points
 }
 
-// Begin implements sched.Strategy.
-func (s *Seeded) Begin(w sched.View) { s.begin(w, true) }
-
-// Join takes over a run that is under way. It is then called at every point.
+// Join takes over a run that is under way.
 func (s *Seeded) Join(w sched.View) {
-	s.begin(w, false)
+	s.Begin(w)
 	if s.ranks.policy != nil {
 		for _, t := range w.Tasks() {
 			s.ranks.admit(t)
@@ -83,7 +77,8 @@ func (s *Seeded) Join(w sched.View) {
 	}
 }
 
-func (s *Seeded) begin(w sched.View, mayForgo bool) {
+// Begin implements sched.Strategy.
+func (s *Seeded) Begin(w sched.View) {
 	s.world = w
 	s.rand = generator(s.bits)
 	s.allowance = freePreemptions * pointsPerPreemption
@@ -96,13 +91,6 @@ func (s *Seeded) begin(w sched.View, mayForgo bool) {
 		s.watching = s.profile
 		s.profile = nil
 		s.watching.begin()
-	}
-
-	s.isCalm = mayForgo && s.bits.isCalm() && w.ForgoPreemption()
-	if s.isCalm {
-		s.calm.begin(&s.rand)
-		s.ranks.policy = nil
-		return
 	}
 
 	var policy ranker
@@ -169,9 +157,6 @@ func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
 	others := s.world.Runnable()
 	if len(others) == 1 {
 		return others[0]
-	}
-	if s.isCalm && !yielded { // a spinner may wait for the very lowest
-		return s.calm.pick(&s.rand, others)
 	}
 	return others[s.rand.below(len(others))]
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -192,4 +193,43 @@ func TestAPoolIsEmptyAfterTwoCollections(t *testing.T) {
 		runtime.GC()
 		require.Nil(t, pool.Get())
 	}, sim.Base(1), sim.Runs(5))
+}
+
+func TestABusyStartUpLeavesPointsForWhatFollows(t *testing.T) {
+	f := find(t, func(t *sim.T) {
+		tables := [2][]int{make([]int, 150_000), make([]int, 150_000)}
+		fill := func(table []int) func() {
+			return func() {
+				for i := range table {
+					table[i] = i
+				}
+			}
+		}
+		together(fill(tables[0]), fill(tables[1]))
+
+		count := new(int)
+		add := func() {
+			n := *count
+			*count = n + len(tables[0][:1])
+		}
+		together(add, add)
+		require.Equal(t, 2, *count)
+	}, sim.Runs(500), sim.NoShrink())
+	require.Equal(t, sim.Assertion, f.Kind)
+}
+
+// No watched run sees these two meet, since they do for one input in many.
+func TestARunMayPreemptWhereNoContentionWasSeen(t *testing.T) {
+	meetings := 0
+	find(t, func(t *sim.T) {
+		var own [2]atomic.Int32
+		second := &own[1]
+		if rand.IntN(100) == 0 {
+			second, meetings = &own[0], meetings+1
+		}
+		add := func(n *atomic.Int32) func() { return func() { n.Store(n.Load() + 1) } }
+		together(add(&own[0]), add(second))
+		require.EqualValues(t, 2, own[0].Load()+own[1].Load())
+	}, sim.Runs(5000), sim.NoShrink())
+	require.Less(t, meetings, 25)
 }
