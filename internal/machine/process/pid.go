@@ -14,6 +14,9 @@ const (
 	// macOS gives out, so a call that slips past the hooks finds no real process.
 	bodyPid = 5_000_000
 
+	// launcherPid is the body's parent's, which is alive but outside the world.
+	launcherPid = bodyPid - 1
+
 	// mostPids is more than a run has steps to start.
 	mostPids = 1 << 30
 )
@@ -42,7 +45,7 @@ func (syscallHooks) Getppid() int { return ParentPid() }
 
 func parentPid(life *sched.Life) int {
 	if life == nil {
-		return bodyPid - 1
+		return launcherPid
 	}
 	return bodyPid
 }
@@ -51,7 +54,7 @@ func parentPid(life *sched.Life) int {
 func (osHooks) Simulates(pid int) bool { return Simulated(pid) }
 
 // Simulated is Simulates.
-func Simulated(pid int) bool { return pid == realPid || pid >= bodyPid && pid < bodyPid+mostPids }
+func Simulated(pid int) bool { return pid == realPid || pid >= launcherPid && pid < bodyPid+mostPids }
 
 // find returns the process that a simulated pid names, unless that has ended.
 func find(w *sched.World, pid int) (life *sched.Life, alive bool) {
@@ -77,7 +80,10 @@ func Kill(pid int, sig syscall.Signal) (done bool, err syscall.Errno) {
 	if pid == 0 || pid != everyone && pid == -realGroup() {
 		pid = realPid
 	}
-	if pid != everyone && !Simulated(max(pid, -pid)) {
+	if pid == launcherPid && sig == 0 {
+		return true, 0
+	}
+	if pid != everyone && (pid == launcherPid || !Simulated(max(pid, -pid))) {
 		if sig != 0 {
 			w.Refuse(fmt.Sprintf("it sends signal %d (%v) to a real process", sig, sig))
 		}

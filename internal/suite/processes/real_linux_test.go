@@ -149,7 +149,8 @@ func TestSignalsStayInTheWorld(outer *testing.T) {
 	check(outer, func(t *sim.T) {
 		// Only signal 0 goes to many processes. The real kernel would find some.
 		assert.Equal(t, syscall.ESRCH, syscall.Kill(-1, 0))
-		on(t, "parentless", func() { assert.Equal(t, syscall.ESRCH, syscall.Kill(-1, 0)) })
+		assert.NoError(t, syscall.Kill(os.Getppid(), 0))
+		on(t, "childless", func() { assert.Equal(t, syscall.ESRCH, syscall.Kill(-1, 0)) })
 		on(t, "grouped", func() {
 			assert.NoError(t, syscall.Kill(0, 0))
 			assert.NoError(t, syscall.Kill(-realGroup, 0))
