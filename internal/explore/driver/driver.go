@@ -9,7 +9,6 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
@@ -107,11 +106,7 @@ func (hooks) Setenv(tb testing.TB, key, value string) { Setenv(tb, key, value) }
 func (hooks) Chdir(tb testing.TB, dir string)         { Chdir(tb, dir) }
 
 // Returned is the point between a test's last step and the end of its context.
-func (hooks) Returned() {
-	if w := sched.Current(); w.Rules() >= choice.SecondRules {
-		w.Point(trace.OpReturn, nil)
-	}
-}
+func (hooks) Returned() { sched.Current().Point(trace.OpReturn, nil) }
 
 // Refuse ends the run because the test needs the real world.
 func (hooks) Refuse(why string) { sched.Current().Refuse(why) }

@@ -86,9 +86,7 @@ type repair struct {
 func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 	w := n.Enter()
 	c := newChaos(w, n, d, plan)
-	if w.Rules() >= choice.SecondRules {
-		c.strikeAtSteps()
-	}
+	c.strikeAtSteps()
 	alarm := &events.Event{Fire: func() { w.Wake(c.task) }}
 	for w.Now() < c.end {
 		next := min(w.Now()+c.plan.Every, c.end)

@@ -71,7 +71,7 @@ func (s *socket) netAddr(a address) net.Addr {
 		return net.TCPAddrFromAddrPort(a.addrPort())
 	case a.protocol == udp:
 		return net.UDPAddrFromAddrPort(a.addrPort())
-	case a.path == "" && !s.net.firstRules:
+	case a.path == "":
 		a.path = "@"
 	}
 	return &net.UnixAddr{Name: a.path, Net: "unix"}
@@ -122,13 +122,10 @@ func (b *binding) close() {
 // other side will see them.
 func (s *socket) route(to address) (dest *host, source, target address) {
 	source, target = s.local, to
-	if to.protocol == unix {
-		return s.host, source, target
-	}
 	if to.wildcard() {
 		target.ip = loopback4
 		switch {
-		case source.ip.Is4() && !source.wildcard() && !s.net.firstRules:
+		case source.ip.Is4() && !source.wildcard():
 			target.ip = source.ip
 		case to.ip.Is6() || source.v6only || s.ipv6:
 			target.ip = netip.IPv6Loopback()
@@ -157,8 +154,6 @@ func (s *socket) route(to address) (dest *host, source, target address) {
 func (s *socket) unroutable(target address) syscall.Errno {
 	from, to := s.local.ip, target.ip
 	switch {
-	case s.net.firstRules || target.protocol == unix:
-		return 0
 	case to.Is6() && !to.IsLoopback(), to.Is4() && (s.local.v6only || from == netip.IPv6Loopback()):
 		return syscall.ENETUNREACH
 	case from.IsLoopback() && !to.IsLoopback() && to != s.host.addr:

@@ -63,7 +63,7 @@ func (n *Network) newConn(h *host, owner *sched.Node, local address, client *con
 	c.object = unsafe.Pointer(c)
 	c.delivery.Fire = c.deliver
 	c.liveness = newLiveness(n.w.Now())
-	c.dialled, c.overUnix = client == nil, local.protocol == unix && !n.firstRules
+	c.dialled, c.overUnix = client == nil, local.protocol == unix
 	c.countPort(1)
 	if client != nil {
 		c.object, c.remote, c.established = client.object, client.local, true
@@ -205,7 +205,7 @@ func (c *conn) Shutdown(write bool) error {
 		return net.ErrClosed
 	case c.overUnix && !write:
 		c.refuseInput()
-	case c.broken, c.ended() && !c.overUnix && !c.net.firstRules:
+	case c.broken, c.ended() && !c.overUnix:
 		return notConnected("shutdown")
 	case write:
 		c.finish()

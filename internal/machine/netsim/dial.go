@@ -57,7 +57,7 @@ func (c *conn) Connect(remote net.Addr) error {
 	if dest == nil {
 		return os.NewSyscallError("connect", syscall.EHOSTUNREACH)
 	}
-	if c.local.protocol == tcp && c.local.port == 0 && !c.sharePort() {
+	if c.local.port == 0 && !c.sharePort() {
 		return os.NewSyscallError("connect", syscall.EADDRNOTAVAIL)
 	}
 	c.out, c.in = n.link(c.host, dest), n.link(dest, c.host)
@@ -95,9 +95,6 @@ func (c *conn) Connect(remote net.Addr) error {
 }
 
 func (a address) service() string {
-	if a.protocol == unix {
-		return a.path
-	}
 	return "port " + strconv.Itoa(int(a.port))
 }
 
@@ -140,11 +137,7 @@ func (h *handshake) refuse() {
 	m := c.in.announce("connection refused")
 	h.timer.Fire = func() {
 		c.in.delivered(m)
-		if c.remote.protocol == unix {
-			c.fail(syscall.ENOENT)
-		} else {
-			c.fail(syscall.ECONNREFUSED)
-		}
+		c.fail(syscall.ECONNREFUSED)
 	}
 	if c.in.local() {
 		h.timer.Fire()

@@ -19,7 +19,6 @@ import (
 	"github.com/racelab/racelab/internal/machine/hosts"
 
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -28,7 +27,6 @@ type Network struct {
 	w          *sched.World
 	config     Config
 	configured bool
-	firstRules bool // old seed files replay on sockets that were further from Linux; docs/seed-files.md lists how
 
 	hosts   *hosts.Hosts
 	stacks  []*host // by Index; made on first use
@@ -59,7 +57,7 @@ type host struct {
 // Of returns the network of the run that w is in.
 func Of(w *sched.World) *Network {
 	return sched.Attach(w, func(w *sched.World) *Network {
-		return &Network{w: w, config: Defaults(), hosts: hosts.Of(w), firstRules: w.Rules() < choice.SecondRules}
+		return &Network{w: w, config: Defaults(), hosts: hosts.Of(w)}
 	})
 }
 

@@ -132,7 +132,7 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 	if to.IsValid() {
 		target = inetAddress(udp, to)
 	}
-	if len(p) > maxDatagram && c.connected && !c.net.firstRules && c.usable(&c.writes) == nil {
+	if len(p) > maxDatagram && c.connected && c.usable(&c.writes) == nil {
 		return 0, os.NewSyscallError(call, syscall.EMSGSIZE) // a refusal waits for the next call
 	}
 	switch err := c.check(&c.writes, call); {
@@ -149,7 +149,7 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 	if errno := c.unroutable(target); errno != 0 {
 		return 0, os.NewSyscallError(call, errno)
 	}
-	if to.IsValid() && to.Port() == 0 && !c.net.firstRules {
+	if to.IsValid() && to.Port() == 0 {
 		return 0, os.NewSyscallError(call, syscall.EINVAL)
 	}
 	if dest == nil {

@@ -13,49 +13,30 @@ const (
 	rawBuffer = 32 << 10 // fixed, so that the machine's settings do not decide what one write takes
 )
 
+// A pipe is a pair of sockets, which also take recv and send, with their flags.
 type pipe struct{ r, w int }
 
-// pipePool holds pipes of one kind. Worlds run one at a time, so it needs no lock.
+// pipePool needs no lock, since worlds run one at a time.
 type pipePool struct {
-	open      func() (pipe, error)
 	all, idle []pipe
 	ended     *pipe // reads as end of file
 }
 
 var (
-	socketPairs = pipePool{open: openSocketPair} // these also take recv and send, with their flags
-	plainPipes  = pipePool{open: openPipe}
-	scratch     [rawChunk]byte
+	pipes   pipePool
+	scratch [rawChunk]byte
 )
 
-func (c *conn) pipes() *pipePool {
-	if c.net.firstRules {
-		return &plainPipes
-	}
-	return &socketPairs
-}
-
 func openPipe() (pipe, error) {
-	var fds [2]int
-	if err := syscall.Pipe(fds[:]); err != nil {
-		return pipe{}, os.NewSyscallError("pipe", err)
-	}
-	return newPipe(fds)
-}
-
-func openSocketPair() (pipe, error) {
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return pipe{}, os.NewSyscallError("socketpair", err)
 	}
-	p, err := newPipe(fds)
-	return p, errors.Join(err, syscall.SetsockoptInt(p.w, syscall.SOL_SOCKET, syscall.SO_SNDBUF, rawBuffer))
-}
-
-func newPipe(fds [2]int) (pipe, error) {
-	syscall.CloseOnExec(fds[0])
-	syscall.CloseOnExec(fds[1])
-	return pipe{fds[0], fds[1]}, errors.Join(syscall.SetNonblock(fds[0], true), syscall.SetNonblock(fds[1], true))
+	p := pipe{fds[0], fds[1]}
+	syscall.CloseOnExec(p.r)
+	syscall.CloseOnExec(p.w)
+	return p, errors.Join(syscall.SetNonblock(p.r, true), syscall.SetNonblock(p.w, true),
+		syscall.SetsockoptInt(p.w, syscall.SOL_SOCKET, syscall.SO_SNDBUF, rawBuffer))
 }
 
 func (pool *pipePool) borrow() (pipe, error) {
@@ -64,7 +45,7 @@ func (pool *pipePool) borrow() (pipe, error) {
 		pool.idle = pool.idle[:last]
 		return p, nil
 	}
-	p, err := pool.open()
+	p, err := openPipe()
 	if err == nil {
 		pool.all = append(pool.all, p)
 	}
@@ -76,7 +57,7 @@ func (pool *pipePool) giveBack(p pipe) { pool.idle = append(pool.idle, p) }
 // endOfFile returns a descriptor that has nothing more to read.
 func (pool *pipePool) endOfFile() (int, error) {
 	if pool.ended == nil {
-		p, err := pool.open()
+		p, err := openPipe()
 		if err != nil {
 			return 0, err
 		}
@@ -99,13 +80,11 @@ func (p pipe) drain(buf []byte) []byte {
 
 // reclaimDescriptors takes back the pipes of goroutines that were killed in a call.
 func reclaimDescriptors() {
-	for _, pool := range []*pipePool{&socketPairs, &plainPipes} {
-		if len(pool.idle) == len(pool.all) {
-			continue
-		}
-		for _, p := range pool.all {
-			p.drain(nil)
-		}
-		pool.idle = append(pool.idle[:0], pool.all...)
+	if len(pipes.idle) == len(pipes.all) {
+		return
 	}
+	for _, p := range pipes.all {
+		p.drain(nil)
+	}
+	pipes.idle = append(pipes.idle[:0], pipes.all...)
 }

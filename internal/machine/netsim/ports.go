@@ -18,13 +18,13 @@ func (n *Network) claim(h *host, a address, listening bool) (address, error) {
 		return a, unsupported("multicast")
 	case !a.wildcard() && !a.ip.IsLoopback() && a.ip != h.addr:
 		return a, os.NewSyscallError("bind", syscall.EADDRNOTAVAIL)
-	case a.protocol == unix || a.port != 0:
+	case a.port != 0:
 		if !h.taken(a) && !n.heldByConn(h, a, listening) {
 			return a, nil
 		}
 	default:
 		a.port = h.pickPort(a, func(port uint16) bool { return a.protocol == udp || h.onPort[port] == 0 })
-		if a.port != 0 || a.protocol == tcp && !listening && !n.firstRules { // see sharePort
+		if a.port != 0 || a.protocol == tcp && !listening { // see sharePort
 			return a, nil
 		}
 	}
@@ -65,7 +65,7 @@ func (n *Network) heldByConn(h *host, a address, listening bool) bool {
 // countPort books that c takes its port, or gives it up.
 func (c *conn) countPort(change int) {
 	h := c.host
-	if c.local.port == 0 || c.net.firstRules {
+	if c.local.port == 0 {
 		return
 	}
 	if h.onPort == nil {

@@ -44,7 +44,7 @@ func (c *conn) RawRead(f func(uintptr) bool) error {
 
 // offer lets f read what has arrived. If f is not content, it waits for news.
 func (c *conn) offer(f func(uintptr) bool) (done bool, err error) {
-	p, err := c.pipes().borrow()
+	p, err := pipes.borrow()
 	if err != nil {
 		return false, err
 	}
@@ -59,7 +59,7 @@ func (c *conn) offer(f func(uintptr) bool) (done bool, err error) {
 		taken := loaded - len(p.drain(nil))
 		c.consume(min(taken, c.ready))
 	}
-	c.pipes().giveBack(p)
+	pipes.giveBack(p)
 	if !done && !c.readable() && c.usable(&c.reads) == nil {
 		c.wait(&c.reads, c.out.to.readWait)
 	}
@@ -72,7 +72,7 @@ func (c *conn) rawReadEnd(f func(uintptr) bool) error {
 	if err := c.awaitData(); err != io.EOF {
 		return err
 	}
-	ended, err := c.pipes().endOfFile()
+	ended, err := pipes.endOfFile()
 	if err != nil {
 		return err
 	}
@@ -91,13 +91,13 @@ func (c *conn) RawWrite(f func(uintptr) bool) error {
 			return net.ErrClosed
 		}
 		var written []byte
-		p, err := c.pipes().borrow()
+		p, err := pipes.borrow()
 		if err == nil {
 			if err = c.usable(&c.writes); err == nil {
 				done = c.lend(p.w, f)
 				written = p.drain(nil)
 			}
-			c.pipes().giveBack(p)
+			pipes.giveBack(p)
 		}
 		c.end()
 		if err == nil {

@@ -80,13 +80,12 @@ func openSocket(ctx context.Context, network string, local net.Addr, ipv6, liste
 		h = n.stack(n.hosts.Named(hostName))
 	}
 	at := localAddress(network, local, ipv6)
-	ipv6 = ipv6 && !n.firstRules
 	switch kind := strings.TrimRight(network, "46"); {
-	case kind == "unix" && !n.firstRules:
+	case kind == "unix":
 		return n.openUnix(h, at, listen)
 	case kind == "udp":
 		return n.listenPacket(h, at, ipv6)
-	case kind != "tcp" && kind != "unix":
+	case kind != "tcp":
 		return nil, unsupported(network + " sockets")
 	case listen:
 		return n.listen(h, at, ipv6)

@@ -133,7 +133,7 @@ func (c *conn) sendReset() {
 // those that wait for bandwidth, for a retransmission or for a partition to heal.
 func (c *conn) discardUnsent() (lost int) {
 	peer := c.peer
-	if peer == nil || c.net.firstRules {
+	if peer == nil {
 		return 0
 	}
 	if peer.ready > peer.receiveBuffer {
@@ -213,7 +213,7 @@ func (c *conn) arrive(s segment) {
 		peer.fail(errReset)
 		return
 	}
-	if s.kind == data && peer.readShut && peer.writeShut && !c.net.firstRules {
+	if s.kind == data && peer.readShut && peer.writeShut {
 		peer.fail(errReset) // Linux takes both shutdowns for a close
 	}
 	if peer.dead() {

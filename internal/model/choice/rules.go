@@ -5,14 +5,8 @@ package choice
 // what a seed or noise means. A seed file with a lower one is migrated, and a corpus is set aside.
 type Rules uint8
 
-const (
-	// FirstRules and SecondRules are what the engine's branches compare with. No run has the first.
-	FirstRules  Rules = 1
-	SecondRules Rules = 2
-
-	// CurrentRules is the stamp of this release.
-	CurrentRules Rules = 3
-)
+// CurrentRules is the stamp of this release.
+const CurrentRules Rules = 3
 
 // Points is a set of the classes of scheduling point that only some runs have.
 // Each class renumbers the points of a run, so a script records its set.
