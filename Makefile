@@ -7,7 +7,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-shortcuts test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters etcd deep parts field simrun dist
+.PHONY: demo test test-race test-threads test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters etcd deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -21,14 +21,11 @@ test: ## all tests, the examples' too
 test-race: ## the engine and the network under the race detector
 	$(GO) test -race ./internal/suite/races ./internal/suite/network ./internal/suite/migration
 
-test-shortcuts: ## the golden hashes, with the patch's short cuts on and off, on one thread and on several
-	@for shortcuts in on off; do for threads in 4 1; do \
-		echo "short cuts $$shortcuts, GOMAXPROCS=$$threads"; \
-		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" \
-			./bench -run Hashes || exit; \
-		RACELAB_SHORTCUTS=$$shortcuts $(GO) test -C internal/suite/determinism -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" \
-			. -run Hashes || exit; \
-	done; done
+test-threads: ## the golden hashes on one thread, as in a worker, and on several
+	for threads in 1 4; do \
+		$(GO) test -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" ./bench -run Hashes && \
+		$(GO) test -C internal/suite/determinism -vet=off -count=1 -exec "env GOMAXPROCS=$$threads" . -run Hashes || exit; \
+	done
 
 test-e2e: ## go test as users run it: vendoring, workspaces, cgo, coverage, fuzzing, other toolchains
 	RACELAB_FULL=1 $(GO) test -count=1 -timeout 20m ./internal/suite/e2e

@@ -15,9 +15,6 @@ func patchOutside(t *tree) {
 	t.enter("runtime/mheap.go", "internal_weak_runtime_registerWeakPointer", call(rt.CallWeak, "p"))
 	t.enter("runtime/mfinal.go", "SetFinalizer", "if finalizer != nil && "+notice(trace.Finalizers)+" != 0 { return }")
 	t.enter("runtime/mcleanup.go", "AddCleanup", "if "+notice(trace.Finalizers)+" != 0 { return Cleanup{} }")
-	t.link("os/signal")
-	t.enter("os/signal/signal.go", "Notify", "if simActive() && (c != nil || !simProgram()) { "+notice(trace.Signals)+"; "+inProcess("os.RacelabProcess.Notify(c, append([]os.Signal(nil), sig...))")+"; return }")
-	t.enter("os/signal/signal.go", "Stop", "if simActive() { "+inProcess("os.RacelabProcess.Stop(c)")+"; return }")
 	t.enter("os/exec.go", "StartProcess", notice(trace.Subprocess))
 
 	// The other end of a pipe may be in the world too, so waiting on it must let others run.

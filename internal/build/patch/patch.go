@@ -38,8 +38,8 @@ func language(goVersion string) string {
 // A topic is one subject's edits and payload files.
 type topic func(*tree)
 
-// mechanism lists the topics that every build needs. One that edits another's
-// payload must follow it, and insertions at one place keep this order.
+// mechanism lists the topics. One that edits another's payload must follow it,
+// and insertions at one place keep this order.
 var mechanism = []topic{
 	patchConstants,
 	patchStatistics,
@@ -73,20 +73,8 @@ var mechanism = []topic{
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.
-// It applies the short cuts unless [Shortcuts] says not to.
 func Generate(goroot, goVersion string) (map[string][]byte, error) {
-	fast, err := Shortcuts()
-	if err != nil {
-		return nil, err
-	}
-	topics := slices.Clone(mechanism)
-	if fast {
-		topics = append(topics, shortcuts...)
-	}
-	topics = append(topics, func(t *tree) {
-		t.appendTo(constantsFile, fmt.Sprintf("const SimShortcuts = %t", fast))
-	})
-	return apply(goroot, goVersion, topics)
+	return apply(goroot, goVersion, mechanism)
 }
 
 // Packages returns the import paths of the packages that files belong to, sorted.

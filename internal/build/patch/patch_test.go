@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"go/parser"
 	"go/token"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,6 +50,18 @@ func TestEditsStayOnTheirLines(t *testing.T) {
 			assert.Equal(t, line, cmp.Or(now[function], now["raw"+function]), "%s in %s", function, name)
 		}
 	}
+}
+
+// Vet sees a payload file only in place, so one that no topic adds would go unchecked.
+func TestAllOfThePayloadIsAdded(t *testing.T) {
+	files, err := Generate(findGoroot(t), runtime.Version())
+	require.NoError(t, err)
+	require.NoError(t, fs.WalkDir(payloads, "_payload", func(path string, entry fs.DirEntry, err error) error {
+		if name := strings.TrimPrefix(path, "_payload/"); err == nil && !entry.IsDir() && name != "sim_link.go" {
+			assert.NotEmpty(t, files[name], "no topic adds %s", name)
+		}
+		return err
+	}))
 }
 
 func TestSupported(t *testing.T) {

@@ -36,8 +36,10 @@ func patchProcess(t *tree) {
 		t.enter(path, "kill", inProcess("if done, e := RacelabProcess.Kill(pid, Signal(signum)); done { return errnoErr(e) }"))
 	}
 
-	// patchOutside has Notify and Stop, which do nothing under the first rules.
 	const signals = "os/signal/signal.go"
+	t.link("os/signal")
+	t.enter(signals, "Notify", "if simActive() && (c != nil || !simProgram()) { "+notice(trace.Signals)+"; "+inProcess("os.RacelabProcess.Notify(c, append([]os.Signal(nil), sig...))")+"; return }")
+	t.enter(signals, "Stop", "if simActive() { "+inProcess("os.RacelabProcess.Stop(c)")+"; return }")
 	t.enter(signals, "Ignore", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), true); return"))
 	t.enter(signals, "Reset", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), false); return"))
 	t.enter(signals, "Ignored", inProcess("return os.RacelabProcess.Ignored(sig)"))

@@ -10,8 +10,7 @@ import (
 // patchScheduler keeps a world's goroutines off the run queues.
 func patchScheduler(t *tree) {
 	const proc = "runtime/proc.go"
-	t.add("runtime/sim_world.go", "runtime/sim_hook.go", "runtime/sim_switch.go", "runtime/sim_kill.go",
-		"runtime/sim_inspect.go", "runtime/sim_hints.go")
+	t.add("runtime/sim_world.go", "runtime/sim_hook.go", "runtime/sim_switch.go", "runtime/sim_kill.go", "runtime/sim_inspect.go")
 	t.after("runtime/runtime2.go", "g", "*synctestBubble", "; simG")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")

@@ -21,7 +21,7 @@ func patchStatistics(t *tree) {
 
 	t.link("time")
 	t.add("time/sim_zone.go")
-	t.enter("time/zoneinfo.go", "Location.get", "if l == &localLoc && simActive() && simRules() >= 2 { return &racelabZone }")
+	t.enter("time/zoneinfo.go", "Location.get", "if l == &localLoc && simActive() { return &racelabZone }")
 }
 
 // inProcess returns code that runs only in a simulated process.

@@ -14,7 +14,6 @@ import (
 const (
 	Instrumented = true
 	RaceEnabled  = runtime.SimRaceEnabled
-	Shortcuts    = runtime.SimShortcuts
 	StdRoots     = runtime.SimStdRoots
 )
 
@@ -42,9 +41,6 @@ func AnyWoken() bool                                       { return runtime.SimA
 func NextWoken() (unsafe.Pointer, *Task)                   { return runtime.SimNextWoken() }
 func Bind(t *Task, g unsafe.Pointer)                       { runtime.SimBind(t, g) }
 func Switch(t *Task) int                                   { return runtime.SimSwitch(t) }
-func Prefetch(addr, size uintptr)                          { runtime.SimPrefetch(addr, size) }
-func PrefetchGoroutine(g, sp uintptr)                      { runtime.SimPrefetchGoroutine(g, sp) }
-func Stack(g unsafe.Pointer) uintptr                       { return runtime.SimStack(g) }
 func Kill(t *Task) bool                                    { return runtime.SimKill(t) }
 func CoroutineLive(c unsafe.Pointer) bool                  { return runtime.SimCoroutineLive(c) }
 func KillCoroutine(c unsafe.Pointer)                       { runtime.SimKillCoroutine(c) }

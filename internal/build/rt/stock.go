@@ -11,7 +11,6 @@ import (
 const (
 	Instrumented = false // whether this binary has the patched runtime
 	RaceEnabled  = false // whether it has the race detector as well
-	Shortcuts    = false // whether the patch has its short cuts
 	StdRoots     = ""    // the top folders of the standard library, between spaces
 )
 
@@ -37,7 +36,6 @@ type State struct {
 	Alias func(addr uintptr) uintptr
 
 	Task      *Task // running now
-	Rules     uint8 // the run's choice.Rules
 	Tick      int64 // the time that reading the clock or setting a timer takes
 	Ahead     int64 // of every wall clock
 	Countdown int   // plain accesses until the hook hears of one
@@ -47,7 +45,7 @@ type State struct {
 	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading
 	Armed     bool  // set by starting a channel timer, which NextTimer sees only while someone waits on it
-	Due       bool  // a timer may be due already; never set under the first rules
+	Due       bool  // a timer may be due already
 	Periodic  bool  // the last timer to fire was a ticker
 	Fired     *Task // the task that set that timer
 	WokeOther bool  // set when the world signals to something outside it
@@ -119,16 +117,6 @@ func Bind(t *Task, g unsafe.Pointer) { absent[bool]() }
 
 // Switch suspends the caller and runs t. In the root, it returns why the last task stopped.
 func Switch(t *Task) int { return absent[int]() }
-
-// Prefetch starts to load memory into the processor's cache. The address may be stale.
-// It and the next two are hints, which do nothing without Shortcuts.
-func Prefetch(addr, size uintptr) { absent[bool]() }
-
-// PrefetchGoroutine does so for a suspended goroutine, whose innermost frame is near sp.
-func PrefetchGoroutine(g, sp uintptr) { absent[bool]() }
-
-// Stack returns where the innermost frame of a suspended goroutine is.
-func Stack(g unsafe.Pointer) uintptr { return absent[uintptr]() }
 
 // Kill frees a suspended task without running its defers, and reports whether it waited in a WaitGroup.
 func Kill(t *Task) bool { return absent[bool]() }

@@ -26,16 +26,12 @@ func Doctor(ctx context.Context, dir string) []Check {
 	checks := []Check{{"toolchain", fmt.Sprintf("%s %s/%s in %s", tc.GOVERSION, tc.GOOS, tc.GOARCH, tc.GOROOT), err}}
 	if err == nil {
 		files, err := patch.Generate(tc.GOROOT, tc.GOVERSION)
-		applies := fmt.Sprintf("applies, to %d files", len(files))
-		if on, _ := patch.Shortcuts(); !on { // Generate has reported a bad value
-			applies += ", without its short cuts"
-		}
 		points := "synchronisation and plain memory accesses"
 		if !hasAccessHooks(tc.GOOS, tc.GOARCH) {
 			points = "synchronisation only; the compiler has no access hooks for this platform"
 		}
 		checks = append(checks,
-			Check{"runtime patch", applies, err},
+			Check{"runtime patch", fmt.Sprintf("applies, to %d files", len(files)), err},
 			Check{"preemption", points, nil})
 	}
 	detail, err := checkCache(ctx)

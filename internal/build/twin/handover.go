@@ -17,7 +17,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/racelab/racelab/internal/build/patch"
 	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
@@ -130,7 +129,6 @@ func Err() error {
 // module that a test looks at. The stock binary lacks the engine's tagged files,
 // which matters where racelab is that module, or is vendored in it.
 var declareInputs = sync.OnceFunc(func() {
-	_ = os.Getenv(patch.EnvShortcuts)
 	_ = os.Getenv(protocol.EnvInstrument)
 	if ownEntry == "" || testArgs(os.Args[1:]).value("testlogfile") == "" {
 		return

@@ -33,11 +33,7 @@ func locateTwin(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	shortcuts, err := patch.Shortcuts()
-	if err != nil {
-		return "", err
-	}
-	key := o.key(shortcuts)
+	key := o.key()
 	entry := cache{root}.path(twinsDir, key)
 	path := filepath.Join(entry, binDir, filepath.Base(o.executable))
 	if _, fresh := lookUp(entry, path); fresh {

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/racelab/racelab/internal/model/protocol"
@@ -153,8 +152,8 @@ func recordedSettings(info *debug.BuildInfo) (flags goFlags, env []string) {
 }
 
 // key names the twin in the cache.
-func (o *origin) key(shortcuts bool) string {
-	parts := []string{string(o.content), os.Getenv("GOFLAGS"), strconv.FormatBool(shortcuts), o.opts.Instrument}
+func (o *origin) key() string {
+	parts := []string{string(o.content), os.Getenv("GOFLAGS"), o.opts.Instrument}
 	if !o.standalone {
 		parts = slices.Concat(parts, []string{o.opts.Dir}, o.opts.Flags)
 	}

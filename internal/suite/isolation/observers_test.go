@@ -80,7 +80,7 @@ func relay(t *sim.T) {
 	}
 }
 
-// A switch takes short cuts while nothing else looks at goroutines, so each thing that does must see it whole.
+// A switch goes round Go's scheduler, so each thing that looks at goroutines must see it whole.
 func TestObserversDoNotDisturbARun(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	replay := func(t *testing.T, seed int) string {
@@ -127,7 +127,7 @@ func TestObserversDoNotDisturbARun(t *testing.T) {
 	}
 }
 
-// On one thread a world skips the atomic part of a channel's lock. On more it must not.
+// The number of threads changes meanwhile.
 func TestChannelSharedWithOutsideLosesNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	shared := make(chan struct{}, 8)

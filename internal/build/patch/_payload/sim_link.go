@@ -11,9 +11,6 @@ func simActive() bool
 //go:noescape
 func simCall(op uint8, p unsafe.Pointer, n uintptr) uintptr
 
-//go:linkname simRules runtime.simRules
-func simRules() uint8
-
 //go:linkname simRand runtime.simRand
 func simRand() uint64
 

@@ -89,10 +89,7 @@ func racelabInterfaceAddrs(ifi *Interface) (addrs []Addr, err error) {
 		return interfaceAddrTable(ifi)
 	}
 	if ifi == nil || ifi.Index == 1 {
-		addrs = append(addrs, &IPNet{IP: IPv4(127, 0, 0, 1), Mask: CIDRMask(8, 32)})
-		if simRules() >= 2 {
-			addrs = append(addrs, &IPNet{IP: ParseIP("::1"), Mask: CIDRMask(128, 128)})
-		}
+		addrs = []Addr{&IPNet{IP: IPv4(127, 0, 0, 1), Mask: CIDRMask(8, 32)}, &IPNet{IP: ParseIP("::1"), Mask: CIDRMask(128, 128)}}
 	}
 	if _, addr := RacelabNetwork.Host(); ifi == nil || ifi.Index == 2 {
 		addrs = append(addrs, &IPNet{IP: IP(addr.AsSlice()).To16(), Mask: CIDRMask(8, 32)})
@@ -100,8 +97,8 @@ func racelabInterfaceAddrs(ifi *Interface) (addrs []Addr, err error) {
 	return addrs, nil
 }
 
-// racelabDials reports whether r asks a server of its own. Under the first rules none did.
-func (r *Resolver) racelabDials() bool { return r != nil && r.Dial != nil && simRules() >= 2 }
+// racelabDials reports whether r asks a server of its own.
+func (r *Resolver) racelabDials() bool { return r != nil && r.Dial != nil }
 
 // racelabGroup keeps a look-up from joining one of another node, or one that an earlier run left unfinished.
 func (r *Resolver) racelabGroup() *singleflight.Group {

@@ -25,13 +25,13 @@ var RacelabProcess interface {
 }
 
 // simProgram reports whether the caller runs in a simulated process. The engine's
-// own work, and a run under the first rules, use the real one.
+// own work uses the real one.
 //
 //go:linkname simProgram
 //go:nosplit
 func simProgram() bool {
 	gp := getg()
-	return simIn(gp) && gp.simQuiet == 0 && Sim.Rules >= 2 && gp == gp.m.curg && RacelabProcess != nil
+	return simIn(gp) && gp.simQuiet == 0 && gp == gp.m.curg && RacelabProcess != nil
 }
 
 // simInitLibraryFirst lets an adopted binary's engine, which is part of the standard

@@ -100,7 +100,6 @@ func simBeginStartUp(given string) {
 	}
 	s.began = nanotime()
 	s.g.set(getg())
-	Sim.Rules = 2 // for the order of maps
 }
 
 // simParseWords reads hexadecimal numbers with dashes between them.

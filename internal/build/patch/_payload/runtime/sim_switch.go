@@ -36,9 +36,7 @@ func SimSwitch(t *SimTask) int {
 //
 //go:nosplit
 //go:noinline
-func simTransfer() {
-	mcall(simSwitch_m)
-}
+func simTransfer() { mcall(simSwitch_m) }
 
 func simSwitch_m(gp *g) {
 	simSuspend(gp)
@@ -83,7 +81,7 @@ func simResumeCoroutine(gp *g) {
 // any other wait (for the collector, or a lock held outside) the whole world waits with it.
 func simPark(unlockf func(*g, unsafe.Pointer) bool, lock unsafe.Pointer, r waitReason) bool {
 	gp := getg()
-	if !simMayPark(gp) || r == waitReasonCoroutine ||
+	if gp.simQuiet != 0 || gp.lockedm != 0 || r == waitReasonCoroutine ||
 		!r.isIdleInSynctest() && !r.isChanWait() && r != waitReasonSelect && r != waitReasonSyncWaitGroupWait {
 		return false
 	}
@@ -94,18 +92,12 @@ func simPark(unlockf func(*g, unsafe.Pointer) bool, lock unsafe.Pointer, r waitR
 	if unlockf != nil {
 		systemstack(func() { unlockf(gp, lock) }) // growing the stack would take the same locks
 	}
-	simChooseNext()
-	releasem(mp)
-	simTransfer()
-	return true
-}
-
-func simMayPark(gp *g) bool { return simIn(gp) && gp.simQuiet == 0 && gp.lockedm == 0 }
-
-func simChooseNext() {
 	SimEnter()
 	Sim.Task, simWorld.why = Sim.Blocked(), simBlocked
 	SimLeave()
+	releasem(mp)
+	simTransfer()
+	return true
 }
 
 // simCallerInside also holds on the system stack, and while a world's timer fires.
@@ -114,15 +106,11 @@ func simCallerInside() bool {
 	return simIn(gp) || gp.m.curg != nil && simIn(gp.m.curg)
 }
 
-func simWake(gp *g) {
-	gp.simParked = false
-	simWorld.woken.pushBack(gp)
-}
-
 func simReady(gp *g) {
 	w := &simWorld
 	if simCallerInside() {
-		simWake(gp)
+		gp.simParked = false
+		w.woken.pushBack(gp)
 		return
 	}
 	lock(&w.intruderMu)

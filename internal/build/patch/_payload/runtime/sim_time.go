@@ -66,7 +66,7 @@ func simArm(t *timer, when, period int64) (int64, int64) {
 	if t.isChan {
 		Sim.Armed = true
 	}
-	if when <= simWorld.bubble.now && Sim.Rules >= 2 {
+	if when <= simWorld.bubble.now {
 		Sim.Due = true
 	}
 	if c, now := Sim.Task.Clock, simWorld.bubble.now; c != nil {
@@ -86,7 +86,7 @@ func simCollected() {
 
 // simFiresLater keeps a function that is due at once from starting in the call that
 // sets its timer, as it would in a synctest bubble: Stop could never be in time.
-func simFiresLater(t *timer) bool { return !t.isChan && simActive() && Sim.Rules >= 2 }
+func simFiresLater(t *timer) bool { return !t.isChan && simActive() }
 
 // SimNextTimer returns when the next timer is due, or 0.
 func SimNextTimer() (when int64) {

@@ -23,7 +23,6 @@ type SimState struct {
 	Heed      func(addr, size uintptr, write bool, frame unsafe.Pointer)
 	Alias     func(addr uintptr) uintptr
 	Task      *SimTask
-	Rules     uint8
 	Tick      int64
 	Ahead     int64
 	Countdown int
@@ -87,7 +86,7 @@ type simG struct {
 	simTask   *SimTask // nil until SimBind, and once a kill has had to leave the goroutine parked
 	simQuiet  uint8    // the depth of SimEnter; the hook is off unless it is 0
 	simBlind  uint8    // how much of g.raceignore is ours; 0 without the race detector
-	simParked bool     // waits for the world: a waker must call simWake, and never queue it
+	simParked bool     // waits for the world: a waker must call simReady, and never queue it
 	simDoomed bool     // abandoned: out of the world, and execute must never run it again
 }
 
@@ -97,11 +96,6 @@ func simIn(gp *g) bool { return gp.bubble == &simWorld.bubble }
 //go:linkname simActive
 //go:nosplit
 func simActive() bool { return simIn(getg()) }
-
-// simRules returns the number of the run's rules. Only a world's goroutine may ask.
-//
-//go:linkname simRules
-func simRules() uint8 { return Sim.Rules }
 
 func SimInside() bool { return simIn(getg()) }
 
@@ -167,12 +161,7 @@ func simPoolRun(user bool) uint64 {
 // simCollections counts the collections that age a Pool's items.
 //
 //go:linkname simCollections
-func simCollections() uint32 {
-	if Sim.Rules < 2 {
-		return 0
-	}
-	return simWorld.collections
-}
+func simCollections() uint32 { return simWorld.collections }
 
 // SimRelease orders what t, or the caller, has done before a later SimAcquire.
 // A nil address is the one to which every goroutine releases when it ends.

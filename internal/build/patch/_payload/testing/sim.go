@@ -98,7 +98,7 @@ func (c *common) simCleanUp() {
 }
 
 func (c *common) simMkdirTemp(dir, pattern string) (string, error) {
-	if c.simulated() && simRules() >= 2 {
+	if c.simulated() {
 		return Sim.TempDir(pattern)
 	}
 	return os.MkdirTemp(dir, pattern)

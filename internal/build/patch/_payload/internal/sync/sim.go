@@ -8,9 +8,6 @@ var simClock rtatomic.Uint64
 // simRange walks the entries in a seeded order, which the shape of the trie does not affect.
 func (ht *HashTrieMap[K, V]) simRange(root *indirect[K, V], yield func(K, V) bool) bool {
 	entries, order, clock := simEntries(root), simOrder(), simClock.Load()
-	if simRules() < 2 {
-		return ht.simYield(simRotate(entries, order), yield)
-	}
 	if !ht.simYield(simShuffle(entries, order), yield) {
 		return false
 	}
@@ -43,20 +40,6 @@ func (ht *HashTrieMap[K, V]) simYield(entries []*entry[K, V], yield func(K, V) b
 		}
 	}
 	return true
-}
-
-// simRotate gives the order of the first rules: from any start, in either direction.
-func simRotate[E any](entries []E, order uint64) []E {
-	n := len(entries)
-	rotated := make([]E, n)
-	for place := range n {
-		i := place
-		if order&1 != 0 {
-			i = n - 1 - i
-		}
-		rotated[place] = entries[(i+int(order>>33))%n]
-	}
-	return rotated
 }
 
 func simShuffle[E any](entries []E, dice uint64) []E {

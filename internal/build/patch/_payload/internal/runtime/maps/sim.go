@@ -121,7 +121,6 @@ type simWalk struct {
 	dice      simDice
 	next, end uint32 // the stamps left before wrapping round
 	start     uint32 // where the walk ends after wrapping round
-	few       bool   // under the first rules, few entries are not shuffled
 	size      int
 	batch     []simEntry // room, unless the walk shuffles more
 	room      [simBatch]simEntry
@@ -132,43 +131,6 @@ type simDice uint64
 func (d *simDice) below(n uint32) uint32 {
 	*d = *d*6364136223846793005 + 1442695040888963407
 	return uint32(uint64(*d) >> 32 * uint64(n) >> 32)
-}
-
-func (it *Iter) simInit() {
-	m, random := it.m, simOrder()
-	if simRules() >= 2 {
-		it.simStartAnyOrder(random)
-		return
-	}
-	// Few entries go round in order, from the same one whether they are in a small
-	// map or in a table, which a global map may have become in an earlier run.
-	skip := random >> 32 % m.used
-	if m.dirLen == 0 {
-		for it.entryOffset = 0; ; it.entryOffset++ {
-			if it.group.ctrls().get(uintptr(it.entryOffset))&ctrlEmpty == 0 {
-				if skip == 0 {
-					return
-				}
-				skip--
-			}
-		}
-	}
-	w := &simWalk{dice: simDice(random), few: m.used <= abi.MapGroupSlots}
-	w.batch = w.room[:]
-	entries := m.simEntries(it.typ)
-	first, last := entries[0].stamp, entries[len(entries)-1].stamp
-	w.start = first + w.dice.below(last-first+1)
-	for i := 0; w.few && i < len(entries); i++ {
-		if entries[i].live(it.typ) {
-			if w.start = entries[i].stamp; skip == 0 {
-				break
-			}
-			skip--
-		}
-	}
-	// Entries added during the walk may be visited, up to a point.
-	w.next, w.end = w.start, m.simClock+w.dice.below(2)*uint32(m.used)
-	it.dirIdx, it.tab = simWalking, (*table)(unsafe.Pointer(w))
 }
 
 func (w *simWalk) refill(m *Map, typ *abi.MapType) {
@@ -196,11 +158,7 @@ func (w *simWalk) refill(m *Map, typ *abi.MapType) {
 }
 
 func (w *simWalk) take() (e simEntry) {
-	if w.size--; w.few {
-		e = w.batch[0]
-		copy(w.batch[:w.size], w.batch[1:])
-		return e
-	}
+	w.size--
 	i := w.dice.below(uint32(w.size + 1))
 	e, w.batch[i] = w.batch[i], w.batch[w.size]
 	return e

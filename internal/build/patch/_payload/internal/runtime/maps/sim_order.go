@@ -1,16 +1,16 @@
 package maps
 
-// From the second rules on, a walk may take any order at all.
+// How a walk begins. It may take any order at all.
 
 import (
 	"internal/abi"
 	"unsafe"
 )
 
-// simStartAnyOrder begins a walk. Few entries take the same order whether they are
+// simInit begins a walk. Few entries take the same order whether they are
 // in a small map or in a table, which a global map may have become in an earlier run.
-func (it *Iter) simStartAnyOrder(random uint64) {
-	m, dice := it.m, simDice(random)
+func (it *Iter) simInit() {
+	m, dice := it.m, simDice(simOrder())
 	seesNew := dice.below(2) == 1
 	if m.dirLen == 0 {
 		it.dirOffset = simShuffleSlots(it.group, dice, seesNew)
