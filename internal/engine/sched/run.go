@@ -112,7 +112,6 @@ func (w *World) reset(cfg *Config) {
 	*w.shared = rt.State{}
 	w.shared.Seed, w.shared.CrashNote = seed, note
 	w.shared.Hook, w.shared.Blocked = hook, onBlocked
-	w.shared.Rules = uint8(choice.CurrentRules)
 
 	w.tasks.Begin(cfg.Noise)
 	w.gate.Begin(w.shared, cfg.MaxSteps, cfg.Points, cfg.Noise, len(cfg.Throws) > 0)

@@ -86,9 +86,6 @@ func (w *World) Enter() {
 // Leave undoes Enter.
 func (w *World) Leave() { rt.Leave() }
 
-// Rules returns the rules that the run is under.
-func (w *World) Rules() choice.Rules { return choice.CurrentRules }
-
 // Running returns the task that holds the token.
 func (w *World) Running() *Task { return w.tasks.Running() }
 

@@ -64,7 +64,7 @@ func (c *conn) Connect(remote net.Addr) error {
 
 	h := &handshake{client: c}
 	if n.w.Observed() {
-		h.label = c.out.announce("connect to " + c.remote.service())
+		h.label = c.out.announce("connect to port " + strconv.Itoa(int(c.remote.port)))
 	}
 	h.timer.Fire = h.arrive
 	if c.out.local() {
@@ -92,10 +92,6 @@ func (c *conn) Connect(remote net.Addr) error {
 	}
 	c.unread.readSignal(c.net.w)
 	return nil
-}
-
-func (a address) service() string {
-	return "port " + strconv.Itoa(int(a.port))
 }
 
 // arrive is the request reaching the other host.
