@@ -1,6 +1,8 @@
 // Package events orders what the engine does at a virtual time, with no goroutine.
 package events
 
+import "container/heap"
+
 // Event is something to do at a virtual time.
 type Event struct {
 	Fire func() // runs in the root, and must not block
@@ -13,13 +15,9 @@ type Event struct {
 // When returns the time for which e was last scheduled.
 func (e *Event) When() int64 { return e.when }
 
-func (e *Event) before(other *Event) bool {
-	return e.when < other.when || e.when == other.when && e.order < other.order
-}
-
 // Heap holds the pending events. The zero Heap is empty.
 type Heap struct {
-	events    []*Event
+	events    queue
 	scheduled uint64
 }
 
@@ -28,25 +26,17 @@ func (h *Heap) Schedule(e *Event, when int64) {
 	h.scheduled++
 	e.when, e.order = when, h.scheduled
 	if e.place == 0 {
-		h.events = append(h.events, e)
-		e.place = len(h.events)
+		heap.Push(&h.events, e)
+	} else {
+		heap.Fix(&h.events, e.place-1)
 	}
-	h.sift(e, e.place-1)
 }
 
 // Cancel removes e, if it is pending.
 func (h *Heap) Cancel(e *Event) {
-	if e.place == 0 {
-		return
+	if e.place != 0 {
+		heap.Remove(&h.events, e.place-1)
 	}
-	end := len(h.events) - 1
-	last := h.events[end]
-	h.events[end] = nil
-	h.events = h.events[:end]
-	if last != e {
-		h.sift(last, e.place-1)
-	}
-	e.place = 0
 }
 
 // Next returns the earliest event, or nil.
@@ -76,25 +66,29 @@ func (h *Heap) Clear() {
 	*h = Heap{events: h.events[:0]}
 }
 
-// sift moves e from index i to where it belongs.
-func (h *Heap) sift(e *Event, i int) {
-	fill := func(from int) {
-		h.events[i] = h.events[from]
-		h.events[i].place = i + 1
-		i = from
-	}
-	for i > 0 && e.before(h.events[(i-1)/2]) {
-		fill((i - 1) / 2)
-	}
-	for child := 2*i + 1; child < len(h.events); child = 2*i + 1 {
-		if child+1 < len(h.events) && h.events[child+1].before(h.events[child]) {
-			child++
-		}
-		if !h.events[child].before(e) {
-			break
-		}
-		fill(child)
-	}
-	h.events[i] = e
-	e.place = i + 1
+// queue is a heap.Interface.
+type queue []*Event
+
+func (q *queue) Len() int { return len(*q) }
+
+func (q *queue) Less(i, j int) bool {
+	a, b := (*q)[i], (*q)[j]
+	return a.when < b.when || a.when == b.when && a.order < b.order
+}
+
+func (q *queue) Swap(i, j int) {
+	a, b := (*q)[i], (*q)[j]
+	(*q)[i], (*q)[j], a.place, b.place = b, a, j+1, i+1
+}
+
+func (q *queue) Push(e any) {
+	*q = append(*q, e.(*Event))
+	e.(*Event).place = len(*q)
+}
+
+func (q *queue) Pop() any {
+	end := len(*q) - 1
+	e := (*q)[end]
+	(*q)[end], *q, e.place = nil, (*q)[:end], 0
+	return e
 }
