@@ -66,7 +66,7 @@ func (s *session) investigateMet(met runner.Met) (*protocol.Outcome, error) {
 func (s *session) noteOthers(r protocol.Report) {
 	var others []*trace.Failure
 	for _, met := range s.runner.Met() {
-		if f := met.Run.Result.Failure; !s.hasReported(f.Cause) && !(r.Failed() && f.Cause == r.Outcome.Failure.Cause) {
+		if f := met.Run.Result.Failure; !s.hasReported(f.Cause) && (!r.Failed() || f.Cause != r.Outcome.Failure.Cause) {
 			others = append(others, f)
 		}
 	}
