@@ -62,8 +62,9 @@ func ShrinkTime(d time.Duration) Option {
 }
 
 // MustReach fails the exploration unless each name was hit in some run: a
-// probe.Sometimes that was true, a probe.Fault that fired, or the pattern of a
-// [PanicIn] that threw. A replay does not judge it.
+// probe.Sometimes that was true, a probe.Fault that fired, the pattern of a
+// [PanicIn] that threw, or a fault of simdisk or of Chaos that struck, such as
+// simnet.Crashes.String(). A replay does not judge it.
 func MustReach(names ...string) Option {
 	return option(func(o *explore.Options) { o.MustReach = append(o.MustReach, names...) })
 }
@@ -83,7 +84,8 @@ func PanicIn(funcPattern string) Option {
 	})
 }
 
-// WithoutFaults keeps the named probe.Fault points from firing.
+// WithoutFaults keeps the named probe.Fault points from firing. A pass notes
+// each name that no run came to.
 func WithoutFaults(names ...string) Option {
 	return option(func(o *explore.Options) { o.NoFaults = append(o.NoFaults, names...) })
 }

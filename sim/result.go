@@ -15,7 +15,7 @@ type Report struct {
 	Runs      int            // schedules explored, shrinking aside
 	Failure   *Failure       // nil if all passed
 	Discarded int            // of those runs, how many were skipped
-	Reached   map[string]int // how many runs hit each probe.Sometimes, probe.Fault and PanicIn
+	Reached   map[string]int // how many runs hit each probe.Sometimes, probe.Fault, PanicIn and fault of simdisk or Chaos
 	Exhausted bool           // an Exhaustive exploration tried every schedule, within the bounds that Summary states
 	Elapsed   time.Duration  // real time spent on the runs
 	Distinct  int            // schedules that differed; an estimate above 8,192

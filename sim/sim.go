@@ -6,6 +6,22 @@
 // reports the first failure after shrinking it to the few preemptions and
 // faults that cause it. [Test] does the same with a real *testing.T.
 //
+// This test fails, because both goroutines can load the counter before either stores it:
+//
+//	func TestCounter(t *testing.T) {
+//		sim.Check(t, func(t *sim.T) {
+//			var n atomic.Int32
+//			var wg sync.WaitGroup
+//			for range 2 {
+//				wg.Go(func() { n.Store(n.Load() + 1) })
+//			}
+//			wg.Wait()
+//			if n.Load() != 2 {
+//				t.Fatal("an update was lost")
+//			}
+//		})
+//	}
+//
 // Plain go test is all it takes: a test binary that links this package rebuilds
 // itself once with a patched runtime, and hands over to that.
 //

@@ -232,5 +232,6 @@ func (t *T) Invariant(name string, cond func() bool) { t.world().AddInvariant(na
 // all of them, for the rest of the run, so that recovery can be checked.
 func (t *T) StopFaults(names ...string) { t.world().StopFaults(names...) }
 
-// Faults returns how often the named probe.Fault point or [PanicIn] pattern has fired in this run.
+// Faults returns how often the named fault has happened in this run: a probe.Fault
+// point, a [PanicIn] pattern, or a fault of simdisk or of Chaos.
 func (t *T) Faults(name string) int { return t.world().FaultCount(name) }

@@ -21,7 +21,8 @@ const (
 	PowerLosses = Fault(chaos.PowerLosses) // a node crashes, and its disks may lose what was not synced; only after simdisk.Mount
 )
 
-// String returns the name that the fault has in reports.
+// String returns the name that the fault has in reports, and for [sim.MustReach]
+// and [sim.T.Faults].
 func (f Fault) String() string {
 	if f >= Fault(chaos.NumFaults) {
 		return "unknown fault"
@@ -81,7 +82,7 @@ func MaxDown(nodes int) ChaosOption {
 // often next to a write, a sync or a send.
 //
 // The seed decides which kinds a run has and how often, from none to many. The
-// result counts those that struck.
+// result counts those that struck, and a pass names each kind that struck in no run.
 func (n *Network) Chaos(d time.Duration, opts ...ChaosOption) map[Fault]int {
 	var plan chaos.Plan
 	for f := range plan.Faults {

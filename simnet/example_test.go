@@ -24,7 +24,7 @@ func TestExamples(outer *testing.T) {
 	outer.Setenv("SIM_BASE", "1")
 	outer.Setenv("SIM_RUNS", "20")
 	for name, example := range map[string]func(){
-		"package": Example, "Link": ExampleNetwork_Link, "Reset": ExampleNetwork_Reset,
+		"package": Example, "Of": ExampleOf, "Link": ExampleNetwork_Link, "Reset": ExampleNetwork_Reset,
 		"Chaos": ExampleNetwork_Chaos, "Host": ExampleNetwork_Host, "ServerTLS": ExampleServerTLS,
 	} {
 		outer.Run(name, func(inner *testing.T) {
@@ -50,6 +50,20 @@ func Example() {
 		resp, err := client.Get("http://web/")
 		require.NoError(t, err)
 		require.NoError(t, resp.Body.Close())
+	})
+}
+
+// A helper needs only t, whether or not its test has configured the network.
+func ExampleOf() {
+	isolate := func(t *sim.T, host string) { simnet.Of(t).Partition(host) }
+
+	sim.Check(t, func(t *sim.T) {
+		simnet.New(t, simnet.Latency(time.Millisecond, 5*time.Millisecond))
+		t.Node("web", func() { _ = http.ListenAndServe(":80", http.NotFoundHandler()) })
+
+		isolate(t, "web")
+		_, err := net.DialTimeout("tcp", "web:80", time.Second)
+		require.ErrorContains(t, err, "timeout")
 	})
 }
 
@@ -93,7 +107,7 @@ func ExampleNetwork_Chaos() {
 		resp, err := http.Get("http://web/")
 		require.NoError(t, err, "the server is back")
 		require.NoError(t, resp.Body.Close())
-	})
+	}, sim.MustReach(simnet.Crashes.String()))
 }
 
 func ExampleNetwork_Host() {

@@ -30,7 +30,8 @@ const TestHost = hosts.Test
 // Network is the network of one run. Any goroutine of that run may use it.
 type Network struct{ net *netsim.Network }
 
-// New configures the network of t's run, and returns it. A run may call it once.
+// New configures the network of t's run, and returns it. A run may call it
+// once; other code gets the network from [Of].
 //
 // With no options, a packet takes from 100 µs to 1 ms, and nothing is lost.
 func New(t *sim.T, opts ...Option) *Network {
@@ -40,6 +41,10 @@ func New(t *sim.T, opts ...Option) *Network {
 	n.Configure(config)
 	return &Network{n}
 }
+
+// Of returns the network of t's run, and leaves its settings alone. Helpers may
+// call it any number of times, before [New], after it or without it.
+func Of(t *sim.T) *Network { return &Network{netsim.Of(bridge.World())} }
 
 // Link changes how packets travel from one host to another, from now on. The
 // way back is a link of its own. What opts leave out stays as it was.

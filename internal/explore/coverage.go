@@ -8,6 +8,7 @@ import (
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/explore/child"
+	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
@@ -17,8 +18,8 @@ import (
 
 // This file works out what a pass does and does not stand for.
 
-// turnedOff lists what no run has under these settings.
-func turnedOff(s *settings.Settings) (off []string) {
+// turnedOff lists what these settings kept from every run.
+func turnedOff(s *settings.Settings, totals *loop.Totals) (off []string) {
 	add := func(when bool, what string) {
 		if when {
 			off = append(off, what)
@@ -29,9 +30,22 @@ func turnedOff(s *settings.Settings) (off []string) {
 	add(s.NoAccesses, "plain-memory points")
 	add(s.AllowLeaks, "leak check")
 	for _, name := range s.NoFaults {
-		off = append(off, "fault "+strconv.Quote(name))
+		c := totals.Condition(name)
+		add(c.IsFault && c.Runs == 0, "fault "+strconv.Quote(name))
 	}
 	return off
+}
+
+// unmetFaults returns a note for each name in WithoutFaults that turned nothing off.
+func unmetFaults(s *settings.Settings, totals *loop.Totals) (notes []string) {
+	for _, name := range s.NoFaults {
+		if c := totals.Condition(name); c.OfChaos {
+			notes = append(notes, report.ChaosStaysOn(name))
+		} else if !c.IsFault {
+			notes = append(notes, report.UnmetFault(name))
+		}
+	}
+	return notes
 }
 
 // exhaustiveScope returns the clauses that say in what sense an exhaustive search tried everything.

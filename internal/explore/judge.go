@@ -47,6 +47,9 @@ func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (p
 	if err := unreached(&s.settings, r.Stats); err != nil {
 		return s.failWhole(r, trace.Unreached, err.Error()), nil
 	}
+	for _, note := range unmetFaults(&s.settings, &search.totals) {
+		s.note(note)
+	}
 	if search.exhaustive == nil {
 		r.Summary = report.Passed(r.Stats)
 		return r, nil

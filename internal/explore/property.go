@@ -72,8 +72,8 @@ func (p Property) judge() {
 	}
 	stats := all.totals.Stats(&loop.Tally{})
 	stats.Coverage = stats.With(all.coverage)
-	stats.Off = turnedOff(&all.settings)
-	for _, note := range report.FeatureNotes(all.features) {
+	stats.Off = turnedOff(&all.settings, &all.totals)
+	for _, note := range append(report.FeatureNotes(all.features), unmetFaults(&all.settings, &all.totals)...) {
 		p.Owner.Log("racelab: " + note)
 	}
 	if s := &all.settings; s.Long || s.Seed != "" || s.Shard != protocol.Unsharded {

@@ -254,7 +254,7 @@ func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Sta
 	stats.Features, stats.LastGrowth = s.learnt.Coverage()
 	asked := &s.session.settings
 	stats.Bases = []string{protocol.Hex(asked.Base)}
-	stats.Off = turnedOff(asked)
+	stats.Off = turnedOff(asked, &s.totals)
 	stats.Scope = shardScope(s.share.Shard)
 	if s.revisited > 0 {
 		stats.Scope = append(stats.Scope, "begun from "+report.Count(s.revisited, "kept run"))

@@ -1,11 +1,12 @@
 // Package faults keeps track of what a run may inject and should reach:
-// probe.Fault points, probe.Sometimes conditions and sim.PanicIn patterns.
+// probe.Fault points, probe.Sometimes conditions, sim.PanicIn patterns and the faults of devices.
 package faults
 
 import (
 	"slices"
 
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Condition is one of those, by name.
@@ -16,6 +17,8 @@ type Condition struct {
 	name    string
 	run     uint64 // the last in which it was seen
 	stopped bool
+
+	isFault, ofChaos bool // in this run; see trace.Condition
 }
 
 // mostNames keeps names that are made from data from piling up over the runs.
@@ -50,15 +53,25 @@ func (cs *Conditions) Named(name string) *Condition {
 	}
 	if c.run != cs.run {
 		c.run = cs.run
-		c.Hits = 0
+		c.Hits, c.isFault, c.ofChaos = 0, false, false
 		c.stopped = slices.Contains(cs.off, name)
 		cs.seen = append(cs.seen, c)
 	}
 	return c
 }
 
-// MayFire reports whether a fault is still on.
-func (cs *Conditions) MayFire(c *Condition) bool { return !c.stopped && !cs.allStopped }
+// OfChaos is Named for a kind of fault that Chaos may cause.
+func (cs *Conditions) OfChaos(name string) *Condition {
+	c := cs.Named(name)
+	c.ofChaos = true
+	return c
+}
+
+// MayFire reports whether a fault that the run has come to is still on.
+func (cs *Conditions) MayFire(c *Condition) bool {
+	c.isFault = true
+	return !c.stopped && !cs.allStopped
+}
 
 // Stop turns off the named faults, or all of them, for the rest of the run.
 func (cs *Conditions) Stop(names []string) {
@@ -68,9 +81,9 @@ func (cs *Conditions) Stop(names []string) {
 	}
 }
 
-// Count adds the last run to counts: 1 for each condition that it reached, 0 for each that it missed.
-func (cs *Conditions) Count(counts map[string]int) {
+// Count adds the last run to counts.
+func (cs *Conditions) Count(counts trace.Conditions) {
 	for _, c := range cs.seen {
-		counts[c.name] += min(c.Hits, 1)
+		counts.Add(c.name, trace.Condition{Runs: min(c.Hits, 1), IsFault: c.isFault, OfChaos: c.ofChaos})
 	}
 }

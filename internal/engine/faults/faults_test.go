@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 func TestAPatternIsARegularExpressionOrText(t *testing.T) {
@@ -17,7 +19,7 @@ func TestAPatternIsARegularExpressionOrText(t *testing.T) {
 
 func TestNothingOutlivesARun(t *testing.T) {
 	var cs Conditions
-	counts := map[string]int{}
+	counts := trace.Conditions{}
 
 	cs.BeginRun([]string{"off"})
 	cs.Named("hit").Hits = 3
@@ -31,5 +33,5 @@ func TestNothingOutlivesARun(t *testing.T) {
 	assert.True(t, cs.MayFire(cs.Named("off")))
 	assert.Zero(t, cs.Named("hit").Hits)
 	cs.Count(counts)
-	assert.Equal(t, map[string]int{"hit": 1, "off": 0}, counts)
+	assert.Equal(t, trace.Conditions{"hit": {Runs: 1, IsFault: true}, "off": {IsFault: true}}, counts)
 }

@@ -42,6 +42,9 @@ func (w *World) FaultHappened(name string) {
 	}
 }
 
+// ChaosFault returns the count of a kind of fault that Chaos may cause. Feedback does not hear of it. The caller is inside Enter.
+func (w *World) ChaosFault(name string) *faults.Condition { return w.conditions.OfChaos(name) }
+
 // hit counts a condition that holds, or a fault that fires.
 func (w *World) hit(c *faults.Condition) {
 	c.Hits++

@@ -67,8 +67,8 @@ func Current() *World {
 // scheduling point, until stop is called. A limit of 0 is none.
 func Watch(limit time.Duration) (stop func()) { return dog.Start(limit) }
 
-// CountConditions adds the last run to counts: 1 for each probe that it reached, 0 for each that it missed.
-func CountConditions(counts map[string]int) { world.conditions.Count(counts) }
+// CountConditions adds the last run to counts.
+func CountConditions(counts trace.Conditions) { world.conditions.Count(counts) }
 
 // CheckedInvariants adds the last run to checked: true for each invariant that
 // completed a check, and false for each that only began some and is not there yet.

@@ -15,6 +15,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/search/searcher"
 	"github.com/racelab/racelab/internal/search/strategy"
 )
@@ -135,7 +136,7 @@ func (l *Loop) Credit(pass *sched.Result) *Tally {
 }
 
 func (l *Loop) openTally() *Tally {
-	return &Tally{Conditions: map[string]int{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
+	return &Tally{Conditions: trace.Conditions{}, Distinct: Sightings{Hashes: l.sighted[:0]}}
 }
 
 func (l *Loop) closeTally(t *Tally) {

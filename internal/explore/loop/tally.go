@@ -33,7 +33,7 @@ func (f Finding) Failure() *trace.Failure { return f.Run.Result.Failure }
 // Tally is what came of a stretch. Workers send it as JSON.
 type Tally struct {
 	Runs, Discarded int
-	Conditions      map[string]int
+	Conditions      trace.Conditions
 	Distinct        Sightings
 	Findings        []Finding      // in the order of their runs
 	Finds           []corpus.Entry `json:",omitempty"`
@@ -53,7 +53,7 @@ func (t *Tally) endsInFailure() bool {
 // Totals adds up the counters of tallies. The zero value is ready for use.
 type Totals struct {
 	runs, discarded int
-	conditions      map[string]int
+	conditions      trace.Conditions
 	distinct        sketch
 	matched         []string
 	invariants      map[string]bool
@@ -64,14 +64,12 @@ func (s *Totals) Add(t *Tally) {
 	s.runs += t.Runs
 	s.discarded += t.Discarded
 	if s.conditions == nil {
-		s.conditions, s.invariants = map[string]int{}, map[string]bool{}
+		s.conditions, s.invariants = trace.Conditions{}, map[string]bool{}
 	}
 	for name, checked := range t.Invariants {
 		s.invariants[name] = s.invariants[name] || checked
 	}
-	for name, n := range t.Conditions {
-		s.conditions[name] += n
-	}
+	s.conditions.Merge(t.Conditions)
 	s.distinct.merge(t.Distinct)
 	for _, pattern := range t.Matched {
 		if !s.Matched(pattern) {
@@ -89,6 +87,9 @@ func (s *Totals) Saturated() bool {
 // Matched reports whether some run matched this pattern of PanicIn.
 func (s *Totals) Matched(pattern string) bool { return slices.Contains(s.matched, pattern) }
 
+// Condition returns what the runs made of a name.
+func (s *Totals) Condition(name string) trace.Condition { return s.conditions[name] }
+
 // Unchecked returns the invariants of which no run has completed a check.
 func (s *Totals) Unchecked() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.invariants)), func(name string) bool { return s.invariants[name] })
@@ -99,9 +100,15 @@ func (s *Totals) Stats(open *Tally) protocol.Stats {
 	stats := protocol.Stats{Runs: s.runs + open.Runs, Discarded: s.discarded + open.Discarded, Conditions: map[string]int{}}
 	stats.Distinct = min(s.distinct.count()+len(open.Distinct.Hashes)<<s.distinct.level, stats.Runs)
 	stats.Estimated = s.distinct.level > 0
-	maps.Copy(stats.Conditions, s.conditions)
-	for name, n := range open.Conditions {
-		stats.Conditions[name] += n
+	all := trace.Conditions{}
+	all.Merge(s.conditions)
+	all.Merge(open.Conditions)
+	for name, c := range all {
+		stats.Conditions[name] = c.Runs
+		if c.OfChaos {
+			stats.Chaos = append(stats.Chaos, name)
+		}
 	}
+	slices.Sort(stats.Chaos)
 	return stats
 }

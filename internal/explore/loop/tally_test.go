@@ -9,6 +9,8 @@ import (
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/search/searcher"
+
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // seen returns what a new loop would tell of these hashes, each of which it meets twice.
@@ -60,8 +62,8 @@ func TestShardsCoverEachRunOnce(t *testing.T) {
 
 func TestOpenTallyIsCountedButNotKept(t *testing.T) {
 	var totals Totals
-	totals.Add(&Tally{Runs: 3, Discarded: 1, Conditions: map[string]int{"hit": 2, "missed": 0}, Matched: []string{"f"}})
-	open := &Tally{Runs: 2, Conditions: map[string]int{"hit": 1}}
+	totals.Add(&Tally{Runs: 3, Discarded: 1, Conditions: trace.Conditions{"hit": {Runs: 2}, "missed": {Runs: 0}}, Matched: []string{"f"}})
+	open := &Tally{Runs: 2, Conditions: trace.Conditions{"hit": {Runs: 1}}}
 	want := protocol.Stats{Runs: 5, Discarded: 1, Conditions: map[string]int{"hit": 3, "missed": 0}}
 	require.Equal(t, want, totals.Stats(open))
 	require.Equal(t, want, totals.Stats(open))

@@ -28,7 +28,7 @@ type Errand struct {
 type Done struct {
 	Result     sched.Result
 	Drawn      searcher.Drawn
-	Conditions map[string]int
+	Conditions trace.Conditions
 	Invariants map[string]bool
 	Matched    []string
 	Remarks    []trace.Remark
@@ -49,7 +49,7 @@ func (r *Runner) Perform(e Errand) (done *Done) {
 	r.EndWithNextRun()
 	r.whole, r.config.Patient, r.maxSteps = e.Whole, e.Patient, e.MaxSteps
 	r.patience.checking = true // the sender does that
-	done = &Done{Conditions: map[string]int{}}
+	done = &Done{Conditions: trace.Conditions{}}
 	var err error
 	if e.Script != nil {
 		done.Result, err = r.runScript(*e.Script, nil, e.Recorded)

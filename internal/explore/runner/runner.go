@@ -213,14 +213,12 @@ func (r *Runner) WordsUsed() int {
 }
 
 // CountConditions adds the probes that the last run came to.
-func (r *Runner) CountConditions(counts map[string]int) {
+func (r *Runner) CountConditions(counts trace.Conditions) {
 	if r.done == nil {
 		sched.CountConditions(counts)
 		return
 	}
-	for name, n := range r.done.Conditions {
-		counts[name] += n
-	}
+	counts.Merge(r.done.Conditions)
 }
 
 // MatchedPatterns returns those of PanicIn that some run so far has matched.

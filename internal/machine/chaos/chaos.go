@@ -125,6 +125,11 @@ func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *ch
 	} else {
 		c.plan.Faults[PowerLosses] = false
 	}
+	for fault := range NumFaults {
+		if c.plan.Faults[fault] {
+			w.ChaosFault(fault.String()) // so that a kind which never strikes is known
+		}
+	}
 	all := hosts.Of(w)
 	c.targets = all.AllNamed(plan.Hosts)
 	if plan.Hosts == nil {
@@ -194,6 +199,9 @@ func (c *chaos) strike(s strike) {
 // book counts a fault, and has it undone after span. undo may be nil.
 func (c *chaos) book(fault Fault, span time.Duration, undo func()) {
 	c.counts[fault]++
+	if fault != PowerLosses { // the disks count those
+		c.w.ChaosFault(fault.String()).Hits++
+	}
 	if undo != nil {
 		r := &repair{undo: undo}
 		r.timer.Fire = func() { c.carryOut(r) }

@@ -91,7 +91,7 @@ func (n *Network) Configure(c Config) {
 	n.Enter()
 	defer n.w.Leave()
 	if n.configured {
-		n.w.Misuse("simnet.New was called twice in one run; a run has one network, so share the first")
+		n.w.Misuse("simnet.New was called twice in one run; a run has one network, so fetch it with simnet.Of")
 	}
 	n.config, n.configured = c, true
 }

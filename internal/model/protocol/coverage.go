@@ -11,6 +11,7 @@ type Coverage struct {
 	Estimated bool     // Distinct is an estimate
 	Scope     []string // clauses that narrow the claim: a bound, a shard, what was held fixed
 	Off       []string // checks and faults that no run had
+	Chaos     []string // the kinds of fault that Chaos was allowed to cause
 	Cut       string   // why the search ended before its budget did, or ""
 }
 
@@ -18,7 +19,7 @@ type Coverage struct {
 func (c Coverage) With(other Coverage) Coverage {
 	return Coverage{
 		Bases: union(c.Bases, other.Bases), Scope: union(c.Scope, other.Scope), Off: union(c.Off, other.Off),
-		Estimated: c.Estimated || other.Estimated, Cut: cmp.Or(c.Cut, other.Cut),
+		Chaos: union(c.Chaos, other.Chaos), Estimated: c.Estimated || other.Estimated, Cut: cmp.Or(c.Cut, other.Cut),
 	}
 }
 

@@ -30,7 +30,7 @@ const (
 
 // Passed sums up a sampled exploration without a failure.
 func Passed(s protocol.Stats) string {
-	return Count(s.Runs, "run") + " passed, from " + bases(s.Bases) + ": " + Distinct(s) + discarded(s) + Covered(s.Coverage)
+	return Count(s.Runs, "run") + " passed, from " + bases(s.Bases) + ": " + Distinct(s) + discarded(s) + Covered(s)
 }
 
 // PassedExhaustively sums up an exhaustive one.
@@ -39,7 +39,7 @@ func PassedExhaustively(s protocol.Stats) string {
 	if !s.Exhausted {
 		text = "the first " + Count(s.Runs, "schedule") + " pass, but there are more"
 	}
-	text += ", from " + bases(s.Bases) + discarded(s) + Covered(s.Coverage)
+	text += ", from " + bases(s.Bases) + discarded(s) + Covered(s)
 	return text
 }
 
@@ -52,7 +52,7 @@ func PassedInRapid(s protocol.Stats, inputs int, exhaustive bool) string {
 	if exhaustive && s.Cut == "" {
 		text += "; every schedule of each tried"
 	}
-	return text + Covered(s.Coverage)
+	return text + Covered(s)
 }
 
 // NotExhaustedInRapid is the error for an exhaustive search of one input that did not finish.
@@ -91,21 +91,34 @@ func bases(all []string) string {
 }
 
 // Covered returns the clauses that limit a pass, each after a semicolon.
-func Covered(c protocol.Coverage) string {
-	clauses := slices.Clone(c.Scope)
+func Covered(s protocol.Stats) string {
+	clauses := slices.Clone(s.Scope)
 	if len(clauses) > maxClauses {
 		clauses = append(clauses[:maxClauses], Count(len(clauses)-maxClauses, "more limit"))
 	}
-	if c.Cut != "" {
-		clauses = append(clauses, "the search ended early, because "+c.Cut)
+	if s.Cut != "" {
+		clauses = append(clauses, "the search ended early, because "+s.Cut)
 	}
-	if len(c.Off) > 0 {
-		clauses = append(clauses, "off: "+strings.Join(c.Off, ", "))
+	if never := slices.DeleteFunc(slices.Clone(s.Chaos), func(kind string) bool { return s.Conditions[kind] > 0 }); len(never) > 0 {
+		clauses = append(clauses, "never struck: "+strings.Join(never, ", "))
+	}
+	if len(s.Off) > 0 {
+		clauses = append(clauses, "off: "+strings.Join(s.Off, ", "))
 	}
 	if len(clauses) == 0 {
 		return ""
 	}
 	return "; " + Line(strings.Join(clauses, "; "))
+}
+
+// UnmetFault is the note for a name in sim.WithoutFaults that no run came to.
+func UnmetFault(name string) string {
+	return fmt.Sprintf("sim.WithoutFaults(%q) turned nothing off, since no run came to a fault of that name: check its spelling", name)
+}
+
+// ChaosStaysOn is the note for one that names a fault of Chaos.
+func ChaosStaysOn(name string) string {
+	return fmt.Sprintf("sim.WithoutFaults(%q) does not limit Chaos: name the kinds that it may cause with simnet.Only", name)
 }
 
 // InputsHeldFixed is the clause for an exhaustive search of the one input that has these values.

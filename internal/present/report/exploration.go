@@ -22,7 +22,7 @@ func Unreached(names []string, stats protocol.Stats) string {
 			items[i] += " (no run came to a probe of that name)"
 		}
 	}
-	return fmt.Sprintf("not reached in %s: %s", Count(stats.Runs, "run"), strings.Join(items, ", ")) + Covered(protocol.Coverage{Cut: stats.Cut})
+	return fmt.Sprintf("not reached in %s: %s", Count(stats.Runs, "run"), strings.Join(items, ", ")) + Covered(protocol.Stats{Coverage: protocol.Coverage{Cut: stats.Cut}})
 }
 
 // AllDiscarded is the error for an exploration that tested nothing.

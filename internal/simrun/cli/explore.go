@@ -101,7 +101,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 func (a *app) tell(sim simulation, r *testResult) {
 	line := fmt.Sprintf("%-5s %s", statusLabels[r.Status], sim)
 	if r.Runs > 0 && r.Status != statusSkipped {
-		line += ": " + describeStats(r.stats, len(r.Failures)) + report.Bases(r.stats.Coverage) + report.Covered(r.stats.Coverage)
+		line += ": " + describeStats(r.stats, len(r.Failures)) + report.Bases(r.stats.Coverage) + report.Covered(r.stats)
 	}
 	for _, note := range r.Notes {
 		if !slices.Contains(a.told, note) {

@@ -194,7 +194,7 @@ func (r *testResult) setStats(s protocol.Stats, took time.Duration) {
 func (r *testResult) unreached() []string {
 	var names []string
 	for name, runs := range r.Conditions {
-		if runs == 0 {
+		if runs == 0 && !slices.Contains(r.stats.Chaos, name) { // the test's line names those
 			names = append(names, name)
 		}
 	}

@@ -103,9 +103,11 @@ func TestChaosStopsANodeBetweenTwoFileCalls(t *testing.T) {
 					put("f", "whole", os.O_TRUNC, true)
 				}
 			})
-			simnet.New(t).Chaos(10*time.Second, simnet.Only(fault))
+			struck := simnet.New(t).Chaos(10*time.Second, simnet.Only(fault))
+			require.Equal(t, struck[fault], t.Faults(fault.String()))
 			t.Settle()
 		})
+		require.Contains(t, f.Message, "whole")
 		require.Equal(t, 0, f.Preemptions, f.Report)
 		require.Equal(t, fault == simnet.PowerLosses, strings.Contains(f.Report, "loses power"), f.Report)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/racelab/racelab/clock"
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/present/report"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
 )
@@ -67,11 +68,24 @@ func init() {
 func TestAPassSaysWhatItCovered(t *testing.T) {
 	assert.Regexp(t, `racelab: 1,000 runs passed, from base 0+1: \d+ distinct schedules; off: .*stalls\n`, pass(t, t.TempDir(), "passes"))
 
-	alone := sim.Explore(t, func(*sim.T) {}, sim.AllowLeaks(), sim.NoAccessPoints(), sim.WithoutFaults("disk"), clock.Stalls(time.Second))
+	alone := sim.Explore(t, func(*sim.T) { probe.Fault("disk") }, sim.AllowLeaks(), sim.NoAccessPoints(), sim.WithoutFaults("disk"), clock.Stalls(time.Second))
 	assert.Equal(t, 1, alone.Distinct)
 	assert.Contains(t, alone.Summary, `plain-memory points, leak check, fault "disk"`)
 	assert.NotContains(t, alone.Summary, "stalls")
 	assert.Equal(t, !rt.RaceEnabled, strings.Contains(alone.Summary, "race detector"))
+}
+
+func TestAFaultThatNoRunMetIsNotCalledOff(t *testing.T) {
+	r := sim.Explore(t, func(t *sim.T) {
+		probe.Fault("disk")
+		probe.Fault("link")
+		probe.Sometimes("retried", false)
+		t.Faults("dsik")
+	}, sim.Base(1), sim.WithoutFaults("dsik", "link", "retried"))
+
+	assert.Positive(t, r.Reached["disk"])
+	assert.True(t, strings.HasSuffix(r.Summary, `stalls, fault "link"`), r.Summary)
+	assert.Equal(t, []string{report.UnmetFault("dsik"), report.UnmetFault("retried")}, r.Notes)
 }
 
 func TestWorkersCountTheSameDistinctSchedules(t *testing.T) {

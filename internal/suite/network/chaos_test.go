@@ -3,6 +3,7 @@ package network
 import (
 	"fmt"
 	"net"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -72,7 +73,7 @@ func TestEachFaultIsFeltAndUndone(t *testing.T) {
 				ring(t, 3)
 				var struck map[simnet.Fault]int
 				require.Equal(t, 20*time.Second, timed(func() { struck = network.Chaos(20*time.Second, simnet.Only(fault)) }))
-				probe.Sometimes("counted", struck[fault] > 0)
+				require.Equal(t, struck[fault], t.Faults(fault.String()))
 				delete(struck, fault)
 				require.Empty(t, struck)
 
@@ -80,9 +81,43 @@ func TestEachFaultIsFeltAndUndone(t *testing.T) {
 				for _, host := range []string{"n0", "n1", "n2"} {
 					require.Equal(t, 4*hop, timed(func() { ping(t, dial(t, host+":80")) }))
 				}
-			}, sim.MustReach("counted", effects[i]))
+			}, sim.MustReach(fault.String(), effects[i]))
 		})
 	}
+}
+
+func TestAPassNamesTheFaultsThatNeverStruck(t *testing.T) {
+	unconnected := func(t *sim.T) {
+		t.Node("idle", func() {})
+		probe.Sometimes("pause", false) // a probe is no fault of Chaos, whatever its name
+		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.Crashes, simnet.Resets))
+	}
+	for _, workers := range []int{1, 2} {
+		r := sim.Explore(t, unconnected, sim.Base(1), sim.Runs(300), sim.Workers(workers), sim.WithoutFaults("crash"))
+		require.Contains(t, r.Summary, "; never struck: reset; off: ")
+		require.Positive(t, r.Reached["crash"])
+		require.NotContains(t, r.Summary, `fault "crash"`)
+		require.Contains(t, strings.Join(r.Notes, "\n"), `sim.WithoutFaults("crash") does not limit Chaos`)
+	}
+
+	failure := failureOf(t, unconnected, sim.Runs(20), sim.MustReach(simnet.Resets.String()))
+	require.Equal(t, sim.Unreached, failure.Kind)
+}
+
+func TestOfReturnsTheNetworkThatNewConfigures(t *testing.T) {
+	check(t, func(t *sim.T) {
+		early := simnet.Of(t)
+		steady(t)
+		ring(t, 2)
+		t.Settle()
+		require.Equal(t, 4*hop, timed(func() { ping(t, dial(t, "n0:80")) }))
+
+		early.Partition("n0")
+		_, err := net.DialTimeout("tcp", "n0:80", time.Second)
+		require.Error(t, err)
+		simnet.Of(t).Heal()
+		require.Equal(t, 4*hop, timed(func() { ping(t, dial(t, "n0:80")) }))
+	})
 }
 
 func TestChaosKeepsToItsLimits(t *testing.T) {
