@@ -15,7 +15,7 @@ func patchSyscalls(t *tree) {
 	t.add("runtime/sim_syscall.go", "runtime/sim_mapped.go", "syscall/sim_calls_linux.go")
 	const three, six = "trap, a1, a2, a3, 0, 0, 0", "trap, a1, a2, a3, a4, a5, a6"
 	divert := func(function string, blocks bool, arguments string) {
-		t.enter(calls, function, fmt.Sprintf("if racelabDiverts() { return racelabDivert(%t, %s) }", blocks, arguments))
+		t.enter(calls, function, fmt.Sprintf("if racelabDiverts() { low, high := simStack(); return racelabServe(low, high, %t, %s) }", blocks, arguments))
 	}
 	divert("Syscall", true, three)
 	divert("Syscall6", true, six)

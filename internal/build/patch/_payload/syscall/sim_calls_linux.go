@@ -38,15 +38,8 @@ func racelabDiverts() bool {
 	return RacelabKernel != nil && (RacelabConfined || simActive()) && simMayDivert()
 }
 
-// racelabDivert takes the stack's bounds before anything can move it.
+// racelabServe is given the stack's bounds from before anything could move it.
 //
-//go:nosplit
-//go:norace
-func racelabDivert(blocks bool, trap, a1, a2, a3, a4, a5, a6 uintptr) (r1, r2 uintptr, err Errno) {
-	low, high := simStack()
-	return racelabServe(low, high, blocks, trap, a1, a2, a3, a4, a5, a6)
-}
-
 //go:noinline
 //go:norace
 func racelabServe(low, high uintptr, blocks bool, trap, a1, a2, a3, a4, a5, a6 uintptr) (r1, r2 uintptr, err Errno) {
@@ -111,8 +104,9 @@ func racelabNoteMapping(trap, a1, a2, a3, a4, result uintptr, err Errno) {
 
 // These two stand in for the functions of x/sys/unix that enter the kernel by themselves.
 
+// The calls that racelabNoError gets take no pointers, so the stack may grow.
+//
 //go:linkname racelabNoError
-//go:nosplit
 //go:norace
 func racelabNoError(trap, a1, a2, a3 uintptr) (r1, r2 uintptr) {
 	r1, r2, err := Syscall(trap, a1, a2, a3)
