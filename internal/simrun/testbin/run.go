@@ -105,7 +105,10 @@ func (b *Binary) Run(ctx context.Context, call Call, handle func(protocol.Event)
 	defer release()
 	var late atomic.Bool
 	if !call.KillAt.IsZero() {
-		defer time.AfterFunc(time.Until(call.KillAt), func() { late.Store(cmd.Process.Kill() == nil) }).Stop()
+		defer time.AfterFunc(time.Until(call.KillAt), func() {
+			late.Store(true) // first, since the process may be seen to end before Kill returns
+			_ = cmd.Process.Kill()
+		}).Stop()
 	}
 	ended := make(chan struct{})
 	go func() {
