@@ -21,6 +21,7 @@ type Log struct {
 	steps     int
 	hadChoice bool // at some point the run could have gone another way
 	closed    bool
+	skipsLone bool
 }
 
 // Begin opens a zero Log.
@@ -30,7 +31,12 @@ func (l *Log) Begin(s Strategy, observers []Observer, v View) {
 		o.Begin(v)
 	}
 	s.Begin(v)
+	sparing, ok := s.(Sparing)
+	l.skipsLone = ok && sparing.SkipsLonePoints()
 }
+
+// SkipsLonePoints reports whether Preempt may be left out while no other task could run.
+func (l *Log) SkipsLonePoints() bool { return l.skipsLone }
 
 // Close completes a result, while the tasks still have their stacks.
 func (l *Log) Close(result *verdict.Result) {
@@ -67,26 +73,17 @@ func (l *Log) Mix(v uint64) {
 	l.hash = h ^ h>>32
 }
 
-// Step makes the operation that t is about to perform a step of the run.
+// Step makes the operation that t is about to perform a step of the run. The caller tells the observers.
 func (l *Log) Step(t *tasks.Task) {
 	l.steps++
 	l.Mix(t.Site.Hash + uint64(t.Key)<<8 + uint64(t.Op))
-	for _, o := range l.observers {
-		o.Step(t)
-	}
 }
 
 // SawChoice notes that another task could have run.
 func (l *Log) SawChoice() { l.hadChoice = true }
 
-// Preempt returns who runs in place of t, which stands at a point; or t.
-func (l *Log) Preempt(t *tasks.Task) *tasks.Task {
-	next := l.strategy.Point(t)
-	if next != t {
-		l.switched(t, choice.Preempt, next)
-	}
-	return next
-}
+// Preempt returns who runs in place of t, which stands at a point; or t. If it is another, Switched follows.
+func (l *Log) Preempt(t *tasks.Task) *tasks.Task { return l.strategy.Point(t) }
 
 // Pick returns who runs now that last cannot or should not. Unless the strategy may be asked, that is the default.
 func (l *Log) Pick(ts *tasks.Table, last *tasks.Task, yielded, mayAsk bool) *tasks.Task {
@@ -95,14 +92,15 @@ func (l *Log) Pick(ts *tasks.Table, last *tasks.Task, yielded, mayAsk bool) *tas
 	if mayAsk {
 		if chosen := l.strategy.Pick(last, yielded); chosen != nil && chosen != next {
 			next = chosen
-			l.switched(last, choice.Pick, next)
+			l.Switched(last, choice.Pick, next)
 		}
 	}
 	last.Asked(choice.Pick)
 	return next
 }
 
-func (l *Log) switched(from *tasks.Task, kind choice.Kind, to *tasks.Task) {
+// Switched tells the observers of a switch that is not the default.
+func (l *Log) Switched(from *tasks.Task, kind choice.Kind, to *tasks.Task) {
 	for _, o := range l.observers {
 		o.Chose(from, choice.Choice{Position: from.Position(kind), Answer: uint64(to.Key)}, to)
 	}

@@ -19,7 +19,6 @@ type recorder struct {
 }
 
 func (*recorder) Begin(View)          {}
-func (*recorder) Step(*tasks.Task)    {}
 func (*recorder) End(*verdict.Result) {}
 func (r *recorder) Chose(_ *tasks.Task, c choice.Choice, _ *tasks.Task) {
 	r.choices = append(r.choices, c)
@@ -49,7 +48,10 @@ func play(s Strategy) (l *Log, ts *tasks.Table, result verdict.Result, made []ch
 	ts.Dispatch(first)
 	first.Arrive(trace.OpSend, site.Nowhere, 0)
 	l.Ask(first, choice.Value, NewLabel("a number"), 5, 0)
-	l.Step(l.Preempt(first))
+	next := l.Preempt(first)
+	if l.Step(next); next != first {
+		l.Switched(first, choice.Preempt, next)
+	}
 	l.Close(&result)
 	return l, ts, result, r.choices
 }

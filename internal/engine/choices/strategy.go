@@ -31,6 +31,12 @@ type Strategy interface {
 	Answer(q Question) uint64
 }
 
+// Sparing is a Strategy that may not need to hear of a point at which no other task could run.
+type Sparing interface {
+	// SkipsLonePoints is asked once, after Begin. Where time may stall, it hears of them all the same.
+	SkipsLonePoints() bool
+}
+
 // Question is a choice other than who runs.
 type Question struct {
 	choice.Position

@@ -35,11 +35,14 @@ func (g *Gate) SpendCallPoint(t *tasks.Task, at *site.Site) bool {
 	return g.spend(&g.calls)
 }
 
+// HasInnerPoints reports whether InnerSite may be asked.
+func (g *Gate) HasInnerPoints() bool { return g.inner.left > 0 }
+
 // InnerSite returns the line of the library at which an operation is a point, or
 // nil. What the library keeps in its own variables is mostly caches, which a
 // process's first run fills, so operations on those are never points.
 func (g *Gate) InnerSite(t *tasks.Task, op trace.Op, object, frame unsafe.Pointer) *site.Site {
-	if g.inner.left == 0 || t.Indivisible > 0 || !op.Is(trace.HasObject|trace.Selects) || op == trace.OpPool || rt.IsStatic(uintptr(object)) {
+	if t.Indivisible > 0 || !op.Is(trace.HasObject|trace.Selects) || op == trace.OpPool || rt.IsStatic(uintptr(object)) {
 		return nil
 	}
 	at := site.Of(frame, site.Route(op.Family())|site.IntoLibrary)

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -56,18 +57,13 @@ func (w *World) hit(c *faults.Condition) {
 // Salt is a number that the run's noise decides, for what varies between runs and is no choice.
 func (w *World) Salt() uint64 { return choice.Mix(w.cfg.Noise + choice.Golden) }
 
-// AtSteps has offer called, from now on, whenever a node's task is about to take
-// a step other than a plain access. It may crash or pause that node. The caller is inside Enter.
-func (w *World) AtSteps(offer func(*Task)) { w.atSteps, w.extras = append(w.atSteps, offer), true }
-
-func (w *World) offerAtStep(t *Task) {
-	op := t.Op
-	if t.Node == nil || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes) {
-		return
-	}
-	for _, offer := range w.atSteps {
-		offer(t)
-		t.Op = op // a pause has made it OpResume
+// AtSteps has offer called, until stop is, whenever a node's task is about to take a step
+// other than a plain access. It may crash or pause that node. Both callers are inside Enter.
+func (w *World) AtSteps(offer func(*Task)) (stop func()) {
+	w.atSteps, w.extras = append(w.atSteps, &offer), true
+	return func() { // in a new list, since a paused task may be half-way through this one
+		w.atSteps = slices.DeleteFunc(slices.Clone(w.atSteps), func(other *func(*Task)) bool { return other == &offer })
+		w.noteWhetherStepsHaveExtras()
 	}
 }
 
@@ -87,7 +83,7 @@ func (w *World) fires(name string, at func() *site.Site) bool {
 // offerThrow may make t panic in place of op.
 func (w *World) offerThrow(t *Task, op trace.Op, at *site.Site, frame unsafe.Pointer) {
 	// A throw in place of an unlock, or once a goroutine has started, could not happen in Go.
-	if len(w.cfg.Throws) == 0 || frame == nil || w.log.Closed() || op.Is(trace.Releases) {
+	if frame == nil || w.log.Closed() || op.Is(trace.Releases) {
 		return
 	}
 	throw := t.Call.Update(w.cfg.Throws, at, frame)

@@ -37,22 +37,20 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		return w.serve(t, rt.Call(code), p, n, frame)
 	case op.Is(trace.Accesses):
 		w.beforeAccess(t, op, n, frame)
+		return 0
 	case op.Is(trace.Calls):
 		w.beforeCall(t, op, site.Of(frame, site.Libraries), rt.Address(p))
+		return 0
 	case t.Granted:
 		t.Granted = false
-	default:
-		return w.beforeOperation(t, op, p, n, frame)
+		return 0
 	}
-	return 0
-}
 
-// beforeOperation handles synchronisation, which is a point where the program asks for it.
-func (w *World) beforeOperation(t *Task, op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
+	// The rest is synchronisation, which is a point where the program asks for it.
 	var at *site.Site // nil unless this is a point
 	if t.NoPoint {
 		t.NoPoint = false
-	} else if at = site.Of(site.Caller(frame), site.Route(op.Family())); at == nil {
+	} else if at = site.Of(site.Caller(frame), site.Route(op.Family())); at == nil && w.gate.HasInnerPoints() {
 		at = w.gate.InnerSite(t, op, p, site.Caller(frame))
 	}
 	if at == site.Hidden {
@@ -120,7 +118,9 @@ func (w *World) accessPoint(t *Task, op trace.Op, at *site.Site, addr uintptr, f
 	switch {
 	case addr < nilPage || t.IsChecker():
 	case !w.gate.HasAccessPoints():
-		w.offerThrow(t, op, at, frame)
+		if len(w.cfg.Throws) > 0 {
+			w.offerThrow(t, op, at, frame)
+		}
 	case w.tasks.Live() > 1 || len(w.cfg.Throws) > 0 || w.Clock.Stalls():
 		w.gate.SpendAccessPoint()
 		w.midStatementPoint(t, op, at, addr, frame)

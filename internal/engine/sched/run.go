@@ -120,9 +120,14 @@ func (w *World) reset(cfg *Config) {
 	w.locks.Scheduler = lockWaits{}
 	w.body = body{cleanups: w.body.cleanups, firstCleanups: w.body.firstCleanups}
 	w.waiters.filesTried = -1
-	w.extras = rt.RaceEnabled || len(cfg.Observers) > 0 || len(cfg.Throws) > 0 || cfg.Stalls > 0 || cfg.Lifelike
+	w.noteWhetherStepsHaveExtras()
 	w.noteWhetherOrderMatters()
 	rt.WatchMaps(w.gate.HasAccessPoints())
+}
+
+func (w *World) noteWhetherStepsHaveExtras() {
+	cfg := w.cfg
+	w.extras = rt.RaceEnabled || len(cfg.Observers)+len(cfg.Throws)+len(w.atSteps) > 0 || cfg.Stalls > 0 || cfg.Lifelike
 }
 
 func (w *World) noteWhetherOrderMatters() {

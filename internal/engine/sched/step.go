@@ -8,6 +8,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/points"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
+	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -58,9 +59,11 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 			w.log.Tell(func(o Observer) { o.Switched(t) })
 			w.handOver(t, w.pick(t, true))
 		}
+	case w.tasks.Next() == nil && w.log.SkipsLonePoints() && w.cfg.Stalls == 0:
 	case !w.gate.Forcing():
 		if next := w.log.Preempt(t); next != t {
 			w.gate.Switched()
+			w.log.Switched(t, choice.Preempt, next)
 			w.handOver(t, next)
 		}
 	}
@@ -97,12 +100,19 @@ func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
 		w.stop()
 	}
 	w.log.Tell(func(o Observer) { o.Arrived(t) })
-	w.offerThrow(t, t.Op, t.Site, frame)
-	if len(w.atSteps) > 0 {
-		w.offerAtStep(t)
+	if len(w.cfg.Throws) > 0 {
+		w.offerThrow(t, t.Op, t.Site, frame)
 	}
-	if w.Clock.Lifelike() && !t.Site.InLibrary && !t.Op.Is(trace.Accesses) {
-		w.Clock.SpendStep()
+	if op := t.Op; !t.Site.InLibrary && !op.Is(trace.Accesses) {
+		if t.Node != nil && !op.Is(trace.Resumes) {
+			for _, offer := range w.atSteps {
+				(*offer)(t)
+				t.Op = op // a pause has made it OpResume
+			}
+		}
+		if w.Clock.Lifelike() {
+			w.Clock.SpendStep()
+		}
 	}
 	if w.Clock.Stalls() {
 		w.wanted |= w.offerStall(t)
@@ -124,6 +134,7 @@ func (w *World) started(t *Task, at *site.Site) {
 func (w *World) step(t *Task) {
 	t.LastWork = w.gate.Work()
 	w.log.Step(t)
+	w.log.Tell(func(o Observer) { o.Step(t) })
 }
 
 func (w *World) breakIfAsked() {

@@ -67,7 +67,7 @@ type run struct {
 	waiters    waiters
 	diskCalls  diskCalls
 	selfCrash  selfCrash
-	atSteps    []func(*Task)
+	atSteps    []*func(*Task)
 
 	wakingByItself bool // the root is firing a timer or an event, or waking a settler
 

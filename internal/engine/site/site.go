@@ -15,18 +15,18 @@ import (
 
 // Site is a line of code. There is one Site for each line, so pointers can be compared.
 type Site struct {
-	trace.Site
-	Hash uint64 // of Text, so the same in every build
-	Text string // the file's base name and the line, as a choice names it
-	Own  bool   // in the user's module rather than a dependency
+	// Each step reads these, so they stand together.
+	Hash        uint64 // of Text, so the same in every build
+	run, visits uint64
+	Own         bool // in the user's module rather than a dependency
 
 	// InLibrary says that it is in the standard library, where many files share a
 	// name. Its Text therefore begins with its package.
 	InLibrary bool
 
+	trace.Site
+	Text   string // the file's base name and the line, as a choice names it
 	starts string // a name for the goroutines that library code starts from here
-
-	run, visits uint64
 }
 
 // Visit returns which visit to the line this is in a run, from 1. Each run has a number of its own.

@@ -69,7 +69,6 @@ type chaos struct {
 	drifted []*hosts.Host
 	counts  [NumFaults]int
 	repairs []*repair
-	over    bool
 
 	task    *sched.Task  // in Run
 	disks   *disk.Mounts // nil if the run has none
@@ -86,7 +85,7 @@ type repair struct {
 func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 	w := n.Enter()
 	c := newChaos(w, n, d, plan)
-	c.strikeAtSteps()
+	stopStriking := c.strikeAtSteps()
 	alarm := &events.Event{Fire: func() { w.Wake(c.task) }}
 	for w.Now() < c.end {
 		next := min(w.Now()+c.plan.Every, c.end)
@@ -103,7 +102,7 @@ func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 		n.Enter() // each round's choices get a position of their own
 	}
 	defer w.Leave()
-	c.over = true
+	stopStriking()
 	for _, r := range c.repairs {
 		c.carryOut(r)
 	}

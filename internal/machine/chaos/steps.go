@@ -31,20 +31,21 @@ type stopper struct {
 	labels [2]sched.Label
 }
 
-func (c *chaos) strikeAtSteps() {
+func (c *chaos) strikeAtSteps() (stop func()) {
 	for fault := range NumFaults {
 		if labels, stops := stepLabels[fault]; stops && c.plan.Faults[fault] {
 			c.steps.stoppers = append(c.steps.stoppers, stopper{fault, labels})
 		}
 	}
-	if len(c.steps.stoppers) > 0 {
-		c.w.AtSteps(c.offer)
+	if len(c.steps.stoppers) == 0 {
+		return func() {}
 	}
+	return c.w.AtSteps(c.offer)
 }
 
 // offer may stop t's node before t's step. The question is t's own, so it keeps its place when other faults are shrunk away.
 func (c *chaos) offer(t *sched.Task) {
-	if c.over || c.w.Now() >= c.end {
+	if c.w.Now() >= c.end {
 		return
 	}
 	isIO := t.Op.Is(trace.Outward) && !t.Op.Is(trace.Polls)

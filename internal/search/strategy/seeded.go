@@ -117,6 +117,11 @@ func (s *Seeded) Begin(w sched.View) {
 	s.ranks.begin(w, policy, s.bits)
 }
 
+// SkipsLonePoints implements choices.Sparing.
+func (s *Seeded) SkipsLonePoints() bool {
+	return s.watching == nil && (s.ranks.policy == nil || !s.ranks.counting)
+}
+
 // Ready implements sched.Strategy.
 func (s *Seeded) Ready(t *sched.Task) {
 	if s.ranks.policy != nil {
