@@ -46,17 +46,17 @@ test-full: ## the tests at full size, with their cold builds
 	RACELAB_FULL=1 $(GO) test -C internal/suite/determinism -timeout 2h ./...
 
 std-test: ## the standard library's own tests, on the patched build
-	$(GO) run ./internal/tools/stdtest
+	$(GO) run ./internal/tools/std test
 
 std-test-short: ## those of the packages that the patch changes most; of the runtime's, those on channels, maps and locks
-	$(GO) run ./internal/tools/stdtest sync internal/sync internal/runtime/maps internal/synctest iter
-	$(GO) run ./internal/tools/stdtest -run='^Test(Chan|Select|Nonblock|Map|Sema|RWMutex)' runtime
+	$(GO) run ./internal/tools/std test sync internal/sync internal/runtime/maps internal/synctest iter
+	$(GO) run ./internal/tools/std test -run='^Test(Chan|Select|Nonblock|Map|Sema|RWMutex)' runtime
 
 std-vet: ## go vet on the patch, in place in the standard library
-	$(GO) run ./internal/tools/stdvet
+	$(GO) run ./internal/tools/std vet
 
 std-vet-race: ## the same with -race, which has a few files of its own
-	$(GO) run ./internal/tools/stdvet -race
+	$(GO) run ./internal/tools/std vet -race
 
 cross: simrun ## link instrumented test binaries for every platform, with -race where there is a C compiler
 	@GO=$(GO) sh internal/tools/cross/link.sh bin/simrun $(PLATFORMS)
@@ -114,4 +114,4 @@ simrun:
 	$(GO) build -o bin/simrun ./cmd/simrun
 
 dist: ## release archives, in dist/
-	$(GO) run ./internal/tools/dist $(PLATFORMS)
+	sh internal/tools/dist/dist.sh dist $(PLATFORMS)

@@ -39,7 +39,7 @@ func TestTutorial(t *testing.T) {
 		t.Run(install, func(t *testing.T) {
 			dir := t.TempDir()
 			if install == "archive" {
-				command(t, repository, "go", "run", "./internal/tools/dist", "-o", dir)
+				command(t, repository, "sh", "internal/tools/dist/dist.sh", dir, runtime.GOOS+"/"+runtime.GOARCH)
 			}
 			const separator = "--- end of block"
 			script, expected := "set -e\n", []string{}
