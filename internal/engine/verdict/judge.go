@@ -121,7 +121,7 @@ func (j *Judge) Spun(loop trace.Spin, by time.Duration) {
 // race outranks any other failure, which it may have caused.
 func (j *Judge) Conclude(meter *fairness.Meter, elapsed time.Duration) *Result {
 	r := j.open()
-	if race := j.Races.verdict(); race != nil {
+	if race := j.raceVerdict(); race != nil {
 		r.Failure, r.Discarded = race, false
 	}
 	if r.Failure != nil {

@@ -50,7 +50,7 @@ func (r *Races) StopsAt(reports int, found []*trace.Failure) bool {
 	return len(r.distinct) > r.toPass || r.reports > mostRaceReports
 }
 
-func (r *Races) verdict() *trace.Failure {
+func (r *Races) raceVerdict() *trace.Failure {
 	if len(r.distinct) == 0 {
 		return nil
 	}
