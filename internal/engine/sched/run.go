@@ -90,6 +90,7 @@ func Run(cfg *Config) Result {
 	w.loop()
 	w.conclude()
 	w.tearDown()
+	w.rehearse()
 
 	w.nodes.EndRun()
 	result := w.judge.Result()
@@ -100,6 +101,7 @@ func Run(cfg *Config) Result {
 	for _, d := range w.devices {
 		d.EndRun()
 	}
+	w.review(&result)
 	empty(&w.devices)
 	w.cfg, w.pinned = nil, nil // for the collector
 	return result

@@ -37,6 +37,7 @@ type Options struct {
 	Fresh      bool // each run and each life of a node has its own globals
 	Lifelike   bool // the clock is
 	Adopted    bool
+	Model      any    // of linear.Model, for that package alone
 	Invalid    string // why an option's argument is wrong
 }
 

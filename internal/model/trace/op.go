@@ -71,9 +71,10 @@ const (
 	OpMapWrite       Op = 63
 	OpDisk           Op = 64 // a system call on a simulated disk, unless an OpSystem stands for it
 	OpDiskRead       Op = 65
+	OpInvoke         Op = 66 // a call of package linear begins; Text names it
 
 	// NumOps is the next free number.
-	NumOps Op = 66
+	NumOps Op = 67
 )
 
 // Trait is a set of facts about an operation.
@@ -193,6 +194,7 @@ var ops = [1 << 8]struct {
 	OpMapWrite:       {Accesses | Confined, Direct, "map write"},
 	OpDisk:           {Outward, Direct, "disk"},
 	OpDiskRead:       {Outward | idlePoll, Direct, "disk read"},
+	OpInvoke:         {0, Direct, "begin"},
 }
 
 func (o Op) String() string { return ops[o].name }

@@ -66,4 +66,6 @@ type Trace struct {
 	Sites      []Site
 	Steps      []Step
 	Omitted    int // steps dropped from the middle of a very long run; see the gap in N
+
+	Calls []Call `json:",omitempty"` // of a history that failed, in the order in which they began
 }
