@@ -6,6 +6,7 @@ go 1.26.0
 // that works. A test that needs another library belongs in a nested module.
 require (
 	github.com/DataDog/gostackparse v0.7.0
+	github.com/anishathalye/porcupine v1.3.1 // older ones cannot hash a state
 	github.com/spf13/cobra v1.6.0
 	github.com/stretchr/testify v1.7.2
 	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // the hashes in seeds/ differ with older ones
