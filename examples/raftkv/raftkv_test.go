@@ -14,11 +14,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/racelab/racelab/examples/internal/determinism"
 	"github.com/racelab/racelab/examples/internal/durable"
 	"github.com/racelab/racelab/examples/raftkv"
 	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/sim/linear"
 	"github.com/racelab/racelab/sim/probe"
 	"github.com/racelab/racelab/simdisk"
 	"github.com/racelab/racelab/simnet"
@@ -30,6 +33,15 @@ var (
 )
 
 const key = "x"
+
+// The replicas share protobuf's tables, which it fills on first use. A crash must not leave one half filled.
+func init() {
+	for _, m := range []proto.Message{
+		&raftpb.Message{}, &raftpb.Entry{}, &raftpb.HardState{}, &raftpb.ConfState{}, &raftpb.Snapshot{}, &raftpb.SnapshotMetadata{},
+	} {
+		proto.Size(m)
+	}
+}
 
 // cluster runs three replicas, each with a client on its host, through half a
 // minute of chaos. It then checks that they recover, and what the clients saw.
@@ -48,20 +60,27 @@ func cluster(bugs raftkv.Config) func(*sim.T) {
 		}
 
 		var (
-			seen    history
+			history = linear.NewKV(t)
 			clients sync.WaitGroup
 			calm    atomic.Bool
 		)
 		for i, host := range hosts {
 			c := &raftkv.Client{Addr: peers[i], Dial: network.Host(host).DialContext}
+			get := func() error {
+				_, err := history.Get(key, func() (string, error) { return c.Get(key) })
+				return err
+			}
 			clients.Go(func() {
 				defer c.Close()
 				for n := 0; !calm.Load(); n++ {
 					time.Sleep(rand.N(2 * time.Second))
-					a := access{put: rand.N(2) == 0, key: key, value: fmt.Sprintf("%s#%d", host, n)}
-					probe.Sometimes("an operation failed", seen.do(i, c, a) != nil)
+					if value := fmt.Sprintf("%s#%d", host, n); rand.N(2) == 0 {
+						_ = history.Put(key, value, func() error { return c.Put(key, value) })
+					} else {
+						_ = get()
+					}
 				}
-				for giveUp := time.Now().Add(20 * time.Second); seen.do(i, c, access{key: key}) != nil; time.Sleep(time.Second) {
+				for giveUp := time.Now().Add(20 * time.Second); get() != nil; time.Sleep(time.Second) {
 					require.True(t, time.Now().Before(giveUp), "%s did not recover", host)
 				}
 			})
@@ -72,9 +91,6 @@ func cluster(bugs raftkv.Config) func(*sim.T) {
 		probe.Sometimes("a partition", struck[simnet.Partitions] > 0)
 		calm.Store(true)
 		clients.Wait()
-		if violation := seen.violation(key); violation != "" {
-			t.Fatalf("not linearizable; the last read is stale:\n%s", violation)
-		}
 	}
 }
 
@@ -84,7 +100,7 @@ func TestLinearizable(t *testing.T) {
 	if os.Getenv("RACELAB_FULL") == "1" {
 		runs = 3000
 	}
-	sim.Check(t, cluster(raftkv.Config{}), sim.Base(1), sim.Runs(runs), sim.MustReach("a crash", "a partition", simdisk.PowerLoss, "an operation failed"))
+	sim.Check(t, cluster(raftkv.Config{}), sim.Base(1), sim.Runs(runs), sim.MustReach("a crash", "a partition", simdisk.PowerLoss, linear.UnknownFate))
 }
 
 var plantedBugs = map[string]struct {

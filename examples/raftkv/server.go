@@ -1,7 +1,7 @@
 // Package raftkv is a replicated key-value store on go.etcd.io/raft/v3.
 //
 // It is ordinary Go that talks TCP, and knows nothing of the simulator. Its tests
-// run three replicas through crashes and partitions, and have porcupine judge
+// run three replicas through crashes and partitions, and have package linear judge
 // what the clients saw.
 package raftkv
 
