@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/record"
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/loop"
 	"github.com/racelab/racelab/internal/explore/runner"
@@ -128,10 +129,14 @@ func (s *session) replayForUser(src source) (protocol.Report, error) {
 	if s.runner.BreakAt(s.settings.Break); s.settings.Break > 0 {
 		s.runner.EndWithNextRun() // the debugger watches this process
 	}
-	s.runner.KeepEveryStep(s.events.Listening() && s.settings.Mode == "") // simrun replay prints them
+	if s.events.Listening() && s.settings.Mode == "" { // simrun replay prints every step
+		s.runner.Keep(record.Whole)
+	} else if s.settings.Mode == protocol.ModeView {
+		s.runner.Keep(record.ForViewer)
+	}
 	rec, err := s.recordSource(src)
 	s.runner.BreakAt(0)
-	s.runner.KeepEveryStep(false)
+	s.runner.Keep(record.ForReport)
 	if err != nil {
 		return protocol.Report{}, err
 	}
@@ -244,6 +249,7 @@ func (s *session) followUp(src source, rec runner.Recording, o *protocol.Outcome
 	case mode == protocol.ModeView && canVary:
 		limit, stop := context.WithTimeout(s.cutoff.Search, nearTime)
 		defer stop()
+		s.runner.Keep(record.ForViewer)
 		o.Passing, err = s.runner.PassNear(limit, rec)
 	case mode == protocol.ModeShrink && canVary:
 		s.settings.NoShrink = false

@@ -6,18 +6,25 @@ import (
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
-const (
-	// keptSteps is how much of each end of a very long trace is kept, at least.
-	keptSteps = 100_000
+// Extent says how much of a very long run a trace keeps.
+type Extent uint8
 
-	// keptBeforeStop is how much is kept of what led to each goroutine's last step, since a hang begins there.
-	keptBeforeStop = 32
+const (
+	ForReport Extent = iota
+	ForViewer
+	Whole
 )
+
+// ends returns how many steps are kept of each end, at least. A run of up to three times as many is kept whole.
+func (e Extent) ends() int { return [...]int{ForReport: 100_000, ForViewer: 350_000, Whole: 1 << 29}[e] }
+
+// keptBeforeStop is how much is kept of what led to each goroutine's last step, since a hang begins there.
+const keptBeforeStop = 32
 
 // thinMiddle drops the steps between the trace's two ends, apart from those that a report may need.
 func (r *Recorder) thinMiddle() {
 	steps := r.trace.Steps
-	from, to := r.thinned, len(steps)-keptSteps
+	from, to := max(r.thinned, r.Keep.ends()), len(steps)-r.Keep.ends()
 	kept := make([]bool, to-from)
 	for i, s := range steps[from:to] {
 		kept[i] = s.Op == trace.OpLog || s.Op == trace.OpFault || s.Op == trace.OpStall || s.Op == trace.OpDraw

@@ -17,7 +17,7 @@ import (
 // Recorder is a sched.Observer that gives the run's Result its Trace and its
 // Choices. It serves one run.
 type Recorder struct {
-	Whole bool // keep every step, however long the run
+	Keep Extent
 
 	pending pendingValue
 	plain   []plainValue // in the order of the steps
@@ -48,8 +48,7 @@ type recordedTask struct {
 // New returns a Recorder for one run.
 func New() *Recorder {
 	return &Recorder{
-		thinned: keptSteps,
-		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64)},
+		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64), Buffered: map[int]bool{}},
 		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
 		readBy:  map[int]int{},
 	}
@@ -84,6 +83,16 @@ func (r *Recorder) Step(t *sched.Task) {
 	} else {
 		s.Object = r.objectNumber(t.Object())
 		s.From = r.callerIndex(t)
+	}
+	switch {
+	case t.Op.Is(trace.Transfers):
+		r.channelNumber(&t.Addr)
+	case t.Op.Is(trace.Selects):
+		for i := range t.Chans {
+			if number := r.channelNumber(&t.Chans[i]); number != 0 {
+				s.Cases = append(s.Cases, number)
+			}
+		}
 	}
 	if t.Op.Is(trace.Calls) {
 		_, s.Text = site.Boundary(rt.Frame())
@@ -140,8 +149,14 @@ func (r *Recorder) Chose(asker *sched.Task, c choice.Choice, next *sched.Task) {
 	}
 }
 
-// Noted implements sched.Observer.
+// Noted adds an annotation. One that is an OpDisk only gives t's latest step its File.
 func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
+	if s.Op == trace.OpDisk {
+		if t.ID != trace.World && r.last(t).File == nil {
+			r.last(t).File, s.File.N = s.File, r.last(t).N
+		}
+		return
+	}
 	s.Site = r.siteIndex(at)
 	r.add(t, s)
 }
@@ -233,15 +248,24 @@ func (r *Recorder) callerIndex(t *sched.Task) int {
 }
 
 func (r *Recorder) objectNumber(object unsafe.Pointer) int {
-	if r.objects.Len() >= keptSteps {
+	if r.objects.Len() >= r.Keep.ends() {
 		return r.objects.Find(object)
 	}
 	return r.objects.Of(object)
 }
 
+// channelNumber is objectNumber for the address of a live channel, and notes whether that has a buffer.
+func (r *Recorder) channelNumber(address *uintptr) int {
+	number := r.objectNumber(*(*unsafe.Pointer)(unsafe.Pointer(address)))
+	if number != 0 && cap(*(*chan struct{})(unsafe.Pointer(address))) > 0 {
+		r.trace.Buffered[number] = true
+	}
+	return number
+}
+
 func (r *Recorder) add(t *sched.Task, s trace.Step) {
 	r.finishValue()
-	if len(r.trace.Steps) == r.thinned+2*keptSteps && !r.Whole {
+	if ends := r.Keep.ends(); len(r.trace.Steps) == max(r.thinned, ends)+2*ends {
 		r.thinMiddle()
 	}
 	s.N, s.Goroutine, s.Time = r.world.Steps(), t.ID, r.world.Now()

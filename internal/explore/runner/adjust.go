@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/record"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -32,8 +33,8 @@ func (r *Runner) BreakAt(step int) { r.config.Break = step }
 // AwaitWakeUps says whether runs wait for a wake-up from outside before they call it a deadlock.
 func (r *Runner) AwaitWakeUps(wait bool) { r.config.Patient = wait }
 
-// KeepEveryStep says whether the trace of a very long run keeps its middle.
-func (r *Runner) KeepEveryStep(keep bool) { r.whole = keep }
+// Keep says how much of a very long run its trace keeps.
+func (r *Runner) Keep(extent record.Extent) { r.keep = extent }
 
 // AllowSteps replaces the default step limit with one that seed files record.
 func (r *Runner) AllowSteps(limit int) { r.id.MaxSteps = limit }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/record"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -18,10 +19,11 @@ import (
 
 // Errand is one such run: a seed's, or else a script's.
 type Errand struct {
-	Seed                     uint64
-	Script                   *choice.Script
-	Recorded, Whole, Patient bool
-	MaxSteps                 int
+	Seed              uint64
+	Script            *choice.Script
+	Recorded, Patient bool
+	Keep              record.Extent
+	MaxSteps          int
 }
 
 // Done is all that the runner would know, had it performed an Errand itself.
@@ -47,7 +49,7 @@ func (r *Runner) EndWithNextRun() { r.config.MayLast = true }
 // Perform does an errand in this process.
 func (r *Runner) Perform(e Errand) (done *Done) {
 	r.EndWithNextRun()
-	r.whole, r.config.Patient, r.maxSteps = e.Whole, e.Patient, e.MaxSteps
+	r.keep, r.config.Patient, r.maxSteps = e.Keep, e.Patient, e.MaxSteps
 	r.patience.checking = true // the sender does that
 	done = &Done{Conditions: trace.Conditions{}}
 	var err error
@@ -66,7 +68,7 @@ func (r *Runner) Perform(e Errand) (done *Done) {
 }
 
 func (r *Runner) performElsewhere(c *searcher.Candidate, recorded bool) (sched.Result, error) {
-	e := Errand{Seed: c.Seed, Recorded: recorded, Whole: r.whole, Patient: r.config.Patient, MaxSteps: r.config.MaxSteps}
+	e := Errand{Seed: c.Seed, Recorded: recorded, Keep: r.keep, Patient: r.config.Patient, MaxSteps: r.config.MaxSteps}
 	if !c.HasSeed {
 		e.Script = &c.Script
 	}

@@ -73,7 +73,7 @@ type Runner struct {
 	send     func(Errand) *Done
 	done     *Done // nil unless the last run was elsewhere
 
-	whole      bool             // see KeepEveryStep
+	keep       record.Extent
 	recorder   *record.Recorder // of the last run, or nil
 	recordedAt time.Time        // when that run began
 }
@@ -147,7 +147,7 @@ func (r *Runner) runOnce(c *searcher.Candidate, recorded bool) (sched.Result, er
 	r.config.Observers, r.recorder = nil, nil
 	if recorded {
 		r.recorder, r.recordedAt = record.New(), time.Now()
-		r.recorder.Whole = r.whole
+		r.recorder.Keep = r.keep
 		r.config.Observers = []sched.Observer{r.recorder}
 	}
 

@@ -55,9 +55,27 @@ type Step struct {
 	Awaits string `json:",omitempty"` // if Blocked: "chan receive", "data from kv1", ...
 	ReadBy int    `json:",omitempty"` // of a delivery: the N of the step that read the first of it
 
+	Answers int       `json:",omitempty"` // of a message: the Link of the request that it replies to
+	Cases   []int     `json:",omitempty"` // of a select: its channels, numbered as Object is
+	File    *FileCall `json:",omitempty"` // what the step did on a simulated disk; of a loss, only the file
+	Lost    []int     `json:",omitempty"` // of a fault: the N of each step whose change it took back
+
 	// Where Site or Before is in the standard library, these are the program's lines that called it, if any did.
 	From       int `json:",omitempty"`
 	BeforeFrom int `json:",omitempty"`
+}
+
+// FileCall is a system call on a simulated disk.
+type FileCall struct {
+	N          int    `json:"-"` // of its step, while the run lasts
+	Name       string // as Linux has it
+	Host, Path string
+	To         string `json:",omitempty"` // the second path of a rename or a link
+	Folder     bool   `json:",omitempty"` // Path is that of an open folder
+	Changes    bool   `json:",omitempty"` // it changed a file or a name
+	Syncs      bool   `json:",omitempty"`
+	Bytes      int    `json:",omitempty"` // read or written
+	Error      string `json:",omitempty"`
 }
 
 // Trace is the record of a run.
@@ -68,4 +86,6 @@ type Trace struct {
 	Omitted    int // steps dropped from the middle of a very long run; see the gap in N
 
 	Calls []Call `json:",omitempty"` // of a history that failed, in the order in which they began
+
+	Buffered map[int]bool `json:",omitempty"` // the objects that are channels with a buffer
 }
