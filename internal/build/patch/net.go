@@ -6,7 +6,7 @@ import "fmt"
 // that users still hold a real *net.TCPConn. Package netsim is the other side.
 func patchSockets(t *tree) {
 	t.link("net")
-	t.add("net/sim.go", "net/sim_unix.go", "net/sim_windows.go")
+	t.add("net/sim.go", "net/sim_unix.go", "net/sim_windows.go", "net/sim_hpack.go")
 	t.replace("net/fd_posix.go", "netFD", "pfd poll.FD", "$0; racelab racelabSocket")
 	t.instead("net/sock_posix.go", "socket", "racelabOpen(ctx, net, family, sotype, laddr, raddr, ctrlCtxFn)")
 

@@ -11,6 +11,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/events"
 
 	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/machine/netsim/protocols"
 )
 
 const errReset = syscall.ECONNRESET
@@ -34,6 +35,7 @@ type conn struct {
 	ready  int // how much of that has arrived
 
 	unread unreadMessages
+	talk   *protocols.Conversation // shared with the peer; nil unless the run is recorded
 
 	flight     []segment // flight[next:] is on its way to peer
 	next       int

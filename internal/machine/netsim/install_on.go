@@ -5,10 +5,13 @@ package netsim
 import (
 	"net"
 	"os"
+
+	"github.com/racelab/racelab/internal/machine/netsim/protocols"
 )
 
 func install(h hooks) {
 	net.RacelabNetwork = h
+	protocols.NewHeaderDecoder = net.RacelabHeaderDecoder
 	os.RacelabHostname = func() string {
 		if !h.Inside() {
 			return ""

@@ -1,8 +1,6 @@
 package netsim
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/events"
@@ -31,6 +29,7 @@ type link struct {
 	busyUntil time.Duration // when the bytes sent so far will have left
 	cached    passage
 	version   int
+	answers   int // the message to which the next one is a reply, if any
 }
 
 func (n *Network) link(from, to *host) *link {
@@ -124,7 +123,8 @@ func (l *link) announce(what string) label {
 	}
 	n.messages++
 	m := label{n.messages, l.from.Name + " -> " + l.to.Name + ": " + what}
-	n.w.Note(trace.Step{Op: trace.OpMessage, Text: m.text, Link: m.id, Node: l.from.Name})
+	n.w.Note(trace.Step{Op: trace.OpMessage, Text: m.text, Link: m.id, Node: l.from.Name, Answers: l.answers})
+	l.answers = 0
 	return m
 }
 
@@ -133,27 +133,6 @@ func (l *link) delivered(m label) {
 	if m.id != 0 {
 		l.net.w.Note(trace.Step{Op: trace.OpDelivery, Text: m.text, Link: m.id, Node: l.to.Name})
 	}
-}
-
-// describe names data for the trace.
-func (l *link) describe(data []byte) (text string) {
-	size := fmt.Sprintf("%d bytes", len(data))
-	if len(data) == 1 {
-		size = "1 byte"
-	}
-	if l.config.Describe == nil {
-		return size
-	}
-	// Only recorded runs get here, so a panic must not change the verdict.
-	defer func() {
-		if cause := recover(); cause != nil {
-			text = fmt.Sprintf("%s (Describe panicked: %v)", size, cause)
-		}
-	}()
-	if name := l.config.Describe(slices.Clone(data)); name != "" {
-		return name + " (" + size + ")"
-	}
-	return size
 }
 
 // hold puts off a delivery until a barrier comes or goes.

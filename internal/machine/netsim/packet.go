@@ -159,7 +159,7 @@ func (c *packetConn) send(p []byte, to netip.AddrPort, call string) (int, error)
 	w.Mix(uint64(len(p)))
 	var name string
 	if w.Observed() {
-		name = "datagram, " + l.describe(p)
+		name = "datagram, " + l.describe(p, "")
 	}
 	payload := slices.Clone(p)
 	launch := func() {

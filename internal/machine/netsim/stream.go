@@ -45,7 +45,7 @@ func (c *conn) send(p []byte) {
 	w.Mix(uint64(len(p)))
 	var name string
 	if w.Observed() {
-		name = l.describe(p)
+		name = c.describe(p)
 	}
 	if l.local() {
 		c.push(segment{size: len(p), label: l.announce(name)})
