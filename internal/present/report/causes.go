@@ -14,7 +14,6 @@ const (
 	causeBranches = 2      // of those, how many lead on to other goroutines
 	causeReach    = 50_000 // steps searched for the last change to an object
 	excerptCauses = 6      // links; further ones are seldom about the failure
-	viewerCauses  = 200
 )
 
 // A link is a step, and another goroutine's step that it depends on.
@@ -80,13 +79,4 @@ func (sel *selection) causeOf(i int) int {
 		}
 	}
 	return -1
-}
-
-// Causes returns the numbers of the steps that a failure depends on, nearest first.
-func Causes(t *trace.Trace, f *trace.Failure) (numbers []int) {
-	sel := newSelection(t, f, false)
-	for _, l := range sel.links(append(sel.showWaits(f), len(sel.steps)-1), viewerCauses) {
-		numbers = append(numbers, sel.steps[l.effect].N, sel.steps[l.cause].N)
-	}
-	return numbers
 }

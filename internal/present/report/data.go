@@ -42,7 +42,7 @@ func Steps(o *protocol.Outcome) (steps []Step) {
 			at = SiteOf(o.Trace, s.From)
 		}
 		step := Step{
-			Number: s.N, Time: s.Time, Node: s.Node, File: at.File, Line: at.Line, Op: s.Op.String(), Text: s.Text,
+			Number: s.N, Time: s.Time, Node: s.Node, File: at.File, Line: at.Line, Op: s.Op.String(), Text: Detail(s),
 			Object: s.Object, Waits: s.Blocked, Preempted: s.Preempted, Forced: s.Switched,
 		}
 		step.Variable, step.Value = names.of(o.Trace, s)

@@ -29,13 +29,13 @@ func Listing(t *trace.Trace, source func(trace.Site) string) string {
 }
 
 // Divergence returns the index of the first step at which two runs differ, or
-// -1. It overlooks text, since a log line may hold an address.
+// -1. It overlooks text other than a fault's, since a log line may hold an address.
 func Divergence(a, b *trace.Trace) int {
 	shared := min(len(a.Steps), len(b.Steps))
 	for i := range shared {
 		x, y := a.Steps[i], b.Steps[i]
 		if x.Op != y.Op || x.Time != y.Time || x.Blocked != y.Blocked || Who(a, x.Goroutine) != Who(b, y.Goroutine) ||
-			SiteOf(a, x.Site).String() != SiteOf(b, y.Site).String() {
+			SiteOf(a, x.Site).String() != SiteOf(b, y.Site).String() || x.Op == trace.OpFault && x.Text != y.Text {
 			return i
 		}
 	}

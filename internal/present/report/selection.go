@@ -28,6 +28,10 @@ func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
 	var before trace.Step
 	for _, s := range t.Steps {
 		sameCall := s.Op.Is(trace.Calls) && s.Goroutine == before.Goroutine && s.Site == before.Site && s.Text == before.Text
+		if sameCall && decidesDurability(s) {
+			sameCall = false
+			sel.dropPreliminary(s)
+		}
 		dull := s.Op == trace.OpExit || s.Op == trace.OpResume && !waiting[s.Goroutine] || s.Op == trace.OpDraw && !withDraws ||
 			s.From != 0 && s.Op != trace.OpResume || sameCall
 		if !isAnnotation(s) {
@@ -43,6 +47,20 @@ func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
 		}
 	}
 	return sel
+}
+
+// decidesDurability reports whether a step changed or synced a simulated disk.
+func decidesDurability(s trace.Step) bool { return s.File != nil && (s.File.Changes || s.File.Syncs) }
+
+// dropPreliminary drops the last step if it only prepared s in the same call, as os.Rename's look at its target does.
+func (sel *selection) dropPreliminary(s trace.Step) {
+	if len(sel.steps) == 0 {
+		return
+	}
+	last := sel.steps[len(sel.steps)-1]
+	if last.N == s.N-1 && last.Text == s.Text && !decidesDurability(last) && !last.Preempted && !last.Switched && !last.Blocked {
+		sel.steps = sel.steps[:len(sel.steps)-1]
+	}
 }
 
 // show adds steps, whatever room they take. It passes over indexes that are out of range.

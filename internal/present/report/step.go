@@ -39,6 +39,7 @@ func Who(t *trace.Trace, index int) string {
 // What says what a step did. The result may hold a user's text, unescaped.
 func What(s trace.Step) string {
 	var what string
+	s.Text = Detail(s)
 	switch {
 	case s.Op >= trace.NumOps:
 		what = fmt.Sprint("operation ", uint8(s.Op))
@@ -61,6 +62,30 @@ func What(s trace.Step) string {
 		what += ": " + s.Text
 	}
 	return what
+}
+
+// Detail returns a step's text, with what it did to a simulated disk.
+func Detail(s trace.Step) string {
+	f := s.File
+	if f == nil || s.Op == trace.OpFault {
+		return s.Text
+	}
+	text := f.Name + " " + f.Path
+	switch {
+	case f.Folder:
+		text = f.Name + " the folder " + f.Path
+	case f.To != "":
+		text += " to " + f.To
+	case f.Bytes > 0:
+		text += " (" + Count(f.Bytes, "byte") + ")"
+	}
+	if f.Error != "" {
+		text += " fails: " + f.Error
+	}
+	if s.Text == "" {
+		return text
+	}
+	return s.Text + ": " + text
 }
 
 // Operand returns what the source calls the object of a step, or "".

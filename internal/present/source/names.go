@@ -32,9 +32,14 @@ var parsed = struct {
 
 // Name returns what the source calls the object of an operation, such as "s.mu".
 // It goes by syntax alone, and returns "" unless the line has just one candidate.
-func Name(at trace.Site, op trace.Op) string {
+func Name(at trace.Site, op trace.Op) string { return operandsOf(at).name(use{at.Line, op}) }
+
+// Channels returns what the source calls those of the select at a line.
+func Channels(at trace.Site) []string { return operandsOf(at)[use{at.Line, trace.OpSelect}] }
+
+func operandsOf(at trace.Site) operands {
 	if !filepath.IsAbs(at.File) {
-		return ""
+		return nil
 	}
 	parsed.Lock()
 	defer parsed.Unlock()
@@ -43,7 +48,7 @@ func Name(at trace.Site, op trace.Op) string {
 		in = parse(strings.Join(read(at.File), "\n"))
 		parsed.files[at.File] = in
 	}
-	return in.name(use{at.Line, op})
+	return in
 }
 
 func (o operands) name(u use) string {
@@ -101,6 +106,8 @@ func (f finder) visit(node ast.Node) bool {
 		if n.Op == token.ARROW {
 			f.add(n.OpPos, n.X, trace.OpRecv, trace.OpTryRecv)
 		}
+	case *ast.SelectStmt:
+		f.selection(n)
 	case *ast.RangeStmt:
 		f.add(n.Range, n.X, trace.OpRecv, trace.OpMapRead)
 	case *ast.IndexExpr:
@@ -118,6 +125,23 @@ func (f finder) visit(node ast.Node) bool {
 		f.condition(n.Cond)
 	}
 	return true
+}
+
+func (f finder) selection(n *ast.SelectStmt) {
+	for _, clause := range n.Body.List {
+		var received ast.Expr
+		switch comm := clause.(*ast.CommClause).Comm.(type) {
+		case *ast.SendStmt:
+			f.add(n.Select, comm.Chan, trace.OpSelect)
+		case *ast.ExprStmt:
+			received = comm.X
+		case *ast.AssignStmt:
+			received = comm.Rhs[0]
+		}
+		if arrow, ok := ast.Unparen(received).(*ast.UnaryExpr); ok {
+			f.add(n.Select, arrow.X, trace.OpSelect)
+		}
+	}
 }
 
 func (f finder) assignment(n *ast.AssignStmt) {

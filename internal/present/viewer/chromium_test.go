@@ -170,6 +170,8 @@ func (b *browser) press(keys ...string) {
 		switch key { // for what the browser itself does on these
 		case "Enter":
 			down["text"] = "\r"
+		case "ArrowDown":
+			down["windowsVirtualKeyCode"] = 40
 		case "ArrowRight":
 			down["windowsVirtualKeyCode"] = 39
 		}

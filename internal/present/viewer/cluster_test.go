@@ -90,9 +90,9 @@ var browserChecks = map[string]func(*testing.T, *browser){
 	"headings fold and filter": func(t *testing.T, b *browser) {
 		b.clickIn("subject.canvas", "GUTTER + 5", "10")
 		require.Equal(t, 2+clusterLanes/3+1, b.lanes(), "a's goroutines and its host")
-		b.clickIn("subject.canvas", "GUTTER + subject.laneWidth * 1.5 - subject.scroller.scrollLeft", "subject.head - 20")
+		b.clickIn("subject.canvas", "GUTTER + subject.starts[1] + 5 - subject.scroller.scrollLeft", "subject.head - 20")
 		require.Equal(t, 1, b.number("filter.chosen.size"))
-		require.LessOrEqual(t, b.lanes(), 2, "the chosen one, and the failure's")
+		require.LessOrEqual(t, b.lanes(), 3, "the chosen one, and those of the failure and the faults")
 		b.press("a", "v", "v")
 		require.Equal(t, 3, b.lanes())
 	},
@@ -103,7 +103,7 @@ var browserChecks = map[string]func(*testing.T, *browser){
 		require.Less(t, b.rows(), 100)
 		b.press("a", "l")
 		b.eval(`[...document.querySelectorAll("#lane-list label")].filter(l => /#5[58]$/.test(l.textContent)).map(l => l.click())`)
-		require.Equal(t, 3, b.lanes(), "and the failure's")
+		require.Equal(t, 4, b.lanes(), "and those of the failure and the faults")
 	},
 	"it keeps to the causes": func(t *testing.T, b *browser) {
 		b.press("v")
@@ -113,7 +113,7 @@ var browserChecks = map[string]func(*testing.T, *browser){
 		require.Contains(t, b.painted("subject"), "atomic load")
 	},
 	"who waits for what shows at any step": func(t *testing.T, b *browser) {
-		require.Contains(t, b.text("#waits"), "func#3chan receive at bank.go:4, since step 3, 3ms")
+		require.Contains(t, b.text("#waits"), "func#3 waits to receive from a channel at bank.go:4, since step 3, 3ms")
 		b.visit("#step=2")
 		require.Equal(t, "true", b.eval(`byId("waits").hidden`))
 	},

@@ -14,9 +14,9 @@ import (
 
 // outage is a stretch of rows during which a node was in trouble.
 type outage struct {
-	Node     string
-	State    string
-	From, To int
+	Node, Lane string
+	State      string
+	From, To   int
 }
 
 const (
@@ -111,9 +111,9 @@ func outages(t *trace.Trace, subjects map[int][]string) (all []outage) {
 			})
 			switch to := from + 1 + length; {
 			case length < 0:
-				all = append(all, outage{node, state, from, len(t.Steps) - 1})
+				all = append(all, outage{Node: node, State: state, From: from, To: len(t.Steps) - 1})
 			case t.Steps[to].Op == trace.OpFault:
-				all = append(all, outage{node, state, from, to})
+				all = append(all, outage{Node: node, State: state, From: from, To: to})
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func newPage(o *protocol.Outcome, source func(string) []string) *page {
 	}
 	if o.Failure != nil {
 		p.Kind, p.Waits, p.Cycle = o.Failure.Kind, o.Failure.Waits, waitCycle(o.Failure.Waits)
-		p.Run.markCauses(report.Causes(o.Trace, o.Failure))
+		p.Run.markCauses(o.Trace, o.Failure)
 	}
 	p.embed(o.Trace.Sites, source)
 	if o.Passing != nil {

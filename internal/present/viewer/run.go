@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/depend"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/present/source"
 )
 
 // A row's flags. web/run.js has the same.
@@ -19,8 +22,8 @@ const (
 	flagDisk
 )
 
-// diskCall matches the calls that decide what a power loss leaves.
-var diskCall = regexp.MustCompile(`(?i)(sync|rename|pwrite|writeat|writefile|truncate)\w*$`)
+// realDiskCall matches the calls on real files that decide what a power loss would leave.
+var realDiskCall = regexp.MustCompile(`(?i)(sync|rename|write|truncate)\w*$`)
 
 // run is a trace by column, which is a third of the size and parses faster.
 // A row is a place in the trace: a step or an annotation.
@@ -29,39 +32,58 @@ type run struct {
 	Sites      []trace.Site
 	Messages   []message
 	Outages    []outage
+	Losses     []depend.Loss
+	TimedOut   int // the row of the failing goroutine's last wait, if that was in vain; or -1
 
 	N, Goroutine, Op, Site, Object, Flags []int
 
+	Words                     []string
+	Text, Name, Value, Awaits []int // indexes into Words, of which the first is empty
+
 	// These are by row, where set. Site and Before are the program's own lines; Inside is the library's, below Site.
-	Before, Inside                  map[int]int
-	Waker                           map[int]int // the row that started or woke the goroutine
-	Text, Name, Value, Node, Awaits map[int]string
-	Subjects                        map[int][]string      // the nodes that a fault befell
-	Time                            map[int]time.Duration // where it changes
+	Before, Inside map[int]int
+	Waker          map[int]int           // the row that started or woke the goroutine
+	Node           map[int]string        // that a message reaches
+	Subjects       map[int][]string      // the nodes that a fault befell
+	Time           map[int]time.Duration // where it changes
+
+	graph *depend.Graph
 }
 
-// message holds the rows at which one was sent, delivered and read, or -1.
-type message struct{ Sent, Delivered, Read int }
+// message holds the rows at which one was sent, delivered and read, and at which its request was sent; or -1.
+type message struct{ Sent, Delivered, Read, Request int }
 
 func newRun(t *trace.Trace) *run {
-	r := &run{Goroutines: t.Goroutines, Sites: t.Sites, Time: map[int]time.Duration{}}
-	names := operandNames{}
+	r := &run{Goroutines: t.Goroutines, Sites: t.Sites, Time: map[int]time.Duration{}, Node: map[int]string{}, graph: depend.Of(t)}
+	names, hosts := operandNames{}, hostsOf(t)
+	indexes := map[string]int{}
+	word := func(text string) int {
+		i, known := indexes[text]
+		if !known {
+			i = len(r.Words)
+			indexes[text], r.Words = i, append(r.Words, report.Text(text))
+		}
+		return i
+	}
+	word("")
 	for i, s := range t.Steps {
 		r.N = append(r.N, s.N)
 		r.Goroutine = append(r.Goroutine, s.Goroutine)
 		r.Op = append(r.Op, int(s.Op))
 		r.Site = append(r.Site, cmp.Or(s.From, s.Site))
 		r.Object = append(r.Object, s.Object)
-		r.Flags = append(r.Flags, flagsOf(s))
+		r.Flags = append(r.Flags, flagsOf(t, i))
+		r.Text = append(r.Text, word(report.Detail(s)))
+		r.Name = append(r.Name, word(names.of(t, s)))
+		r.Value = append(r.Value, word(s.Value))
+		r.Awaits = append(r.Awaits, word(s.Awaits))
 		if s.From != 0 {
 			setUnlessZero(&r.Inside, i, s.Site)
 		}
 		setUnlessZero(&r.Before, i, cmp.Or(s.BeforeFrom, s.Before))
-		setUnlessZero(&r.Text, i, report.Text(s.Text))
-		setUnlessZero(&r.Name, i, names.of(t, s))
-		setUnlessZero(&r.Value, i, s.Value)
-		setUnlessZero(&r.Node, i, s.Node)
-		setUnlessZero(&r.Awaits, i, s.Awaits)
+		if s.Node != "" && (s.Op == trace.OpDelivery || s.Goroutine == trace.World) {
+			r.Node[i] = hosts.laneOf(s.Node)
+		}
 		if i == 0 || s.Time != t.Steps[i-1].Time {
 			r.Time[i] = s.Time
 		}
@@ -69,18 +91,32 @@ func newRun(t *trace.Trace) *run {
 	r.link(t)
 	r.Subjects = faultSubjects(t)
 	r.Outages = outages(t, r.Subjects)
+	hosts.moveToLanes(r)
+	r.Losses, r.TimedOut = r.graph.Losses(), r.graph.TimedOut()
+	for _, loss := range slices.Backward(r.Losses) { // a loss points at the first line that it undid
+		r.Site[loss.Fault] = r.Site[loss.Change]
+	}
 	return r
 }
 
-func flagsOf(s trace.Step) int {
+func flagsOf(t *trace.Trace, row int) int {
 	flag := func(bit int, set bool) int {
 		if set {
 			return bit
 		}
 		return 0
 	}
-	return flag(flagBlocked, s.Blocked) | flag(flagPreempted, s.Preempted) | flag(flagSwitched, s.Switched) |
-		flag(flagDisk, s.Op.Is(trace.Calls) && diskCall.MatchString(s.Text))
+	s := &t.Steps[row]
+	return flag(flagBlocked, s.Blocked) | flag(flagPreempted, s.Preempted) | flag(flagSwitched, s.Switched) | flag(flagDisk, isDiskEvent(t, row))
+}
+
+func isDiskEvent(t *trace.Trace, row int) bool {
+	s := &t.Steps[row]
+	if s.File != nil {
+		return s.File.Changes || s.File.Syncs
+	}
+	continuesCall := row > 0 && t.Steps[row-1].Goroutine == s.Goroutine && t.Steps[row-1].Site == s.Site && t.Steps[row-1].Text == s.Text
+	return s.Op == trace.OpSystem && !continuesCall && realDiskCall.MatchString(s.Text)
 }
 
 func setUnlessZero[V comparable](column *map[int]V, row int, value V) {
@@ -94,14 +130,6 @@ func setUnlessZero[V comparable](column *map[int]V, row int, value V) {
 	(*column)[row] = value
 }
 
-// rowOf returns the row of step n, or -1 if the trace lacks it.
-func (r *run) rowOf(n int) int {
-	if row, found := slices.BinarySearch(r.N, n); found && !trace.Op(r.Op[row]).Is(trace.Annotates) {
-		return row
-	}
-	return -1
-}
-
 // link joins the rows of each message, and each goroutine's waking to its cause.
 func (r *run) link(t *trace.Trace) {
 	r.Waker = map[int]int{}
@@ -109,7 +137,7 @@ func (r *run) link(t *trace.Trace) {
 	of := func(link int) *message {
 		if _, known := index[link]; !known {
 			index[link] = len(r.Messages)
-			r.Messages = append(r.Messages, message{-1, -1, -1})
+			r.Messages = append(r.Messages, message{-1, -1, -1, -1})
 		}
 		return &r.Messages[index[link]]
 	}
@@ -117,14 +145,15 @@ func (r *run) link(t *trace.Trace) {
 		waker := -1
 		switch {
 		case s.Op == trace.OpMessage:
-			of(s.Link).Sent = i
+			m := of(s.Link)
+			m.Sent, m.Request = i, r.graph.Request(i)
 		case s.Op == trace.OpDelivery:
 			m := of(s.Link)
-			m.Delivered, m.Read = i, r.rowOf(s.ReadBy)
+			m.Delivered, m.Read = i, r.graph.Row(s.ReadBy)
 		case s.Link != 0:
 			waker = of(s.Link).Delivered
 		case s.Cause != 0:
-			waker = r.rowOf(s.Cause)
+			waker = r.graph.Row(s.Cause)
 		}
 		if waker >= 0 {
 			r.Waker[i] = waker
@@ -132,19 +161,13 @@ func (r *run) link(t *trace.Trace) {
 	}
 }
 
-// markCauses flags the steps with these numbers, and the messages that pass between them.
-func (r *run) markCauses(numbers []int) {
-	causes := map[int]bool{}
-	for _, n := range numbers {
-		if row := r.rowOf(n); row >= 0 {
-			causes[n] = true
+// markCauses leaves out the rows that only join others: a goroutine's going on, and the library's own steps.
+func (r *run) markCauses(t *trace.Trace, f *trace.Failure) {
+	for row, isCause := range r.graph.Causes(f) {
+		s := &t.Steps[row]
+		onlyJoins := s.Op == trace.OpResume && !s.Blocked || r.Site[row] == 0 && !s.Op.Is(trace.Annotates) && s.File == nil
+		if isCause && !onlyJoins {
 			r.Flags[row] |= flagCause
-		}
-	}
-	for _, m := range r.Messages {
-		if m.Sent >= 0 && m.Read >= 0 && causes[r.N[m.Sent]] && causes[r.N[m.Read]] {
-			r.Flags[m.Sent] |= flagCause
-			r.Flags[m.Delivered] |= flagCause
 		}
 	}
 }
@@ -158,6 +181,9 @@ type scopedObject struct {
 }
 
 func (known operandNames) of(t *trace.Trace, s trace.Step) string {
+	if s.Op == trace.OpSelect && s.From == 0 {
+		return report.Line(strings.Join(source.Channels(report.SiteOf(t, s.Site)), ", "))
+	}
 	if s.Object == 0 || s.Op.Is(trace.Calls) {
 		return ""
 	}

@@ -125,8 +125,8 @@ func TestInChromium(t *testing.T) {
 	t.Run("cycle", func(t *testing.T) {
 		b.open(t, deadlock(), numberedLines)
 		require.Equal(t, "maintransfer#1", b.text("#cycle svg"))
-		require.Contains(t, b.text("#waits"), "mainlock at bank.go:6, since step 5, 0sheld by transfer#1 since bank.go:15")
-		b.eval(`document.querySelectorAll("#waits button")[1].click()`)
+		require.Contains(t, b.text("#waits"), "main waits for a lock at bank.go:6, since step 5, 0s; held by transfer#1 since bank.go:15")
+		b.eval(`document.querySelectorAll("#waits [data-link]")[1].click()`)
 		require.Equal(t, "Step 3", step())
 	})
 
@@ -159,9 +159,15 @@ func TestInChromium(t *testing.T) {
 		})
 	}
 
+	for name, check := range readingChecks {
+		t.Run(name, func(t *testing.T) { check(t, b) })
+	}
+
 	t.Run("long", func(t *testing.T) {
-		b.open(t, cluster(100_000), numberedLines)
-		require.Equal(t, "Step 100000", step())
+		b.open(t, cluster(500_000), numberedLines)
+		b.eval(nextFrame)
+		t.Log("milliseconds to open the page:", b.number("performance.now()"))
+		require.Equal(t, "Step 500000", step())
 		b.press("v")
 		b.search("sent produce<7000>")
 		require.Equal(t, "After step 70001", step())

@@ -30,6 +30,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
+function nodeName(node) { return node || "test"; }
 function byId(id) { return document.getElementById(id); }
 function heading(title, detail = "") { return element("h2", "", title, element("span", "", detail)); }
 
@@ -44,7 +45,8 @@ function addTo(lists, key, value) {
   lists.get(key).push(value);
 }
 
-function duration(nanoseconds) {
+// duration is exact, unless it is given a number of digits.
+function duration(nanoseconds, digits) {
   const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => nanoseconds >= size) ?? [1, nanoseconds ? "ns" : "s"];
-  return nanoseconds / size + unit;
+  return Number((nanoseconds / size).toPrecision(digits)) + unit;
 }

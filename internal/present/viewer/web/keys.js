@@ -1,4 +1,9 @@
 
+const SCROLLING_KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "PageUp", "PageDown", "Home", "End"];
+
+// The query as it stood when the search box got the focus. Typing finds the first hit, so only an Enter without any goes on to the next.
+let searchedBefore;
+
 function move(rows, direction) { select(active, neighbour(rows ?? [], active.selected, direction)); }
 
 // cycleThrough is move that wraps around at the ends.
@@ -25,7 +30,7 @@ const keys = {
   "[": () => cycleThrough(active.run.marks, -1),
   n: () => cycleThrough(active.run.hits, 1),
   N: () => cycleThrough(active.run.hits, -1),
-  m: () => select(active, active.run.otherEnd(active.selected)),
+  m: () => select(active, active.run.follow(active.selected)),
   f: () => select(subject, subject.run.failure < 0 ? Infinity : subject.run.failure),
   u: () => { if (filter.hasNodes) listener.pickedNode(actor()?.node ?? ""); },
   v: () => refilter(() => {
@@ -33,10 +38,11 @@ const keys = {
     filter.clear();
   }),
   w: () => refilter(() => { filter.onlyCauses = Boolean(data.Kind) && !filter.onlyCauses; }),
-  h: () => refilter(() => { filter.onlyHits = !filter.onlyHits; }),
+  h: () => query() ? refilter(() => { filter.onlyHits = !filter.onlyHits; }) : notify("Search for something first, with /. Then h keeps to what was found."),
   l: () => showPicker(filter, refilter),
   a: () => refilter(() => filter.clear()),
   p: () => foldPanel(!byId("panel").hidden),
+  s: () => { foldPanel(false); byId("code").focus(); },
   c: () => compare(passing?.root.hidden),
   d: showDivergence,
   x: () => { if (passing) { compare(true); select(active === subject ? passing : subject, active.selected); } },
@@ -47,12 +53,14 @@ const keys = {
 function onKey(event) {
   // Some keyboards need AltGr or Option for brackets.
   const shortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(event.key));
-  const scrollsSource = event.target === byId("code") && ["ArrowLeft", "ArrowRight"].includes(event.key);
+  const scrollsSource = event.target === byId("code") && SCROLLING_KEYS.includes(event.key);
   if (shortcut || scrollsSource || document.querySelector("dialog[open]")) return;
-  if (event.target === byId("search")) {
+  if (event.target === byId("search") || (event.target === byId("code") && event.key === "Escape")) {
     if (event.key !== "Enter" && event.key !== "Escape") return;
     event.target.blur();
-  } else if (Object.hasOwn(keys, event.key)) keys[event.key]();
+    if (event.key === "Enter" && event.target.value === searchedBefore) keys[event.shiftKey ? "N" : "n"]();
+  } else if (event.key === "Enter" && event.target === document.body) keys[event.shiftKey ? "N" : "n"]();
+  else if (Object.hasOwn(keys, event.key)) keys[event.key]();
   else return;
   event.preventDefault();
 }

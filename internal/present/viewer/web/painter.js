@@ -1,5 +1,5 @@
 
-const NAME_TAIL = 6;
+const NAME_TAIL = 6, TIME_DIGITS = 5;
 
 // A Painter draws one frame of a timeline.
 class Painter {
@@ -10,12 +10,11 @@ class Painter {
     this.top = view.top;
     this.left = view.scroller.scrollLeft;
     this.rows = view.rows.slice(Math.floor(this.top / ROW), Math.ceil((this.top + view.height - view.head) / ROW) + 1);
-    const firstLane = Math.floor(this.left / view.laneWidth);
-    this.lanes = [...view.lanes.values()].slice(firstLane, firstLane + Math.ceil((view.lanesEnd - GUTTER) / view.laneWidth) + 1);
+    this.lanes = [...view.lanes.values()].slice(view.indexAt(this.left), view.indexAt(this.left + view.lanesEnd - GUTTER) + 1);
   }
 
-  laneStart(lane) { return GUTTER + lane.index * this.view.laneWidth - this.left; }
-  x(lane) { return this.laneStart(lane) + (this.view.wide ? 12 : this.view.laneWidth / 2); }
+  laneStart(lane) { return GUTTER + this.view.starts[lane.index] - this.left; }
+  x(lane) { return this.laneStart(lane) + (this.view.wide ? 12 : this.view.widthOf(lane) / 2); }
 
   // A hidden row lies on the line between its neighbours.
   y(row) {
@@ -42,7 +41,7 @@ class Painter {
     }
     pen.box(0, 0, view.width, view.head, theme.page);
     pen.box(0, view.head - 1, view.width, 1, theme.rule);
-    pen.text(view.allFolded ? "time" : "step", GUTTER - 12, view.head - 15, GUTTER, theme.muted, `11px ${theme.sans}`, { align: "right" });
+    pen.text(view.allFolded ? "time" : "step", GUTTER - 12, view.head - 15, GUTTER, theme.muted, fonts().small, { align: "right" });
     this.withinLanes(() => this.headings());
     view.minimap.paint(this.rows);
   }
@@ -72,11 +71,11 @@ class Painter {
   }
 
   outages() {
-    for (const { Node, State, From, To } of this.run.outages) {
+    for (const { Lane, State, From, To } of this.run.outages) {
       if (!this.crosses(From, To)) continue;
       const from = Math.max(this.y(From), 0), height = Math.min(this.y(To), this.view.height) - from;
       const colour = State === "down" ? theme.muted : theme.fault;
-      for (const lane of this.lanes) if (lane.node === Node) this.pen.box(this.x(lane) - 6, from, 12, height, colour, 0.22);
+      for (const lane of this.lanes) if (lane.node === Lane) this.pen.box(this.x(lane) - 6, from, 12, height, colour, 0.22);
     }
   }
 
@@ -96,8 +95,9 @@ class Painter {
   }
 
   arrows() {
-    const { run, view } = this, selected = run.messageAt.get(view.selected);
+    const { run, view } = this, selected = run.messageAt(view.selected);
     for (const message of run.messages) {
+      if (message.Delivered < 0 || !this.crosses(message.Sent, Math.max(message.Delivered, message.Read))) continue;
       const chosen = message === selected, legs = [[message.Sent, message.Delivered]];
       if (chosen && message.Read >= 0) legs.push([message.Delivered, message.Read]);
       for (const [from, to] of legs) {
@@ -113,7 +113,7 @@ class Painter {
     if (!lane) return;
     const x = this.x(lane), y = this.y(row), marked = tint(run, row), colour = marked ?? laneColour(lane);
     if (marked && !run.isStep(row)) pen.shape(`M${x} ${y - 7}l7 7l-7 7l-7 -7Z`, colour);
-    else if (run.has(row, DISK)) pen.box(x - 4, y - 4, 8, 8, colour);
+    else if (run.has(row, DISK)) pen.box(x - 4, y - 4, 8, 8, run.isLost(row) ? theme.fault : colour);
     else pen.circle(x, y, run.isStep(row) ? 3.5 : 2, colour, run.has(row, BLOCKED) ? theme.page : colour);
     const object = run.columns.Object[row];
     if (object && object === run.columns.Object[this.view.selected]) pen.circle(x, y, 7.5, theme.text);
@@ -122,43 +122,43 @@ class Painter {
   // label shortens what a row did before it gives up its line of source or the word "preempted".
   label(row) {
     const { run, view, pen } = this, lane = view.laneOf(row), y = this.y(row), marked = tint(run, row);
-    const mono = `11px ${theme.mono}`, bold = `600 12px ${theme.sans}`, end = view.width - 6;
-    pen.text(view.filter.isFolded(lane?.node ?? "") ? run.time(row) : run.isStep(row) ? String(run.columns.N[row]) : "",
-      GUTTER - 8, y, GUTTER - 12, theme.muted, mono, { align: "right" });
-    const site = shortSite(run.site(row)), tag = run.has(row, PREEMPTED) ? "preempted" : run.has(row, SWITCHED) ? "forced turn" : "";
+    const { mono, heading: bold } = fonts(), end = view.width - 6;
+    pen.text(view.filter.isFolded(lane?.node ?? "") ? run.time(row, TIME_DIGITS) : run.isStep(row) ? String(run.columns.N[row]) : "",
+      GUTTER - 8, y, GUTTER - 12, theme.muted, mono, { align: "right", tail: 2 });
+    const site = shortSite(run.site(row)), tag = run.tag(row);
     let x = !view.wide ? view.lanesEnd + 10 : lane ? this.x(lane) + 14 : GUTTER + 26;
-    const reserved = Math.min(pen.width(site, mono), (end - x) * 0.35) + pen.width(tag, bold) + 16;
+    const reserved = Math.min(textWidth(site, mono), (end - x) * 0.35) + textWidth(tag, bold) + 16;
     const put = (text, colour, font, room, tail) => {
       // In wide lanes, text runs across the lines of other lanes.
-      if (view.wide) this.backdrop(row, x, Math.max(Math.min(pen.width(text.slice(0, 200), font), room), 0), 16);
+      if (view.wide) this.backdrop(row, x, Math.max(Math.min(textWidth(text.slice(0, 200), font), room), 0), 16);
       const width = pen.text(text, x, y, room, colour, font, { tail });
       if (width) x += width + 8;
     };
     const quiet = !run.isStep(row) || run.traits(row).Resumes;
-    if (lane && !view.wide) put(run.who(row), laneColour(lane), bold, (end - x - reserved) * 0.45, NAME_TAIL);
+    if (lane && !view.wide && !(lane.folded && !run.isStep(row) && run.messagesAt.has(row))) put(run.who(row), laneColour(lane), bold, (end - x - reserved) * 0.45, NAME_TAIL);
     put(run.what(row), marked ?? (quiet ? theme.muted : theme.text), `${marked ? 600 : 400} 12.5px ${theme.sans}`, end - x - reserved);
-    put(site, theme.muted, mono, end - x - pen.width(tag, bold), NAME_TAIL);
-    put(tag, theme.preempted, bold, Infinity);
+    put(site, theme.muted, mono, end - x - (tag ? textWidth(tag, bold) + 8 : 0), NAME_TAIL);
+    put(tag, tag === "lost" ? theme.fault : theme.preempted, bold, Infinity);
   }
 
   headings() {
-    const { view, pen } = this, font = `600 12px ${theme.sans}`;
+    const { view, pen } = this, { heading: font, small } = fonts();
     this.lanes.forEach((lane, i) => {
       const start = this.laneStart(lane), colour = laneColour(lane);
       if (view.filter.hasNodes && this.lanes[i - 1]?.node !== lane.node) {
-        const count = this.lanes.filter(other => other.node === lane.node).length;
-        const from = Math.max(start, GUTTER) + 2, width = start + count * view.laneWidth - 2 - from;
+        const last = this.lanes.findLast(other => other.node === lane.node);
+        const from = Math.max(start, GUTTER) + 2, width = this.laneStart(last) + view.widthOf(last) - 2 - from;
         pen.box(from, NODE_HEADING - 2, width, 2, colour);
-        pen.text(lane.node || "test", from, 11, width, colour, font, { tail: 2 });
+        pen.text(nodeName(lane.node), from, 11, width, colour, font, { tail: 2 });
       }
       if (view.wide || view.allFolded) {
-        pen.text(lane.name, start + 2, view.head - 15, view.laneWidth - 4, lane.folded ? theme.muted : colour, lane.folded ? `11px ${theme.sans}` : font, { tail: NAME_TAIL });
+        pen.text(lane.name, start + 2, view.head - 15, view.widthOf(lane) - 4, lane.folded ? theme.muted : colour, lane.folded ? small : font, { tail: NAME_TAIL });
         return;
       }
       pen.scoped(context => {
         context.translate(this.x(lane), view.head - 7);
         context.rotate(-Math.PI / 2);
-        pen.text(lane.name, 0, 0, view.nameRoom, colour, `11px ${theme.sans}`, { tail: NAME_TAIL });
+        pen.text(lane.name, 0, 0, view.nameRoom, colour, small, { tail: NAME_TAIL });
       });
     });
   }

@@ -8,6 +8,15 @@ function readTheme() {
   theme.lanes = theme.lanes.split(/\s+/);
 }
 
+function fonts() { return { heading: `600 12px ${theme.sans}`, small: `11px ${theme.sans}`, mono: `11px ${theme.mono}` }; }
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+function textWidth(text, font) {
+  ruler.font = font;
+  return ruler.measureText(text).width;
+}
+
 function laneColour(lane) { return theme.lanes[lane.colour % theme.lanes.length]; }
 
 function tint(run, row) {
@@ -73,17 +82,12 @@ class Pen {
     context.stroke();
   }
 
-  width(text, font) {
-    this.context.font = font;
-    return this.context.measureText(text).width;
-  }
-
   // fit shortens text to one line. It keeps the last few characters, which tell func#1 from func#2.
   fit(text, room, font, tail = 0) {
     text = text.slice(0, 200).replaceAll("\n", " ↵ ");
     const end = text.slice(text.length - tail);
     let cut = text;
-    for (let kept = text.length - tail, width; kept > 0 && (width = this.width(cut, font)) > room;) {
+    for (let kept = text.length - tail, width; kept > 0 && (width = textWidth(cut, font)) > room;) {
       kept = Math.min(Math.floor((kept * room) / width), kept - 1);
       cut = text.slice(0, kept) + "…" + end;
     }
@@ -96,6 +100,6 @@ class Pen {
     text = this.fit(text, room, font, tail);
     Object.assign(this.context, { font, fillStyle: colour, textAlign: align });
     this.context.fillText(text, x, y);
-    return this.width(text, font);
+    return textWidth(text, font);
   }
 }

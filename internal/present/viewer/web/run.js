@@ -1,16 +1,18 @@
 
 // A row's flags. run.go has the same.
 const BLOCKED = 1, PREEMPTED = 2, SWITCHED = 4, CAUSE = 8, DISK = 16;
+const MAX_HOPS = 100;
 
 // A Run indexes one trace. A row is a place in it: a step or an annotation.
 // An actor is a goroutine, or a node's host, which receives its messages and suffers its faults.
 class Run {
   constructor(columns) {
-    for (const name of ["Before", "Inside", "Text", "Name", "Value", "Node", "Awaits", "Subjects", "Waker"]) columns[name] ??= {};
+    for (const name of ["Before", "Inside", "Node", "Subjects", "Waker"]) columns[name] ??= {};
+    for (const name of ["Text", "Name", "Value", "Awaits"]) columns[name] = (columns[name] ?? []).map(word => columns.Words[word] || undefined);
     this.columns = columns;
     this.length = columns.N?.length ?? 0;
     this.timeRows = Object.keys(columns.Time).map(Number);
-    this.messages = (columns.Messages ?? []).filter(message => message.Sent >= 0 && message.Delivered >= 0);
+    this.messages = (columns.Messages ?? []).filter(message => message.Sent >= 0);
     this.outages = columns.Outages ?? [];
     this.actors = new Map();
     this.actorOf = new Array(this.length);
@@ -20,40 +22,52 @@ class Run {
     this.failure = -1;
     this.hits = [];
 
+    const known = new Map(); // actors, by goroutine or by host
     for (let row = 0; row < this.length; row++) {
       const op = this.op(row);
-      this.place(row);
+      this.place(row, known);
       if (this.has(row, PREEMPTED) || this.isFault(row)) this.marks.push(row);
       if (op === "log" || op === "draw") this.logs.push(row);
       if (op === "fail" && this.failure < 0) this.failure = row;
       if (columns.Object[row]) addTo(this.objects, columns.Object[row], row);
     }
-    this.messageAt = new Map();
+    this.messagesAt = new Map(); // a step may read several
+    this.replies = new Map(); // by the row of their request
     for (const message of this.messages) {
-      for (const row of [message.Sent, message.Delivered, message.Read]) if (!this.messageAt.has(row)) this.messageAt.set(row, message);
+      for (const row of [message.Sent, message.Delivered, message.Read]) if (row >= 0) addTo(this.messagesAt, row, message);
+      if (message.Request >= 0) addTo(this.replies, message.Request, message.Sent);
+    }
+    this.lossesAt = new Map();
+    for (const loss of columns.Losses ?? []) {
+      for (const row of [loss.Fault, loss.Change, loss.Reply]) if (row >= 0) addTo(this.lossesAt, row, loss);
     }
   }
 
-  place(row) {
-    const { columns } = this, op = this.op(row);
-    const host = op === "message delivered" ? columns.Node[row] ?? "" : columns.Subjects[row]?.[0];
-    const index = host === undefined ? columns.Goroutine[row] : -1, goroutine = columns.Goroutines?.[index];
-    const node = goroutine ? goroutine.Node : host ?? columns.Node[row];
-    if (node === undefined) return;
-    const name = goroutine?.Name ?? (node ? "host" : "world"), key = JSON.stringify([node, name]);
-    if (!this.actors.has(key)) this.actors.set(key, { key, node, name, goroutine: index, rows: [] });
-    this.actorOf[row] = this.actors.get(key);
+  place(row, known) {
+    const { columns } = this, index = columns.Goroutine[row];
+    const host = this.op(row) === "message delivered" ? columns.Node[row] ?? "" : this.isFault(row) ? columns.Subjects[row]?.[0] : undefined;
+    const who = host ?? (index >= 0 ? index : columns.Node[row]);
+    if (who === undefined) return;
+    if (!known.has(who)) {
+      const goroutine = typeof who === "number" ? columns.Goroutines[who] : undefined;
+      const node = goroutine?.Node ?? who, name = goroutine?.Name ?? "host", key = JSON.stringify([node, name]);
+      if (!this.actors.has(key)) this.actors.set(key, { key, node, name, goroutine: goroutine ? who : -1, rows: [] });
+      known.set(who, this.actors.get(key));
+    }
+    this.actorOf[row] = known.get(who);
     this.actorOf[row].rows.push(row);
   }
 
   traits(row) { return data.Ops[this.columns.Op[row]]; }
   op(row) { return this.traits(row).Name; }
   isStep(row) { return !this.traits(row).Annotates; }
-  isFault(row) { return ["fault", "stall"].includes(this.op(row)); }
+  isFault(row) { return this.op(row) === "fault" || this.op(row) === "stall"; }
+  isLost(row) { return this.lossesAt.get(row)?.some(loss => loss.Change === row) ?? false; }
   has(row, flag) { return (this.columns.Flags[row] & flag) !== 0; }
   site(row) { return this.columns.Sites?.[this.columns.Site[row]]; }
   nextSite(row) { return this.columns.Sites?.[this.columns.Before[row]]; }
-  time(row) { return duration(this.columns.Time[this.timeRows[lowerBound(this.timeRows, row + 1) - 1]]); }
+  time(row, digits) { return duration(this.columns.Time[this.timeRows[lowerBound(this.timeRows, row + 1) - 1]], digits); }
+  tag(row) { return this.has(row, PREEMPTED) ? "preempted" : this.has(row, SWITCHED) ? "forced turn" : this.isLost(row) ? "lost" : ""; }
   who(row) { return this.actorOf[row] ? fullName(this.actorOf[row]) : ""; }
 
   what(row) {
@@ -64,12 +78,28 @@ class Run {
     return action + (this.has(row, BLOCKED) ? ", waits" : "");
   }
 
-  // otherEnd leads from a message to the step that reads it, and back.
-  otherEnd(row) {
-    const message = this.messageAt.get(row);
+  // messageAt returns one of a row's messages: that which was followed to it, if any was.
+  messageAt(row) {
+    const messages = this.messagesAt.get(row) ?? [];
+    return messages.includes(this.followed) ? this.followed : messages[0];
+  }
+
+  // follow leads from a message to the step that reads it, and back.
+  follow(row) {
+    const message = this.followed = this.messageAt(row);
     if (!message) return undefined;
-    const last = message.Read >= 0 ? message.Read : message.Delivered;
+    const last = Math.max(message.Sent, message.Delivered, message.Read);
     return row === last ? message.Sent : last;
+  }
+
+  // nearestInSource returns the row itself or, for the library's own work, the program's step that led to it.
+  nearestInSource(row) {
+    for (let hops = 0; row >= 0 && hops < MAX_HOPS; hops++) {
+      if (this.site(row)?.File) return row;
+      const message = this.messagesAt.get(row)?.find(each => each.Delivered === row);
+      row = message?.Sent ?? this.columns.Waker[row] ?? (this.actorOf[row]?.goroutine >= 0 ? neighbour(this.actorOf[row].rows, row, -1) : undefined);
+    }
+    return undefined;
   }
 
   // rowOfStep returns the first row with that number, if there is one.

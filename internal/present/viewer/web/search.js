@@ -18,5 +18,5 @@ function describeRows(run) {
   const sites = (run.columns.Sites ?? []).map(site =>
     `${shortSite(site)} ${site.Func.slice(site.Func.lastIndexOf("/") + 1)} ${data.Source[site.File]?.[site.Line] ?? ""}`);
   return Array.from({ length: run.length }, (_, row) =>
-    `${run.who(row)} ${run.what(row)} ${sites[run.columns.Site[row]] ?? ""} ${run.has(row, PREEMPTED) ? "preempted" : ""}`.toLowerCase());
+    `${run.who(row)} ${run.what(row)} ${sites[run.columns.Site[row]] ?? ""} ${run.tag(row)}`.toLowerCase());
 }
