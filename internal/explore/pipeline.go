@@ -110,6 +110,7 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 	if dismissed, err := s.triage.DismissConfirmed(o, repeat.Result); dismissed {
 		return nil, err
 	}
+	s.blameGlobals(o)
 	s.save(s.annotate(o, f))
 	return o, nil
 }

@@ -78,24 +78,35 @@ var duplicates = []string{
 	"Register called twice", "flag redefined", "already registered", "already defined", "registering duplicate",
 }
 
-// SuggestFreshGlobals returns a note if a failure smells of shared globals, and else "".
+// SmellsOfGlobals reports whether a failure is worth trying with fresh globals.
+func SmellsOfGlobals(o *protocol.Outcome) bool {
+	refused := func(text string) bool { return strings.Contains(o.Failure.Message, text) }
+	return !o.FreshGlobals && (o.Prelude.WarmUps > 0 || len(o.Prelude.Seeds) > 0 || slices.ContainsFunc(duplicates, refused))
+}
+
+// SharedGlobals is the note for a failure that did not come with fresh globals.
+func SharedGlobals(o *protocol.Outcome) string {
+	return "runs and nodes share package-level variables; " + freshOption(o) + " gives each its own, and this run then does not fail in this way"
+}
+
+// SuggestFreshGlobals returns a note if a failure concerns what began before the simulation, and else "".
 func SuggestFreshGlobals(o *protocol.Outcome) string {
 	f := o.Failure
 	if o.FreshGlobals || f == nil {
 		return ""
 	}
-	how := "sim.FreshGlobals(), or -sim.fresh,"
-	if o.Adopted {
-		how = "simrun's --fresh"
-	}
 	atSetUp := slices.ContainsFunc(f.Outsiders, func(o trace.Outsider) bool { return o.AtSetUp })
-	switch {
-	case atSetUp || f.Reason == trace.WokenOutside || f.Reason == trace.SharedTimer:
-		return how + " brings the goroutines and timers that init and TestMain start into each run"
-	case o.Prelude.WarmUps > 0 || len(o.Prelude.Seeds) > 0 || slices.ContainsFunc(duplicates, func(text string) bool { return strings.Contains(f.Message, text) }):
-		return "runs and nodes share package-level variables; " + how + " gives each its own"
+	if atSetUp || f.Reason == trace.WokenOutside || f.Reason == trace.SharedTimer {
+		return freshOption(o) + " brings the goroutines and timers that init and TestMain start into each run"
 	}
 	return ""
+}
+
+func freshOption(o *protocol.Outcome) string {
+	if o.Adopted {
+		return "simrun's --fresh"
+	}
+	return "sim.FreshGlobals(), or -sim.fresh,"
 }
 
 // RemarkNotes words what the runs have shown about the variables.
