@@ -129,3 +129,34 @@ func (g *Graph) couldHaveEnded(waits []int) (goroutines []int) {
 	}
 	return goroutines
 }
+
+// LastReply returns the row that sent the reply which ended the failing goroutine's last
+// wait, perhaps by way of other goroutines, as a client library's. Otherwise it returns None.
+func (g *Graph) LastReply() int {
+	const mostHops = 8
+	row := g.failure
+	for range mostHops {
+		if row == None || row == len(g.steps) || g.steps[row].Goroutine == trace.World {
+			break
+		}
+		waking := g.lastWaking(row)
+		if waking == None {
+			break
+		}
+		if sent := lookUp(g.sent, g.steps[waking].Link); sent != None && g.Request(sent) != None {
+			return sent
+		}
+		row = g.Row(g.steps[waking].Cause)
+	}
+	return None
+}
+
+// lastWaking returns the row, up to one of a goroutine's, at which that last began or went on after a wait.
+func (g *Graph) lastWaking(row int) int {
+	for goroutine := g.steps[row].Goroutine; row >= 0; row-- {
+		if s := &g.steps[row]; s.Goroutine == goroutine && s.Op.Is(trace.Resumes) {
+			break
+		}
+	}
+	return row
+}

@@ -13,6 +13,7 @@ const (
 	causeLookBack = 12     // of a goroutine's own steps, before one that mattered
 	causeBranches = 2      // of those, how many lead on to other goroutines
 	causeReach    = 50_000 // steps searched for the last change to an object
+	causeHops     = 100    // links followed, those within the library included
 	excerptCauses = 6      // links; further ones are seldom about the failure
 )
 
@@ -22,7 +23,7 @@ type link struct{ effect, cause int }
 // links returns at most limit of them, breadth first from the given steps.
 func (sel *selection) links(from []int, limit int) (found []link) {
 	followed := map[int]bool{}
-	for queue := from; len(queue) > 0 && len(found) < limit; queue = queue[1:] {
+	for queue := from; len(queue) > 0 && len(found) < limit && len(followed) < causeHops; queue = queue[1:] {
 		i, branches := queue[0], 0
 		if i < 0 || sel.steps[i].Goroutine == trace.World {
 			continue
@@ -31,7 +32,9 @@ func (sel *selection) links(from []int, limit int) (found []link) {
 		for looked := 0; i >= 0 && looked < causeLookBack && branches < causeBranches && len(found) < limit; looked++ {
 			if cause := sel.causeOf(i); cause >= 0 && !followed[cause] {
 				followed[cause] = true
-				found = append(found, link{i, cause})
+				if !sel.isLibrarys(i) || !sel.isLibrarys(cause) {
+					found = append(found, link{i, cause})
+				}
 				queue = append(queue, cause)
 				branches++
 			}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/depend"
 )
 
 // An excerpt takes what matters most first, and stops when its room is full.
@@ -19,6 +20,7 @@ const (
 	maxSwitches     = 2
 	maxFaults       = 4 // the list above the steps has them all
 	firstLogs       = 8 // that come before the causes; the rest take what room is left
+	maxLosses       = 2
 	maxWaits        = 4
 	maxConflicts    = 4 // per preemption
 	beforeFailure   = 5
@@ -29,15 +31,18 @@ const (
 const forcedTurn = "forced turn"
 
 // excerpt selects the steps that explain a failure, in about so many lines.
-func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool, room int) *selection {
-	sel := newSelection(t, f, withDraws)
+func (sel *selection) excerpt(f *trace.Failure, room int) *selection {
 	sel.room = room
 	end := len(sel.steps) - 1
 	if len(sel.steps) <= wholeRun {
 		sel.show(span(0, end)...)
 		return sel
 	}
-	sel.show(end-1, end)
+	last := end - 1
+	for sel.isLibrarys(last) {
+		last--
+	}
+	sel.show(last, end)
 	preempted := ends(sel.find(func(s trace.Step) bool { return s.Preempted }), maxPreemptions)
 	for n, i := range slices.Backward(preempted) {
 		if len(preempted)-n <= surePreemptions {
@@ -53,6 +58,7 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool, room int) *select
 	logs, telling := sel.rankLogs(f)
 	sel.offerEach(ends(sel.find(is(trace.OpDraw)), room/2))
 	sel.offerEach(logs[:min(telling, firstLogs)])
+	sel.offerLosses()
 	sel.offerEach(faults)
 	sel.offerCauses(append(starts, end))
 
@@ -71,6 +77,22 @@ func excerpt(t *trace.Trace, f *trace.Failure, withDraws bool, room int) *select
 	sel.offer(sel.before(end, is(trace.OpTime)))
 	sel.offerEach(logs)
 	return sel
+}
+
+// offerLosses offers the last changes that were lost, each between its request and its reply. Those that had a reply come first.
+func (sel *selection) offerLosses() {
+	losses := slices.Clone(sel.losses)
+	slices.SortStableFunc(losses, func(a, b depend.Loss) int { return cmp.Or(b.Reply-a.Reply, b.Change-a.Change) })
+	for _, loss := range losses[:min(len(losses), maxLosses)] {
+		rows := []int{loss.Change}
+		if loss.Reply != depend.None {
+			rows = append(rows, sel.graph().Request(loss.Reply), loss.Reply)
+		}
+		for i, row := range rows {
+			rows[i] = sel.indexOf(row)
+		}
+		sel.offer(rows...)
+	}
 }
 
 func span(from, to int) (indexes []int) {

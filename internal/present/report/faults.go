@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,88 +10,130 @@ import (
 )
 
 const (
-	maxFaultLines = 12 // above this, faults of the same name share a line
-	maxFaultTimes = 4  // on such a line
-	maxMinorLines = 3
-	maxWaitLines  = 6
+	maxFaultLines  = 12 // above this, not counting losses, faults of the same name share a line
+	maxFaultTimes  = 4  // on such a line
+	maxDetailWidth = 110
+	maxWaitLines   = 6
 )
 
 func isFault(s trace.Step) bool { return s.Op == trace.OpFault || s.Op == trace.OpStall }
 
-// faultList names every fault among the steps, in virtual time. Those that befell
-// a single packet or write come last, and are counted.
-func faultList(steps []trace.Step) []string {
-	var major, minor []trace.Step
-	for _, s := range steps {
-		switch {
-		case s.Minor:
-			minor = append(minor, s)
-		case isFault(s):
-			major = append(major, s)
+// faultEntries names every fault that is not minor. One that ends another shares its line.
+func (sel *selection) faultEntries() (entries []entry) {
+	faults := sel.find(func(s trace.Step) bool { return isFault(s) && !s.Minor })
+	if len(faults) > maxFaultLines+len(sel.find(isLoss)) {
+		return sel.groupFaults(faults, func(text string) string { return text })
+	}
+	told := map[int]bool{}
+	for n, i := range faults {
+		if told[i] {
+			continue
 		}
-	}
-	var list []string
-	if len(major) > maxFaultLines {
-		list = groupFaults(major)
-	} else {
-		for _, s := range major {
-			list = append(list, describeFaults([]trace.Step{s}))
+		text := sel.steps[i].Text
+		next := func(names ...string) int {
+			for later := n + 1; later < len(faults) && len(names) > 0; later++ {
+				if slices.Contains(names, sel.steps[faults[later]].Text) {
+					return faults[later]
+				}
+			}
+			return -1
 		}
+		if node, ok := strings.CutSuffix(text, " loses power"); ok {
+			if crash := next("crash " + node); crash >= 0 && sel.steps[crash].N == sel.steps[i].N {
+				told[crash] = true
+			}
+		}
+		if end := next(endings(text)...); end >= 0 {
+			told[end] = true
+			text += fmt.Sprintf("; %s at %s", sel.steps[end].Text, moment(sel.steps[end].Time))
+		}
+		entries = append(entries, sel.describeFaults([]int{i}, text))
 	}
-	rest := groupFaults(minor)
-	if len(rest) > maxMinorLines {
-		rest = groupFaults(withoutLinks(minor))
-	}
-	var lines []string
-	for _, entry := range append(list, rest...) {
-		lines = append(lines, strings.Split(entry, "\n")...)
-	}
-	return labelled("faults:", lines)
+	return entries
 }
 
-// withoutLinks turns "a -> b: write split" into "write split".
-func withoutLinks(faults []trace.Step) []trace.Step {
-	for i, s := range faults {
-		faults[i].Text = s.Text[strings.LastIndex(s.Text, ": ")+1:]
+func isLoss(s trace.Step) bool { return s.Op == trace.OpFault && s.File != nil }
+
+// endings returns the faults that undo one.
+func endings(fault string) []string {
+	if node, ok := strings.CutSuffix(fault, " loses power"); ok {
+		return []string{"restart " + node}
 	}
-	return faults
+	if node, ok := strings.CutSuffix(fault, " starts losing packets"); ok {
+		return []string{node + " stops losing packets"}
+	}
+	switch verb, object, _ := strings.Cut(fault, " "); verb {
+	case "crash":
+		return []string{"restart " + object}
+	case "pause":
+		return []string{"resume " + object}
+	case "partition", "clog":
+		return []string{"heal " + object, "heal the network"}
+	}
+	return nil
 }
 
-// groupFaults gives a line to each name, in order of first time.
-func groupFaults(faults []trace.Step) (list []string) {
+// minorEntries counts the faults that befell a single packet or write: by link, if there are few.
+func (sel *selection) minorEntries() []entry {
+	minor := sel.find(func(s trace.Step) bool { return s.Minor })
+	if entries := sel.groupFaults(minor, func(text string) string { return text }); len(entries) <= maxMinorLines {
+		return entries
+	}
+	return sel.groupFaults(minor, func(text string) string { return text[strings.LastIndex(text, ": ")+1:] })
+}
+
+// groupFaults gives an entry to each name, in order of first time.
+func (sel *selection) groupFaults(faults []int, nameOf func(text string) string) (entries []entry) {
 	var names []string
-	groups := map[string][]trace.Step{}
-	for _, s := range faults {
-		if groups[s.Text] == nil {
-			names = append(names, s.Text)
+	groups := map[string][]int{}
+	for _, i := range faults {
+		name := nameOf(sel.steps[i].Text)
+		if groups[name] == nil {
+			names = append(names, name)
 		}
-		groups[s.Text] = append(groups[s.Text], s)
+		groups[name] = append(groups[name], i)
 	}
 	for _, name := range names {
-		list = append(list, describeFaults(groups[name]))
+		entries = append(entries, sel.describeFaults(groups[name], name))
 	}
-	return list
+	return entries
 }
 
-func describeFaults(alike []trace.Step) string {
-	name, details, _ := strings.Cut(strings.TrimSpace(alike[0].Text), "\n")
-	if alike[0].Op == trace.OpStall {
+func (sel *selection) describeFaults(alike []int, text string) entry {
+	name, details, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if sel.steps[alike[0]].Op == trace.OpStall {
 		name = "a stall ends"
 	}
-	text := fmt.Sprintf("%9s  %s", moment(alike[0].Time), clip(Line(name), maxStepWidth))
+	e := sel.entryAt(alike[0], name)
 	if len(alike) > maxFaultTimes {
-		return fmt.Sprintf("%s, %s up to %s", text, Count(len(alike), "time"), moment(alike[len(alike)-1].Time))
+		e.text += fmt.Sprintf(", %s up to %s", Count(len(alike), "time"), moment(sel.steps[alike[len(alike)-1]].Time))
+		return e
 	}
-	for i, s := range alike[1:] {
-		if i == 0 {
-			text += ", again at"
+	for n, i := range alike[1:] {
+		if n == 0 {
+			e.text += ", again at"
 		}
-		text += " " + moment(s.Time)
+		e.text += " " + moment(sel.steps[i].Time)
 	}
-	if details != "" {
-		text += fmt.Sprintf("\n%13s%s", "", clip(Line(strings.ReplaceAll(details, "\n", "; ")), maxStepWidth))
+	for _, line := range packDetails(details) {
+		e.text += fmt.Sprintf("\n%13s%s", "", line)
 	}
-	return text
+	return e
+}
+
+// packDetails joins a fault's further lines, as long as they fit on one.
+func packDetails(details string) (packed []string) {
+	if details == "" {
+		return nil
+	}
+	for _, line := range lines(details, maxStepLines, maxMessageWidth) {
+		if last := len(packed) - 1; last >= 0 && len(packed[last])+len(line) < maxDetailWidth {
+			packed[last] += "; " + line
+		} else {
+			packed = append(packed, line)
+		}
+	}
+	return packed
 }
 
 // moment keeps milliseconds, or microseconds in a run's first second.

@@ -15,6 +15,7 @@ import (
 const (
 	storyLines      = 40 // a screen; a long message or list of faults may go past it
 	leastRoom       = 16 // for the steps
+	maxLeadingLines = 4  // of a message, above a story
 	maxMessageLines = 80 // room for a race report with both stacks
 	maxMessageWidth = 1000
 	maxStackFrames  = 12
@@ -55,13 +56,20 @@ func compose(o *protocol.Outcome, facts []string) (head string, steps *selection
 		facts = append(facts, draws...)
 	}
 	facts = append(facts, forcedTurns(o.Trace, o.Failure)...)
-	head = join(Verdict(o.Failure), strings.Join(facts, "; "), doubts(o.Failure))
-	if all := newSelection(o.Trace, o.Failure, !fit).steps; len(all) > wholeRun {
-		head = join(append([]string{head}, faultList(all)...)...)
+	sel := newSelection(o.Trace, o.Failure, !fit).withLosses()
+	var story []string
+	if len(sel.steps) > wholeRun {
+		story = sel.story(o.Failure)
 	}
+	// A long message would push the story off the first lines, unless it is a history's, which tells its own.
+	verdict, below := Verdict(o.Failure), ""
+	if len(story) > 0 && strings.Count(verdict, "\n") >= maxLeadingLines && len(o.Trace.Calls) == 0 {
+		verdict, below = Headline(o.Failure), "in full:  "+strings.TrimSpace(indent(verdict, "          "))
+	}
+	head = join(verdict, strings.Join(facts, "; "), join(story...), below, doubts(o.Failure))
 	head = join(append([]string{head}, waitList(o.Trace, o.Failure)...)...)
 	room := max(storyLines-strings.Count(head+"\n\n", "\n")-1, leastRoom) // one line heads the table
-	return head, excerpt(o.Trace, o.Failure, !fit, room)
+	return head, sel.excerpt(o.Failure, room)
 }
 
 // Verdict returns the failure's message, with its site and stack.

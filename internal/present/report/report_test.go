@@ -157,6 +157,55 @@ func TestNetworkFailureShowsMessagesAndTime(t *testing.T) {
 	golden(t, "network", Failure(&r.Outcome))
 }
 
+// lostOrder is a cluster's run in which a node answers, is preempted, and loses what it wrote.
+func lostOrder() *run {
+	r := newRun("main", "serve#1", "http.readLoop#1")
+	r.Trace.Goroutines[1].Node = "db"
+	message := func(g, link, answers int, text string) {
+		sent := r.step(g, trace.OpMessage, 0, 0)
+		sent.Text, sent.Link, sent.Answers = text, link, answers
+		r.step(trace.World, trace.OpDelivery, 0, 0).Link = link
+	}
+	fault := func(text string) *trace.Step {
+		s := r.step(0, trace.OpFault, 30, 0)
+		s.Text = text
+		return s
+	}
+	r.busy(0, 30)
+	fault("partition db <-> test")
+	fault("heal the network")
+	message(0, 1, 0, "test -> db: PUT /orders/7 (90 bytes)")
+	r.busy(1, 30)
+	r.n++
+	write := r.step(1, trace.OpSystem, 71, 0)
+	write.Text, write.File = "os.(*File).Write", &trace.FileCall{Name: "write", Host: "db", Path: "/data/log", Changes: true, Bytes: 5}
+	written := r.n
+	r.busy(1, 30)
+	message(1, 2, 1, "db -> test: 200 OK to PUT /orders/7 (75 bytes)")
+	r.busy(1, 1)
+	r.preempt(73)
+	r.step(0, trace.OpNode, 30, 0)
+	fault("db loses power")
+	loss := fault("lost write: bytes 0-4 of db:/data/log\nwritten at submitted.go:71; no sync followed")
+	loss.Lost, loss.File = []int{written}, &trace.FileCall{Host: "db", Path: "/data/log"}
+	fault("crash db")
+	fault("restart db")
+	message(0, 3, 0, "test -> db: GET /orders/7 (80 bytes)")
+	message(1, 4, 3, "db -> test: 404 Not Found to GET /orders/7 (70 bytes)")
+	r.step(2, trace.OpResume, 0, 0).Link = 4
+	r.step(2, trace.OpNetwork, 0, 0).Blocked = true
+	r.step(0, trace.OpResume, 32, 0).Cause = r.n - 1
+	r.step(2, trace.OpNetwork, 0, 0).Blocked = true
+	r.step(0, trace.OpFail, 33, 0)
+	for i := range r.Trace.Steps {
+		r.Trace.Steps[i].Time = time.Duration(i) * time.Millisecond
+	}
+	r.Failure = &trace.Failure{Kind: trace.Assertion, Site: at(33), Message: "an order is lost\nexpected: 7\nactual: 0\n--- Expected\n+++ Actual"}
+	return r
+}
+
+func TestAClustersStoryComesFirst(t *testing.T) { golden(t, "cluster", Story(&lostOrder().Outcome)) }
+
 func TestReportIsBounded(t *testing.T) {
 	r := newRun("main", "worker#1")
 	for i := range 20_000 {

@@ -2,8 +2,10 @@ package report
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/present/depend"
 )
 
 const (
@@ -15,18 +17,22 @@ const (
 type selection struct {
 	trace *trace.Trace
 	steps []trace.Step
+	rows  []int // the index of each in the trace
 	shown []int // indexes into steps, ascending
 	room  int   // lines for the whole table
+
+	graph  func() *depend.Graph
+	losses []depend.Loss // see withLosses
 }
 
 // newSelection drops what no reader needs: goroutines that merely carry on or exit,
 // the inside of a library call, and whatever follows the failure, or the start of a hang.
 func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
-	sel := &selection{trace: t}
+	sel := &selection{trace: t, graph: sync.OnceValue(func() *depend.Graph { return depend.Of(t) })}
 	last, hung := f.HangStep(t)
 	waiting := map[int]bool{}
 	var before trace.Step
-	for _, s := range t.Steps {
+	for row, s := range t.Steps {
 		sameCall := s.Op.Is(trace.Calls) && s.Goroutine == before.Goroutine && s.Site == before.Site && s.Text == before.Text
 		if sameCall && decidesDurability(s) {
 			sameCall = false
@@ -39,14 +45,42 @@ func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
 		}
 		before = s
 		if s.Op == trace.OpFail {
-			sel.steps = append(sel.steps, s)
+			sel.steps, sel.rows = append(sel.steps, s), append(sel.rows, row)
 			break
 		}
 		if (!hung || s.N < last || s.N == last && !isAnnotation(s)) && (!dull || s.Preempted || s.Switched || s.Blocked) {
-			sel.steps = append(sel.steps, s)
+			sel.steps, sel.rows = append(sel.steps, s), append(sel.rows, row)
 		}
 	}
 	return sel
+}
+
+// withLosses ties each loss to its changes and their replies.
+func (sel *selection) withLosses() *selection {
+	if slices.ContainsFunc(sel.steps, isLoss) {
+		sel.losses = sel.graph().Losses()
+		sel.noteAcknowledgements()
+	}
+	return sel
+}
+
+// indexOf returns that of a row of the trace among the steps, or -1.
+func (sel *selection) indexOf(row int) int {
+	if i, found := slices.BinarySearch(sel.rows, row); found {
+		return i
+	}
+	return -1
+}
+
+// isLibrarys reports whether a step is the standard library's own business: no line of
+// the program led to it, or it only carries on inside a call.
+func (sel *selection) isLibrarys(i int) bool {
+	if i < 0 || i >= len(sel.steps) {
+		return false
+	}
+	s := sel.steps[i]
+	own := s.Site == 0 && s.File == nil && (!isAnnotation(s) || s.Op == trace.OpLibrary) || s.Op == trace.OpResume && s.Blocked
+	return own && !s.Preempted && !s.Switched
 }
 
 // decidesDurability reports whether a step changed or synced a simulated disk.
@@ -59,7 +93,7 @@ func (sel *selection) dropPreliminary(s trace.Step) {
 	}
 	last := sel.steps[len(sel.steps)-1]
 	if last.N == s.N-1 && last.Text == s.Text && !decidesDurability(last) && !last.Preempted && !last.Switched && !last.Blocked {
-		sel.steps = sel.steps[:len(sel.steps)-1]
+		sel.steps, sel.rows = sel.steps[:len(sel.steps)-1], sel.rows[:len(sel.rows)-1]
 	}
 }
 
@@ -72,10 +106,10 @@ func (sel *selection) show(indexes ...int) {
 	}
 }
 
-// offer adds steps if there is room for them all.
+// offer adds steps, apart from the library's own, if there is room for them all.
 func (sel *selection) offer(indexes ...int) bool {
 	before := slices.Clone(sel.shown)
-	sel.show(indexes...)
+	sel.show(slices.DeleteFunc(slices.Clone(indexes), sel.isLibrarys)...)
 	fits := sel.lineCount() <= sel.room
 	if !fits {
 		sel.shown = before
