@@ -6,6 +6,8 @@ import (
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/bridge"
+	"github.com/racelab/racelab/internal/machine/disk"
+	"github.com/racelab/racelab/internal/machine/process"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -35,17 +37,26 @@ func (n *Node) point() *sched.Node {
 // Name returns the node's host name.
 func (n *Node) Name() string { return (*bridge.Node)(n).Unwrap().Name }
 
-// Crash ends the node's goroutines at once, with no defers run. Its sockets and
-// timers vanish, its files close, and locks that it held are released. Memory that it
+// Crash ends the node's goroutines at once, with no defers run, as SIGKILL does. Its
+// timers vanish, its files and sockets close, and locks that it held are released. Memory that it
 // shares with the test survives, and can stand for its disk. A node may crash itself.
 func (n *Node) Crash() { bridge.World().Crash(n.point()) }
+
+// PowerLoss is a crash of the whole machine. Its peers hear nothing, so their connections stay
+// half-open. If it has disks from package simdisk, they may lose what was not synced.
+func (n *Node) PowerLoss() {
+	w, node := bridge.World(), n.point()
+	w.Enter()
+	defer w.Leave()
+	disk.Of(w).PowerLoss(node)
+}
 
 // Restart runs the node's main again, after crashing it if it is up.
 func (n *Node) Restart() { bridge.World().Restart(n.point()) }
 
 // Pause keeps the node's goroutines from running, as a long collection or a
-// suspended machine would. Time passes, and its timers and messages wait for it.
+// suspended machine would. Time passes, and its timers, messages and signals wait for it.
 func (n *Node) Pause() { bridge.World().Pause(n.point()) }
 
 // Resume undoes [Node.Pause].
-func (n *Node) Resume() { bridge.World().Resume(n.point()) }
+func (n *Node) Resume() { process.Resume(bridge.World(), n.point()) }

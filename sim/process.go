@@ -78,6 +78,6 @@ func (n *Node) Signal(sig os.Signal) {
 	}
 }
 
-// Wait blocks until the node is down, and returns its exit code. If a signal ended
+// Wait blocks until the node is down, and returns its exit code, from 0 to 255. If a signal ended
 // it, that is 128 and the signal's number, as in a shell; after a crash it is 137.
-func (n *Node) Wait() int { return bridge.World().AwaitEnd(n.point().Life()) }
+func (n *Node) Wait() int { return bridge.World().AwaitEnd(n.point().Life()) & 0xff }

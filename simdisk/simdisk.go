@@ -13,9 +13,11 @@
 //
 //   - What was synced stays. fsync and fdatasync cover a file's bytes and its
 //     size. msync, O_SYNC and O_DSYNC cover their range and the size. Closing a
-//     file and sync_file_range cover nothing.
+//     file and sync_file_range cover nothing, and no sync covers what was written
+//     after it began.
 //   - A sector is written whole. Each unsynced one holds its old bytes, or those
 //     that it had after any later write, whatever became of the other sectors.
+//     Stores through a mapping count as one write until their process's next step.
 //   - A file has its old size or a later one, or ends within an append. It may
 //     have grown without its data, which then reads as zeros.
 //   - A create, a remove or a rename may be lost until its folder is synced.
@@ -99,15 +101,12 @@ func unwrap(w *sched.World, n *sim.Node) *sched.Node {
 	return (*bridge.Node)(n).Unwrap()
 }
 
-// PowerLoss crashes n, and the seed decides the fate of all that its host had not
-// synced, at every mount. A node that is down can lose power too. A node may cut
-// its own. Restart brings it back.
+// PowerLoss is [sim.Node.PowerLoss]: it crashes n, and the seed decides the fate of
+// all that its host had not synced, at every mount. A node that is down can lose power
+// too. A node may cut its own. Restart brings it back.
 func (d *Disks) PowerLoss(n *sim.Node) {
-	w := d.world()
-	w.Point(trace.OpNode, nil)
-	w.Enter()
-	defer w.Leave()
-	d.mounts.PowerLoss(unwrap(w, n))
+	unwrap(d.world(), n)
+	n.PowerLoss()
 }
 
 // MayLosePower lets the seed cut n's power before any of its calls that opens,

@@ -44,6 +44,8 @@ func patchProcess(t *tree) {
 	t.enter(signals, "Reset", inProcess("os.RacelabProcess.Reset(append([]os.Signal(nil), sig...), false); return"))
 	t.enter(signals, "Ignored", inProcess("return os.RacelabProcess.Ignored(sig)"))
 
+	t.enter("os/file_unix.go", "epipecheck", "if e == syscall.EPIPE && !file.stdoutOrErr && simProgram() { RacelabProcess.BrokenPipe() }")
+
 	t.enter("runtime/runtime.go", "syscall_Exit", "simCall(simCallExit, nil, uintptr(code))")
 	t.enter("syscall/exec_unix.go", "Exec", notice(trace.Subprocess))
 	t.enter("syscall/exec_unix.go", "forkExec", notice(trace.Subprocess))

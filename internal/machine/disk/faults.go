@@ -16,6 +16,7 @@ const (
 	LostWrite = "lost write"
 	TornWrite = "torn write"
 	LostEntry = "lost folder entry"
+	Writeback = "early writeback"
 
 	Full       = "disk full"
 	ReadError  = "disk read error"
@@ -24,10 +25,14 @@ const (
 	FailedSync = "failed sync"
 	FlippedBit = "flipped bit"
 	Slow       = "slow disk"
+
+	TruncatedFile = "truncated file"
+	CorruptFile   = "corrupt file"
+	MissingFile   = "missing file"
 )
 
 // Injectable lists the faults that Config.Faults may name.
-var Injectable = []string{Full, ReadError, WriteError, ShortWrite, FailedSync, FlippedBit}
+var Injectable = []string{Full, ReadError, WriteError, ShortWrite, FailedSync, FlippedBit, TruncatedFile, CorruptFile, MissingFile}
 
 // offer returns which of some forms a fault takes now, from 1, or 0 if it does not happen.
 func (d *Disk) offer(fault string, forms uint64) uint64 {
@@ -69,15 +74,24 @@ func (d *Disk) Expose(n *tree.Inode, r content.Range) {
 	d.w.NoteFault("%s: bit %d of byte %d of %s", FlippedBit, bit, offset, d.name(n.Path()))
 }
 
-// dropUnsynced is what Linux does with the data that a sync failed to write: no later sync will write it.
-func (d *Disk) dropUnsynced(n *tree.Inode) {
-	n.Data.Revert(d.medium(), func(c *content.Change, _ bool) (fate content.Fate) {
-		if c.Kind != content.Resize {
-			d.noteChange("dropped by the failed sync", n, c, "")
-			fate.Lost = []content.Range{c.Range}
-		}
-		return fate
-	})
+// The forms of a FailedSync.
+const (
+	evictedAtOnce = 1 + iota
+	staysCached
+)
+
+// failSync leaves the unsynced data where no later sync will write it.
+func (d *Disk) failSync(n *tree.Inode, form uint64) {
+	remark := ""
+	if form == staysCached {
+		remark = "reads still show it"
+	}
+	d.commit(n.DataSyncNeeds) // the size stays, and so must all that the journal has before it
+	n.FailedSyncs++
+	n.Data.FailSync(d.Config.Sector, func(c *content.Change) { d.noteChange("dropped by the failed sync", n, c, remark) })
+	if form == evictedAtOnce {
+		n.Data.Evict()
+	}
 	d.Tree.Update(n)
 }
 

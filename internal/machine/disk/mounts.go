@@ -7,10 +7,10 @@ package disk
 
 import (
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
-	"github.com/racelab/racelab/internal/machine/disk/content"
 	"github.com/racelab/racelab/internal/machine/disk/tree"
 	"github.com/racelab/racelab/internal/machine/hosts"
 )
@@ -55,24 +55,34 @@ func (ms *Mounts) All() []*Mount { return ms.all }
 
 // Add makes a mount at an absolute, clean path.
 func (ms *Mounts) Add(dir string, config Config) *Mount {
+	realDir := followLinks(dir)
 	for _, other := range ms.all {
-		_, inner := tree.Below(other.Dir, dir)
-		_, outer := tree.Below(dir, other.Dir)
+		_, inner := tree.Below(other.RealDir, realDir)
+		_, outer := tree.Below(realDir, other.RealDir)
 		if inner || outer {
 			ms.w.Misuse("simdisk: %q overlaps %q, which this run has mounted already; one mount serves every host", dir, other.Dir)
 		}
 	}
-	m := &Mount{Dir: dir, config: config, w: ms.w, index: len(ms.all), disks: map[*hosts.Host]*Disk{}}
+	m := &Mount{Dir: dir, RealDir: realDir, config: config, mounts: ms, index: len(ms.all), disks: map[*hosts.Host]*Disk{}}
 	ms.all = append(ms.all, m)
 	return m
 }
 
+// followLinks follows the machine's links in as much of a path as exists.
+func followLinks(dir string) string {
+	if followed, err := filepath.EvalSymlinks(dir); err == nil {
+		return followed
+	}
+	return filepath.Join(followLinks(filepath.Dir(dir)), filepath.Base(dir))
+}
+
 // Mount is a folder at which each host has a disk.
 type Mount struct {
-	Dir string
+	Dir     string
+	RealDir string // the same, with the machine's links followed
 
 	config Config
-	w      *sched.World
+	mounts *Mounts
 	index  int
 	disks  map[*hosts.Host]*Disk
 }
@@ -81,8 +91,8 @@ type Mount struct {
 func (m *Mount) On(host *hosts.Host) *Disk {
 	d := m.disks[host]
 	if d == nil {
-		d = &Disk{Config: &m.config, Number: uint64(host.Index<<8 + m.index + 1), w: m.w, host: host}
-		d.Tree = tree.New(m.Dir, uint32(os.Geteuid()), uint32(os.Getegid()))
+		d = &Disk{Config: &m.config, Number: uint64(host.Index<<8 + m.index + 1), w: m.mounts.w, mounts: m.mounts, host: host}
+		d.Tree = tree.New(m.Dir, m.RealDir, uint32(os.Geteuid()), uint32(os.Getegid()))
 		m.disks[host] = d
 	}
 	return d
@@ -94,10 +104,10 @@ type Disk struct {
 	Config *Config
 	Number uint64 // unique in the run
 
-	w    *sched.World
-	host *hosts.Host
-}
-
-func (d *Disk) medium() content.Medium {
-	return content.Medium{Sector: d.Config.Sector, Ordered: d.Config.Ext4}
+	w         *sched.World
+	mounts    *Mounts
+	host      *hosts.Host
+	user      *sched.Life // that last used it
+	committed uint64      // the Serial up to which ext4's journal is durable
+	filled    uint64      // how many of the tree's Serials are the test's, and not a program's
 }

@@ -25,6 +25,8 @@ func (d *Disk) noteChange(what string, n *tree.Inode, c *content.Change, remark 
 	switch c.Kind {
 	case content.Store:
 		how = "stored through the mapping made"
+	case content.Punch:
+		how = "made a hole"
 	case content.Resize:
 		text = fmt.Sprintf("%s: the size of %s", what, file)
 		how = fmt.Sprintf("set from %d to %d", c.SizeBefore, c.SizeAfter)
@@ -35,7 +37,7 @@ func (d *Disk) noteChange(what string, n *tree.Inode, c *content.Change, remark 
 	d.w.NoteFault("%s\n%s at %s; no sync followed", text, how, describeCaller(c.By))
 }
 
-func (d *Disk) noteEdit(e *tree.Edit) {
+func (d *Disk) noteEdit(e *tree.Edit, remark string) {
 	if !d.w.Observed() {
 		return
 	}
@@ -43,6 +45,9 @@ func (d *Disk) noteEdit(e *tree.Edit) {
 	text := d.name(paths[0])
 	if len(paths) > 1 {
 		text += " to " + path.Join(d.Tree.Dir, paths[1])
+	}
+	if remark != "" {
+		text += "\n" + remark
 	}
 	d.w.NoteFault("lost %s: %s\ndone at %s; no sync of its folder followed", verb, text, describeCaller(e.By))
 }

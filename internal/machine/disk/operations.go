@@ -2,6 +2,7 @@ package disk
 
 import (
 	"slices"
+	"sort"
 	"syscall"
 
 	"github.com/racelab/racelab/internal/engine/site"
@@ -23,6 +24,9 @@ func (d *Disk) Free() int64 { return max(d.Config.Capacity-d.Tree.Used(), 0) }
 // Read fills p, or as much of it as the file has.
 func (d *Disk) Read(n *tree.Inode, p []byte, offset int64) (int, error) {
 	d.delay()
+	if len(p) > 0 {
+		n.Access()
+	}
 	r := content.Range{From: offset, To: min(offset+int64(len(p)), n.Data.Size())}
 	if r.Empty() {
 		return 0, nil
@@ -53,18 +57,19 @@ func (d *Disk) Write(n *tree.Inode, p []byte, offset int64) (written content.Ran
 		return written, nil, later
 	}
 	n.Data.Write(p[:length], offset, d.Caller())
-	d.modified(n)
+	d.Tree.Update(n)
 	return content.Range{From: offset, To: offset + length}, later, nil
 }
 
 // shorten returns how much of a write gets through, and the error that stops the rest.
 func (d *Disk) shorten(n *tree.Inode, offset, length int64) (int64, error) {
-	size := n.Data.Size()
-	if room := size + d.Free() - offset; room < length {
+	lacks := func(length int64) int64 { return n.Data.Lacks(content.Range{From: offset, To: offset + length}) }
+	need := lacks(length)
+	if need > d.Free() {
 		d.happened(Full, n)
-		return max(room, 0), syscall.ENOSPC
+		return int64(sort.Search(int(length), func(fits int) bool { return lacks(int64(fits)+1) > d.Free() })), syscall.ENOSPC
 	}
-	if offset+length > size {
+	if need > 0 {
 		if form := d.inject(Full, 2, n); form != 0 {
 			return length / 2 * int64(form-1), syscall.ENOSPC
 		}
@@ -78,45 +83,41 @@ func (d *Disk) shorten(n *tree.Inode, offset, length int64) (int64, error) {
 	return length, nil
 }
 
-// Truncate sets a file's size.
+// Truncate sets a file's size. What it adds is a hole, and takes no room.
 func (d *Disk) Truncate(n *tree.Inode, size int64) error {
 	if size > MaxFileSize {
 		return syscall.EFBIG
 	}
-	if size-n.Data.Size() > d.Free() {
-		d.happened(Full, n)
-		return syscall.ENOSPC
-	}
 	n.Data.Truncate(size, d.Caller())
-	d.modified(n)
+	d.reshaped(n)
 	return nil
 }
 
-// Allocate is fallocate: it finds room for a file to reach an offset, and extends it unless keepSize is set.
-func (d *Disk) Allocate(n *tree.Inode, end int64, keepSize bool) error {
-	growth := end - n.Data.Size()
-	switch {
-	case growth <= 0:
-		return nil
-	case growth > d.Free():
+// Allocate is fallocate: it reserves room for a range, and extends the file to its end unless keepSize is set.
+func (d *Disk) Allocate(n *tree.Inode, r content.Range, keepSize bool) error {
+	switch need := n.Data.Lacks(r); {
+	case need > d.Free():
 		d.happened(Full, n)
 		return syscall.ENOSPC
-	case d.inject(Full, 1, n) != 0:
+	case need > 0 && d.inject(Full, 1, n) != 0:
 		return syscall.ENOSPC
-	case keepSize:
-		return nil
 	}
-	return d.Truncate(n, end)
+	n.Data.Reserve(r)
+	if !keepSize && r.To > n.Data.Size() {
+		n.Data.Truncate(r.To, d.Caller())
+	}
+	d.reshaped(n)
+	return nil
 }
 
 // Zero makes a hole in a file.
 func (d *Disk) Zero(n *tree.Inode, r content.Range) {
 	n.Data.Zero(r, d.Caller())
-	d.modified(n)
+	d.reshaped(n)
 }
 
-func (d *Disk) modified(n *tree.Inode) {
-	n.Touch()
+func (d *Disk) reshaped(n *tree.Inode) {
+	d.Tree.Reshaped(n)
 	d.Tree.Update(n)
 }
 
@@ -132,39 +133,36 @@ func (d *Disk) Add(at tree.Place, n *tree.Inode) error {
 	return nil
 }
 
-// Rename moves what is at one place to another.
-func (d *Disk) Rename(from, to tree.Place) error {
-	err := d.Tree.Rename(from, to, d.Caller())
-	if err == nil && d.Config.Ext4 && to.Inode != nil { // ext4's auto_da_alloc
-		d.syncData(from.Inode, content.Everything)
+// Sync makes a folder's entries durable, or a file's size and a range of its bytes, as they are
+// when it begins. With dataOnly it is fdatasync.
+func (d *Disk) Sync(n *tree.Inode, r content.Range, dataOnly bool) error {
+	n.Data.NoticeStores(r)
+	upTo, needs := d.Tree.Serial(), n.SyncNeeds
+	switch {
+	case n.Type == tree.Folder:
+		needs = upTo
+	case dataOnly:
+		needs = n.DataSyncNeeds
 	}
-	return err
-}
-
-// Sync makes a folder's entries durable, or a file's size and a range of its bytes.
-func (d *Disk) Sync(n *tree.Inode, r content.Range) error {
 	d.delay()
-	if d.inject(FailedSync, 1, n) != 0 {
-		d.dropUnsynced(n)
+	if form := d.inject(FailedSync, staysCached, n); form != 0 {
+		d.failSync(n, form)
 		return syscall.EIO
 	}
-	d.syncData(n, r)
-	d.Tree.SyncFolder(n)
-	if d.Config.Ext4 { // there is one journal, and this commits it
-		d.Tree.SyncNames()
-	}
+	n.Data.Sync(r, upTo)
+	d.Tree.Update(n)
+	d.Tree.SyncNames(n, upTo)
+	d.commit(needs)
 	return nil
 }
 
 // SyncAll makes the whole disk durable.
 func (d *Disk) SyncAll() {
 	for _, n := range slices.Clone(d.Tree.Dirty()) {
-		d.syncData(n, content.Everything)
+		n.Data.NoticeStores(content.Everything)
+		n.Data.Sync(content.Everything, d.Tree.Serial())
+		d.Tree.Update(n)
 	}
-	d.Tree.SyncNames()
-}
-
-func (d *Disk) syncData(n *tree.Inode, r content.Range) {
-	n.Data.Sync(r)
-	d.Tree.Update(n)
+	d.Tree.SyncNames(nil, d.Tree.Serial())
+	d.committed = d.Tree.Serial()
 }

@@ -21,6 +21,7 @@ type Entry struct {
 
 // Put makes an entry, whose folder exists, and syncs it. It replaces a file, and leaves a folder that is there.
 func (d *Disk) Put(e Entry) error {
+	defer func(before uint64) { d.filled += d.Tree.Serial() - before }(d.Tree.Serial())
 	at, err := d.Tree.Walk(d.Tree.Root, e.Path, tree.Never)
 	switch {
 	case err != nil:
@@ -43,13 +44,14 @@ func (d *Disk) Put(e Entry) error {
 		n.Target = string(e.Data)
 	case len(e.Data) > 0:
 		n.Data.Write(e.Data, 0, nil)
-		n.Data.Sync(content.Everything)
+		n.Data.Sync(content.Everything, d.Tree.Serial())
 	}
 	if err := d.Tree.MayAdd(at, n.Type); err != nil {
 		return err
 	}
 	d.Tree.Add(at, n, nil)
-	d.Tree.SyncFolder(at.Folder)
+	d.Tree.SyncNames(at.Folder, d.Tree.Serial())
+	n.SyncNeeds, n.DataSyncNeeds = 0, 0
 	return nil
 }
 

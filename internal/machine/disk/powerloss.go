@@ -22,6 +22,7 @@ func (ms *Mounts) PowerLoss(n *sched.Node) {
 	w := ms.w
 	all := hosts.Of(w)
 	all.AddNodes()
+	host := all.OfNode(n)
 	delete(ms.atRisk, n)
 	ms.losses++
 	w.Mix(choice.HashString(PowerLoss) + choice.HashString(n.Name)<<1)
@@ -29,9 +30,17 @@ func (ms *Mounts) PowerLoss(n *sched.Node) {
 	w.NoteFault("%s loses power", n.Name)
 	odds := lossOdds[choice.Mix(w.Salt()+ms.losses)%uint64(len(lossOdds))]
 	for _, m := range ms.all {
-		if d := m.disks[all.OfNode(n)]; d != nil {
+		// A pass names this as never struck if no power loss had anything to test.
+		tested := w.ChaosFault(PowerLoss + " after a write below " + m.Dir)
+		if d := m.disks[host]; d != nil {
 			(&outage{Disk: d, odds: odds}).revert()
+			if d.Tree.Serial() > d.filled {
+				tested.Hits++
+			}
 		}
+	}
+	if n.Up() {
+		host.Unplugged = n.Life()
 	}
 	w.Crash(n)
 }
@@ -56,33 +65,43 @@ type outage struct {
 
 func (o *outage) revert() {
 	o.asked = map[string]int{}
-	o.Tree.Revert(o.Config.Ext4, o.judgeEdit)
+	medium := content.Medium{Sector: o.Config.Sector}
+	if o.Config.Ext4 {
+		medium.Cut = o.cutJournal()
+		o.Tree.Revert(func(e *tree.Edit) bool { return e.Serial >= medium.Cut })
+	} else {
+		o.Tree.Revert(func(e *tree.Edit) bool { return o.losesEdit(e, o.odds, "") })
+	}
 	for _, n := range slices.Clone(o.Tree.Dirty()) {
 		if n.Links > 0 {
-			n.Data.Revert(o.medium(), func(c *content.Change, resizes bool) content.Fate { return o.judgeChange(n, c, resizes) })
+			n.Data.Revert(medium, func(c *content.Change, resizes bool) content.Fate { return o.judgeChange(n, c, resizes) })
 		}
-		o.syncData(n, content.Everything)
 	}
+	o.SyncAll()
 }
 
 // ask gives each question a label of its own: the shrinker then follows it from
 // run to run, and exhaustive search, which limits the firings of one label, tries every state.
-func (o *outage) ask(label string, answers int) int {
+func (o *outage) ask(label string, answers int, odds float64) int {
 	o.asked[label]++
 	if nth := o.asked[label]; nth > 1 {
 		label = fmt.Sprintf("%s (%d)", label, nth)
 	}
-	return int(o.w.Choose(choice.Chance, label, uint64(answers), o.odds))
+	return int(o.w.Choose(choice.Chance, label, uint64(answers), odds))
 }
 
-func (o *outage) judgeEdit(e *tree.Edit) (lost bool) {
+func (o *outage) losesEdit(e *tree.Edit, odds float64, remark string) bool {
 	verb, paths := e.Describe()
-	if o.ask("lose "+verb+" "+strings.Join(paths, " "), 2) == 0 {
+	if o.ask("lose "+verb+" "+strings.Join(paths, " "), 2, odds) == 0 {
 		return false
 	}
 	o.w.FaultHappened(LostEntry)
-	o.noteEdit(e)
+	o.noteEdit(e, remark)
 	return true
+}
+
+func labelOf(n *tree.Inode, c *content.Change) string {
+	return fmt.Sprintf("lose %s %d-%d", n.Path(), c.From, c.To)
 }
 
 // What may become of a change.
@@ -97,19 +116,23 @@ const (
 
 func (o *outage) judgeChange(n *tree.Inode, c *content.Change, resizes bool) content.Fate {
 	outcomes := []outcome{kept, lost}
-	sectors := c.Widen(o.Config.Sector)
+	unit := o.Config.Sector
+	if o.Config.Ext4 && c.IsFresh() {
+		unit = max(unit, content.PageSize)
+	}
+	sectors := c.Widen(unit)
 	if c.Kind != content.Resize {
-		if resizes && !o.Config.Ext4 {
+		if resizes {
 			outcomes = append(outcomes, zeroed)
 		}
-		if sectors.To-sectors.From > o.Config.Sector {
+		if sectors.To-sectors.From > unit {
 			outcomes = append(outcomes, torn)
 		}
 	}
-	label := fmt.Sprintf("lose %s %d-%d", n.Path(), c.From, c.To)
+	label := labelOf(n, c)
 	fault, remark := LostWrite, ""
 	fate := content.Fate{Lost: []content.Range{c.Range}}
-	switch outcomes[o.ask(label, len(outcomes))] {
+	switch outcomes[o.ask(label, len(outcomes), o.odds)] {
 	case kept:
 		return content.Fate{}
 	case lost:
@@ -117,8 +140,13 @@ func (o *outage) judgeChange(n *tree.Inode, c *content.Change, resizes bool) con
 	case zeroed:
 		remark = "the file grew, and has zeros there"
 	case torn:
-		fate = o.tear(label, sectors, resizes)
-		fault, remark = TornWrite, describeTear(c.Range, fate)
+		fate, fault = o.tear(label, sectors, unit, resizes), TornWrite
+	}
+	if o.Config.Ext4 {
+		fate.Lost = c.Spread(fate.Lost)
+	}
+	if fault == TornWrite {
+		remark = describeTear(c.Range, fate)
 	}
 	o.w.FaultHappened(fault)
 	o.noteChange(fault, n, c, remark)
@@ -133,8 +161,7 @@ const (
 	numTears
 )
 
-func (o *outage) tear(label string, sectors content.Range, resizes bool) (fate content.Fate) {
-	size := o.Config.Sector
+func (o *outage) tear(label string, sectors content.Range, size int64, resizes bool) (fate content.Fate) {
 	first := sectors.From + size*o.pick(label+": first sector", (sectors.To-sectors.From)/size)
 	fate.Lost = []content.Range{{From: first, To: first + size}}
 	switch o.pick(label+": tear", numTears) {

@@ -22,6 +22,9 @@ type Host struct {
 	Node    *sched.Node // nil if no node runs here
 	Awaited bool        // the test has named it, but not made it yet
 
+	// Unplugged is the last life of Node that a power loss ended, with no word to its peers.
+	Unplugged *sched.Life
+
 	locals *sync.Map // see ProcessLocals
 }
 

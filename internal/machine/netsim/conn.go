@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/machine/netsim/protocols"
+	"github.com/racelab/racelab/internal/machine/process"
 )
 
 const errReset = syscall.ECONNRESET
@@ -53,7 +55,8 @@ type conn struct {
 	readShut    bool
 	writeShut   bool
 	resetSent   bool
-	vanished    bool          // ended by a crash, with no word to the peer
+	vanished    bool          // ended by a power loss, with no word to the peer
+	killed      bool          // its process was, so no goroutine sends its last word
 	broken      bool          // reset or timed out
 	pending     syscall.Errno // why, until one call has reported it
 }
@@ -150,6 +153,14 @@ func (c *conn) consume(n int) {
 
 func (c *conn) Write(p []byte) (int, error) {
 	raceSent(p)
+	written, err := c.writeInTurn(p)
+	if err != nil && errors.Is(err, syscall.EPIPE) {
+		process.BrokenPipe()
+	}
+	return written, err
+}
+
+func (c *conn) writeInTurn(p []byte) (int, error) {
 	if !c.begin() {
 		return 0, net.ErrClosed
 	}
@@ -244,7 +255,7 @@ func (c *conn) close(abort bool) {
 	c.leavePeer()
 }
 
-// vanish ends c as a crash does.
+// vanish ends c as a power loss does.
 func (c *conn) vanish() {
 	if c.overUnix {
 		c.close(c.ready > 0) // the peer has the same kernel, which knows at once

@@ -22,6 +22,10 @@ func (hooks) LookupHost(name string, ipv6 bool) []netip.Addr { return lookupHost
 func (hooks) LookupAddr(addr netip.Addr) string              { return lookupAddr(addr) }
 func (hooks) LookupPort(service string) int                  { return lookupPort(service) }
 
+func (hooks) LookupFails(ctx context.Context, name string) (fails, timesOut bool) {
+	return lookupFails(ctx, name)
+}
+
 func (hooks) Open(ctx context.Context, network string, local net.Addr, ipv6, listen bool) (Socket, error) {
 	return openSocket(ctx, network, local, ipv6, listen)
 }

@@ -39,7 +39,7 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 	n.w.Enter()
 	defer n.w.Leave()
 	name = hosts.Canonical(name)
-	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
+	if isLocalhost(name) {
 		if ipv6 {
 			return []netip.Addr{netip.IPv6Loopback()}
 		}
@@ -51,12 +51,16 @@ func lookupHost(name string, ipv6 bool) []netip.Addr {
 	if addrs := n.resolve(name); addrs != nil {
 		return addrs
 	}
+	n.awaitNameServer(name)
+	return n.resolve(name)
+}
+
+func (n *Network) awaitNameServer(name string) {
 	self, until := n.w.Running(), n.w.Now()+missDelay
 	n.w.Clock.After(missDelay, &events.Event{Fire: func() { n.w.Wake(self) }})
 	for n.w.Now() < until {
 		n.w.Park("the address of " + name)
 	}
-	return n.resolve(name)
 }
 
 func (n *Network) resolve(name string) (addrs []netip.Addr) {

@@ -49,6 +49,7 @@ type host struct {
 	nextPort uint16
 	onPort   map[uint16]int // how many open TCP connections have each local port
 	lossy    int            // spells of packet loss under way
+	outage   *nameOutage    // nil while it can look names up
 
 	// What a goroutine blocked on this host is said to wait for.
 	readWait, writeWait string
@@ -146,16 +147,15 @@ func (n *Network) hostAt(addr netip.Addr) *host {
 func (n *Network) here() *host { return n.stack(n.hosts.Here()) }
 
 // Crash drops the sockets of a node's host, and those that the node opened elsewhere.
+// The kernel closes them in order, unless it has lost its power.
 func (n *Network) Crash(node *sched.Node) {
-	if n.hosts.OfNode(node) == nil {
+	host, life := n.hosts.OfNode(node), node.Life()
+	if host == nil {
 		return
 	}
-	for _, c := range slices.Clone(n.conns) {
-		switch {
-		case c.host.Node != node && c.owner != node:
-		case node.Life().Exited():
-			c.close(c.abortOnClose || c.ready > 0)
-		default:
+	conns := slices.DeleteFunc(slices.Clone(n.conns), func(c *conn) bool { return c.host.Node != node && c.owner != node })
+	if host.Unplugged == life || n.w.BodyFinished() && !life.Exited() {
+		for _, c := range conns {
 			c.vanish()
 		}
 	}
@@ -164,6 +164,11 @@ func (n *Network) Crash(node *sched.Node) {
 			if b := h.bindings[i]; h.Node == node || b.socket.owner == node {
 				b.close()
 			}
+		}
+	}
+	for _, c := range conns {
+		if c.killed = !life.Exited(); !c.closed {
+			c.close(c.abortOnClose || c.ready > 0)
 		}
 	}
 	if n.w.BodyFinished() {

@@ -113,7 +113,11 @@ func (c *conn) finish() {
 	if c.peer.closed && !c.peer.vanished {
 		return
 	}
-	c.push(segment{kind: finished, due: c.net.w.Now() + c.out.latency(), label: c.out.announce("end of stream")})
+	travel := c.out.fastest()
+	if !c.killed {
+		travel = c.out.latency()
+	}
+	c.push(segment{kind: finished, due: c.net.w.Now() + travel, label: c.out.announce("end of stream")})
 }
 
 func (c *conn) sendReset() {

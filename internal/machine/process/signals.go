@@ -58,6 +58,7 @@ func Valid(sig os.Signal) bool {
 type signals struct {
 	listeners []listener // in order of their first Notify
 	ignored   signalSet
+	pending   signalSet // came while it was paused
 }
 
 type listener struct {
@@ -118,10 +119,49 @@ func (osHooks) Ignored(sig os.Signal) bool {
 
 // Signal sends a valid signal to a process that has not ended. It does not
 // return to a goroutine that the signal ends. The caller is not inside Enter.
-func Signal(life *sched.Life, sig syscall.Signal) {
+func Signal(life *sched.Life, sig syscall.Signal) { send(life, sig, defaultActions[sig]) }
+
+// BrokenPipe follows a write of the caller's that got EPIPE. The caller is not inside Enter.
+func BrokenPipe() {
+	_, p := look()
+	wanted := p != nil && slices.ContainsFunc(p.signals.listeners, func(l listener) bool { return l.wants&setOf(syscall.SIGPIPE) != 0 })
+	rt.Leave()
+	if wanted {
+		Signal(p.life, syscall.SIGPIPE)
+	}
+}
+
+// BrokenPipe is that for an os.File.
+func (osHooks) BrokenPipe() { BrokenPipe() }
+
+// Resume lets a paused node go on, and gives it the signals that have waited, one of each.
+func Resume(w *sched.World, n *sched.Node) {
+	w.Resume(n)
+	rt.Enter()
+	life, pending := n.Life(), signalSet(0)
+	if p, ok := life.Record.(*Process); ok {
+		pending, p.signals.pending = p.signals.pending, 0
+	}
+	rt.Leave()
+	for sig := syscall.Signal(1); pending != 0 && sig < numSignals && !life.Ended(); sig++ {
+		if pending&setOf(sig) != 0 {
+			Signal(life, sig)
+		}
+	}
+}
+
+// send takes what the signal does if the process has not asked for it.
+func send(life *sched.Life, sig syscall.Signal, act action) {
 	ps, _ := enter()
-	s, act, set := &ps.of(life).signals, defaultActions[sig], setOf(sig)
+	s, set := &ps.of(life).signals, setOf(sig)
 	ps.w.Mix(choice.Mix(uint64(pidOf(life))<<8 | uint64(sig)))
+	if life != nil && life.Node.Paused() && act != kill && act != thaw {
+		if act != suspend && act != freeze { // which SIGCONT would discard
+			s.pending |= set
+		}
+		rt.Leave()
+		return
+	}
 	if ps.w.Observed() {
 		ps.w.Log(trace.OpLog, fmt.Sprintf("%s gets signal %d (%v)", nameOf(life), sig, sig))
 	}
@@ -161,7 +201,7 @@ func perform(w *sched.World, life *sched.Life, sig syscall.Signal, act action) {
 	case act == kill:
 		w.Crash(life.Node)
 	case act == thaw:
-		w.Resume(life.Node)
+		Resume(w, life.Node)
 	default:
 		w.Pause(life.Node)
 	}

@@ -1,10 +1,12 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -94,7 +96,9 @@ func (osHooks) Output(fd int, text []byte) (n int, done bool, err error) {
 	if life := sched.Current().Running().Life(); isFirst && (life == nil || !life.Node.Standalone) {
 		return 0, false, nil
 	}
-	n, err = writeStream(fd, text)
+	if n, err = writeStream(fd, text); errors.Is(err, syscall.EPIPE) {
+		send(sched.Current().Running().Life(), syscall.SIGPIPE, terminate)
+	}
 	return n, true, err
 }
 

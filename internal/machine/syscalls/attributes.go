@@ -33,17 +33,18 @@ func (c *call) stat(result, flags int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	size, links := n.Data.Size(), n.Links
+	n.Data.NoticeStores(content.Everything) // they move the times, and fill holes
+	size, links, pages := n.Data.Size(), n.Links, n.Data.Pages()
 	switch n.Type {
 	case tree.Symlink:
 		size = int64(len(n.Target))
 	case tree.Folder:
-		size, links = content.PageSize, folderLinks(n)
+		size, links, pages = content.PageSize, folderLinks(n), 1
 	}
 	st := pointee[syscall.Stat_t](c, result)
 	*st = syscall.Stat_t{
 		Dev: d.Number << 32, Ino: n.Number, Mode: uint32(n.Type) | n.Perm, Uid: n.Owner, Gid: n.Group,
-		Size: size, Blocks: content.Range{To: size}.Widen(content.PageSize).To / blockUnit,
+		Size: size, Blocks: pages * content.PageSize / blockUnit,
 		Atim: syscall.NsecToTimespec(n.Accessed), Mtim: syscall.NsecToTimespec(n.Modified), Ctim: syscall.NsecToTimespec(n.Changed),
 	}
 	set(&st.Nlink, links)
@@ -90,7 +91,7 @@ func (c *call) access(want, flags int) (int64, error) {
 }
 
 func (c *call) chmod(perm uintptr, flags int) (int64, error) {
-	_, n, err := c.subject(flags)
+	d, n, err := c.subject(flags)
 	switch {
 	case err != nil:
 		return 0, err
@@ -98,13 +99,13 @@ func (c *call) chmod(perm uintptr, flags int) (int64, error) {
 		return 0, syscall.EOPNOTSUPP
 	}
 	n.Perm = uint32(perm) & 0o7777
-	n.Changed = rt.Date()
+	d.Tree.Altered(n)
 	return 0, nil
 }
 
 // chown takes the owner from an argument, and the group from the next.
 func (c *call) chown(i, flags int) (int64, error) {
-	_, n, err := c.subject(flags)
+	d, n, err := c.subject(flags)
 	if err != nil {
 		return 0, err
 	}
@@ -118,7 +119,8 @@ func (c *call) chown(i, flags int) (int64, error) {
 	if (owner != n.Owner || group != n.Group) && os.Geteuid() != 0 {
 		return 0, syscall.EPERM
 	}
-	n.Owner, n.Group, n.Changed = owner, group, rt.Date()
+	n.Owner, n.Group = owner, group
+	d.Tree.Altered(n)
 	return 0, nil
 }
 
@@ -128,13 +130,16 @@ func (c *call) utimensat() (int64, error) {
 	if c.Args[1] == 0 { // futimens
 		flags |= atEmptyPath
 	}
-	_, n, err := c.subject(flags)
+	d, n, err := c.subject(flags)
 	if err != nil {
 		return 0, err
 	}
 	times := [2]syscall.Timespec{{Nsec: now}, {Nsec: now}}
 	if c.Args[2] != 0 {
 		times = *pointee[[2]syscall.Timespec](c, 2)
+	}
+	if times[0].Nsec == omit && times[1].Nsec == omit {
+		return 0, nil
 	}
 	for i, field := range []*int64{&n.Accessed, &n.Modified} {
 		switch times[i].Nsec {
@@ -145,6 +150,6 @@ func (c *call) utimensat() (int64, error) {
 			*field = times[i].Nano()
 		}
 	}
-	n.Changed = rt.Date()
+	d.Tree.Altered(n)
 	return 0, nil
 }

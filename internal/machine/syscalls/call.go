@@ -3,6 +3,7 @@
 package syscalls
 
 import (
+	"cmp"
 	"errors"
 	"runtime/debug"
 	"strings"
@@ -37,8 +38,9 @@ func (c *call) finish(result int64, err error) {
 		err = syscall.EROFS
 	}
 	c.Done, c.Result = true, uintptr(result)
-	if errno, failed := errors.AsType[syscall.Errno](err); failed {
-		c.Result, c.Errno = ^uintptr(0), uintptr(errno)
+	if err != nil {
+		errno, _ := errors.AsType[syscall.Errno](err)
+		c.Result, c.Errno = ^uintptr(0), uintptr(cmp.Or(errno, syscall.EIO))
 	}
 }
 

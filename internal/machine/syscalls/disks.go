@@ -12,7 +12,6 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/machine/disk"
 	"github.com/racelab/racelab/internal/machine/disk/filelock"
-	"github.com/racelab/racelab/internal/machine/disk/tree"
 	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -31,6 +30,10 @@ type kernel struct {
 	lockWaiters []*sched.Task
 	mappings    []*mapping
 	shared      []*os.File // behind mappings
+
+	stores         *storeWatch // nil until a file is mapped for writing
+	writebacks     int
+	stopWritebacks func()
 
 	machine hosts.Host // has the empty disks that stand for missing folders above a mount
 }
@@ -76,12 +79,7 @@ var errReal = errors.New("the call is the real kernel's")
 // serve performs a call that concerns a disk, unless that is the real kernel's after all.
 func (k *kernel) serve(c *call) {
 	r := c.row
-	switch {
-	case !c.concernsDisk():
-		return
-	case r.disk == nil:
-		k.refuse(r.name, c.path())
-		c.finish(0, syscall.ENOSYS)
+	if !c.concernsDisk() {
 		return
 	}
 	if r.effect != none {
@@ -89,6 +87,14 @@ func (k *kernel) serve(c *call) {
 		defer k.w.EndDiskCall()
 		k.w.Enter() // tells exhaustive search that the step after the point has effects
 		k.w.Leave()
+	}
+	if r.paths != nil && !c.endsOnDisk() { // only now, since others may have changed the links meanwhile
+		return
+	}
+	if r.disk == nil {
+		k.refuse(r.name, c.path())
+		c.finish(0, syscall.ENOSYS)
+		return
 	}
 	if r.effect == changes {
 		k.mounts.BeforeChange()
@@ -99,15 +105,7 @@ func (k *kernel) serve(c *call) {
 			return
 		}
 	}
-	result, err := r.disk(c)
-	outside, isOutside := errors.AsType[tree.Outside](err)
-	switch {
-	case err == errReal:
-	case isOutside && len(r.paths) == 1:
-		c.redirect(r.paths[0], string(outside))
-	case isOutside:
-		c.finish(0, syscall.EXDEV)
-	default:
+	if result, err := r.disk(c); err != errReal {
 		c.finish(result, err)
 	}
 }
@@ -119,7 +117,7 @@ func (c *call) concernsDisk() bool {
 	ours := slices.ContainsFunc(c.row.descriptors, func(i int) bool { return isSimulated(c.Args[i]) })
 	for i, arg := range c.row.paths {
 		c.targets[i] = c.route(arg)
-		ours = ours || c.targets[i].disk != nil || c.targets[i].err != nil
+		ours = ours || c.targets[i] != target{}
 	}
 	return ours
 }

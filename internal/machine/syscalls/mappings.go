@@ -31,12 +31,6 @@ func (m *mapping) inFile(addresses content.Range) content.Range {
 	return content.Range{From: addresses.From - m.From + m.offset, To: addresses.To - m.From + m.offset}
 }
 
-func (m *mapping) openWindow() {
-	f := m.file
-	m.window = f.inode.Data.OpenWindow(m.inFile(m.Range), f.disk.Caller())
-	f.disk.Tree.Update(f.inode)
-}
-
 func wholePages(address, length uintptr) content.Range {
 	return content.Range{From: int64(address), To: int64(address + length)}.Widen(int64(os.Getpagesize()))
 }
@@ -88,6 +82,7 @@ func (c *call) mmap() (int64, error) {
 	m.fixed = c.int(3)&syscall.MAP_FIXED != 0
 	k.forget(m.Range)
 	k.addMapping(m, stores)
+	f.inode.Access()
 	f.disk.Expose(f.inode, m.inFile(m.Range))
 	return int64(address), nil
 }
@@ -116,7 +111,7 @@ func (k *kernel) addMapping(m *mapping, stores bool) {
 		m.file.users++
 	}
 	if stores {
-		m.openWindow()
+		k.openWindow(m)
 	}
 }
 
@@ -166,7 +161,7 @@ func (c *call) mprotect() (int64, error) {
 		case !m.file.writable():
 			return 0, syscall.EACCES
 		default:
-			m.openWindow()
+			c.k.openWindow(m)
 		}
 	}
 	return 0, errReal
@@ -180,7 +175,7 @@ func (c *call) msync() (int64, error) {
 		if c.int(2)&syscall.MS_SYNC == 0 || !m.shared || m.file == nil { // MS_ASYNC does nothing on Linux
 			continue
 		}
-		if err := m.file.disk.Sync(m.file.inode, m.inFile(wholePages(c.Args[0], c.Args[1]))); err != nil {
+		if err := m.file.sync(m.inFile(wholePages(c.Args[0], c.Args[1])), true); err != nil {
 			return 0, err
 		}
 	}
@@ -188,12 +183,29 @@ func (c *call) msync() (int64, error) {
 }
 
 func (c *call) mremap() (int64, error) {
-	for _, m := range c.overlapping() {
-		if m.file != nil {
-			c.k.refuse("mremap", m.file.path())
-		}
+	const fixed, dontUnmap = 2, 4
+	k, old := c.k, wholePages(c.Args[0], c.Args[1])
+	found := c.overlapping()
+	m := *found[0]
+	if len(found) > 1 || m.Meet(old) != old || m.file == nil {
+		return 0, syscall.EFAULT
 	}
-	return 0, syscall.EFAULT
+	m.file.inode.Data.NoticeStores(m.inFile(old)) // while the addresses still show them
+	address, _, errno := syscall.Syscall6(syscall.SYS_MREMAP, c.Args[0], c.Args[1], c.Args[2], c.Args[3], c.Args[4], 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	stores := m.window != nil
+	m.Range, m.offset, m.window = wholePages(address, c.Args[2]), m.inFile(old).From, nil
+	m.fixed = c.int(3)&fixed != 0 || m.fixed && address == c.Args[0]
+	m.file.users++ // so that it keeps its locks in between
+	if c.int(3)&dontUnmap == 0 {
+		k.forget(old)
+	}
+	k.forget(m.Range)
+	k.addMapping(&m, stores)
+	m.file.users--
+	return int64(address), nil
 }
 
 // revokeMappings keeps a dead process's addresses reserved until the run ends. A
@@ -213,6 +225,7 @@ func (k *kernel) revokeMappings(life *sched.Life) {
 
 // freeMappings has nobody to tell of an error: the verdict is in.
 func (k *kernel) freeMappings() {
+	k.stores.close()
 	for _, m := range k.mappings {
 		if !m.fixed {
 			_, _, _ = syscall.Syscall(syscall.SYS_MUNMAP, uintptr(m.From), uintptr(m.To-m.From), 0)

@@ -39,6 +39,13 @@ func (c *call) symlink() (int64, error) {
 }
 
 func (c *call) readlink(buffer []byte) (int64, error) {
+	if f := c.targets[0].through; f != nil {
+		text := f.path()
+		if f.inode.Links == 0 {
+			text += " (deleted)"
+		}
+		return int64(copy(buffer, text)), nil
+	}
 	n, err := c.targets[0].find(atNoFollow)
 	switch {
 	case err != nil:
@@ -51,6 +58,9 @@ func (c *call) readlink(buffer []byte) (int64, error) {
 
 func (c *call) link(flags int) (int64, error) {
 	from, to := c.targets[0], c.targets[1]
+	if flags&atFollow == 0 && from.through != nil {
+		return 0, syscall.EXDEV // the link itself is in /proc
+	}
 	if flags&atFollow == 0 {
 		flags |= atNoFollow
 	}
@@ -69,6 +79,8 @@ func (c *call) link(flags int) (int64, error) {
 		return 0, syscall.EXDEV
 	case n.Type == tree.Folder:
 		return 0, syscall.EPERM
+	case n.Links == 0 && !n.Linkable:
+		return 0, syscall.ENOENT
 	}
 	return 0, to.disk.Add(at, n)
 }
@@ -106,7 +118,7 @@ func (c *call) rename(flags int) (int64, error) {
 	case flags == noReplace && from.Inode != nil && to.Inode != nil:
 		return 0, syscall.EEXIST
 	}
-	return 0, d.Rename(from, to)
+	return 0, d.Tree.Rename(from, to, d.Caller())
 }
 
 // listing returns a folder's names in an order that the run's noise decides, since a real one promises none.
@@ -130,6 +142,7 @@ func (c *call) getdents() (int64, error) {
 	case f.listing == nil:
 		f.listing = c.k.listing(f.inode)
 	}
+	f.inode.Access()
 	var records []byte
 	for ; f.offset < int64(len(f.listing)); f.offset++ {
 		name := f.listing[f.offset]

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"strings"
 	"syscall"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -41,6 +42,8 @@ type openFile struct {
 	offset    int64
 	listing   []string // a folder's names, once reading has begun; offset counts them
 	nextWrite error    // cut the last write short, and is what the next one gets
+
+	failedSyncs int // of the inode, when it last heard of one
 }
 
 func (f *openFile) path() string {
@@ -105,7 +108,7 @@ func (c *call) open(flags int, perm uintptr) (int64, error) {
 	}
 	n.Opens++
 	const onlyForOpening = syscall.O_CREAT | syscall.O_EXCL | syscall.O_NOCTTY | syscall.O_TRUNC | syscall.O_CLOEXEC
-	f := &openFile{disk: t.disk, inode: n, above: t.above, flags: flags &^ onlyForOpening, owner: c.k.newOwner()}
+	f := &openFile{disk: t.disk, inode: n, above: t.above, flags: flags &^ onlyForOpening, owner: c.k.newOwner(), failedSyncs: n.FailedSyncs}
 	return c.k.newDescriptor(f, flags&syscall.O_CLOEXEC != 0), nil
 }
 
@@ -113,7 +116,9 @@ func openInode(t target, flags int, perm uint32) (*tree.Inode, error) {
 	creates := flags&syscall.O_CREAT != 0
 	exclusive := creates && flags&syscall.O_EXCL != 0
 	follow := tree.Always
-	if exclusive || flags&syscall.O_NOFOLLOW != 0 {
+	if exclusive || creates && strings.HasSuffix(t.rest, "/") {
+		follow = tree.Never
+	} else if flags&syscall.O_NOFOLLOW != 0 {
 		follow = tree.BeforeSlash
 	}
 	at, err := t.walk(follow)
@@ -138,7 +143,7 @@ func openInode(t target, flags int, perm uint32) (*tree.Inode, error) {
 	case flags&openPath != 0:
 		return n, nil
 	case flags&openTemporary != 0:
-		return t.disk.Tree.NewInode(tree.Regular, perm), nil
+		return openNameless(t.disk.Tree, n, flags, perm)
 	case n.Type == tree.Symlink:
 		return nil, syscall.ELOOP
 	case n.Type == tree.Folder && (creates || want&tree.MayWrite != 0):
@@ -148,6 +153,18 @@ func openInode(t target, flags int, perm uint32) (*tree.Inode, error) {
 	case flags&syscall.O_TRUNC != 0:
 		return n, t.disk.Truncate(n, 0)
 	}
+	return n, nil
+}
+
+func openNameless(t *tree.Tree, folder *tree.Inode, flags int, perm uint32) (*tree.Inode, error) {
+	switch {
+	case flags&syscall.O_ACCMODE == syscall.O_RDONLY:
+		return nil, syscall.EINVAL
+	case !t.Allows(folder, tree.MayWrite|tree.MaySearch):
+		return nil, syscall.EACCES
+	}
+	n := t.NewInode(tree.Regular, perm)
+	n.Linkable = flags&syscall.O_EXCL == 0
 	return n, nil
 }
 

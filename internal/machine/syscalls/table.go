@@ -114,7 +114,7 @@ func descriptorCalls() map[uintptr]row {
 		syscall.SYS_SPLICE:   copying("splice", 2, 0, syscall.EINVAL),
 
 		// Advice, and a call that starts writing but promises nothing.
-		syscall.SYS_FADVISE64:       {name: "fadvise64", descriptors: first, disk: answers(nil)},
+		syscall.SYS_FADVISE64:       {name: "fadvise64", descriptors: first, disk: (*call).fadvise},
 		syscall.SYS_READAHEAD:       {name: "readahead", descriptors: first, disk: answers(nil)},
 		syscall.SYS_SYNC_FILE_RANGE: {name: "sync_file_range", point: acts, descriptors: first, disk: answers(nil)},
 

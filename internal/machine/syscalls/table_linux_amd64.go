@@ -19,6 +19,7 @@ const (
 	sysSeccomp        = 317
 	sysMemfdCreate    = 319
 	sysExecveat       = 322
+	sysUserfaultfd    = 323
 	sysCopyFileRange  = 326
 	sysPreadv2        = 327
 	sysPwritev2       = 328

@@ -15,6 +15,7 @@ const (
 	sysSeccomp        = 277
 	sysMemfdCreate    = 279
 	sysExecveat       = 281
+	sysUserfaultfd    = 282
 	sysCopyFileRange  = 285
 	sysPreadv2        = 286
 	sysPwritev2       = 287

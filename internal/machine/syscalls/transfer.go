@@ -33,6 +33,12 @@ func (f *openFile) read(p []byte, at position) (int64, error) {
 	case !at.given:
 		at.offset = f.offset
 	}
+	if f.flags&syscall.O_DIRECT != 0 {
+		if at.offset < f.inode.Data.Size() && !fitsDirect(p, at.offset) {
+			return 0, syscall.EINVAL
+		}
+		f.inode.Data.Evict()
+	}
 	n, err := f.disk.Read(f.inode, p, at.offset)
 	if !at.given {
 		f.offset += int64(n)
@@ -55,6 +61,9 @@ func (f *openFile) write(p []byte, at position) (int64, error) {
 	case !at.given:
 		at.offset = f.offset
 	}
+	if f.flags&syscall.O_DIRECT != 0 && !fitsDirect(p, f.endOr(at.offset)) {
+		return 0, syscall.EINVAL
+	}
 	written, later, err := f.disk.Write(f.inode, p, at.offset)
 	if err != nil {
 		return 0, err
@@ -64,9 +73,33 @@ func (f *openFile) write(p []byte, at position) (int64, error) {
 		f.offset = written.To
 	}
 	if f.flags&syscall.O_DSYNC != 0 { // O_SYNC includes it
-		err = f.disk.Sync(f.inode, written)
+		err = f.sync(written, f.flags&syscall.O_SYNC != syscall.O_SYNC)
 	}
 	return written.To - written.From, err
+}
+
+func (f *openFile) endOr(offset int64) int64 {
+	if offset == disk.Append {
+		return f.inode.Data.Size()
+	}
+	return offset
+}
+
+// directUnit is the usual logical block of a device.
+const directUnit = 512
+
+// fitsDirect reports whether a buffer's address and length, and an offset, are aligned as O_DIRECT needs.
+func fitsDirect(p []byte, offset int64) bool {
+	return len(p) == 0 || (uintptr(unsafe.Pointer(&p[0]))|uintptr(len(p))|uintptr(offset))%directUnit == 0
+}
+
+// sync also reports, once, that a sync through another open file has failed.
+func (f *openFile) sync(r content.Range, dataOnly bool) error {
+	err := f.disk.Sync(f.inode, r, dataOnly)
+	if f.failedSyncs != f.inode.FailedSyncs {
+		f.failedSyncs, err = f.inode.FailedSyncs, syscall.EIO
+	}
+	return err
 }
 
 // vectors returns the buffers of readv and its like, and their total length.
@@ -80,8 +113,17 @@ func (c *call) vectors() (vectors []syscall.Iovec, total uint64, err error) {
 	}
 	for _, v := range vectors {
 		total += v.Len
+		if c.file != nil && c.file.flags&syscall.O_DIRECT != 0 && !fitsDirect(unsafe.Slice(v.Base, v.Len), 0) {
+			return nil, 0, syscall.EINVAL
+		}
 	}
 	return vectors, total, nil
+}
+
+// alignedBuffer stands in for the vectors of a call, which may be direct.
+func alignedBuffer(length uint64) []byte {
+	data := make([]byte, length+directUnit)
+	return data[-uintptr(unsafe.Pointer(&data[0]))%directUnit:][:length]
 }
 
 func (c *call) readVectors(at position) (int64, error) {
@@ -89,7 +131,7 @@ func (c *call) readVectors(at position) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	data := make([]byte, total)
+	data := alignedBuffer(total)
 	n, err := c.file.read(data, at)
 	data = data[:n]
 	for _, v := range vectors {
@@ -103,15 +145,17 @@ func (c *call) writeVectors(at position) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	data := make([]byte, 0, total)
+	data := alignedBuffer(total)[:0]
 	for _, v := range vectors {
 		data = append(data, unsafe.Slice(v.Base, v.Len)...)
 	}
 	return c.file.write(data, at)
 }
 
+const seekData, seekHole = 3, 4
+
+// seek shows no hole but the one at the end, which Linux allows.
 func (c *call) seek() (int64, error) {
-	const seekData, seekHole = 3, 4 // no hole shows but the one at the end, which Linux allows
 	f, offset, size := c.file, c.long(1), c.file.inode.Data.Size()
 	switch whence := c.int(2); whence {
 	case io.SeekStart:
@@ -182,15 +226,23 @@ func (c *call) fallocate() (int64, error) {
 	if mode&punchHole != 0 {
 		return 0, nil
 	}
-	return 0, f.disk.Allocate(f.inode, r.To, mode&keepSize != 0)
+	return 0, f.disk.Allocate(f.inode, r, mode&keepSize != 0)
 }
 
-// fsync is fdatasync too: the two differ only in times and modes, which are always durable here.
+// fsync is fdatasync too.
 func (c *call) fsync() (int64, error) {
 	if c.file.flags&openPath != 0 {
 		return 0, syscall.EBADF
 	}
-	return 0, c.file.disk.Sync(c.file.inode, content.Everything)
+	return 0, c.file.sync(content.Everything, c.Trap == syscall.SYS_FDATASYNC)
+}
+
+func (c *call) fadvise() (int64, error) {
+	const dontNeed = 4
+	if c.int(3) == dontNeed {
+		c.file.inode.Data.Evict()
+	}
+	return 0, nil
 }
 
 func (c *call) syncfs() (int64, error) {

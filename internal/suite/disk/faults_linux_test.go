@@ -84,6 +84,68 @@ func TestLatencyAndCapacity(t *testing.T) {
 	}, sim.MustReach(simdisk.Slow, simdisk.Full))
 }
 
+func TestAFailedSyncLeavesItsDataInTheCacheOnly(t *testing.T) {
+	after := func(then func(f *os.File)) []string {
+		return outcomes(t, func(t *sim.T) (seen string) {
+			disks := simdisk.Mount(t, data, simdisk.Inject(simdisk.FailedSync))
+			disks.Fill("db", filesOf("f=ab"))
+			run(t, "db", func() {
+				f, other := open("f", 0), open("f", 0)
+				if writeAt(f, 0, "A"); f.Sync() == nil {
+					t.Skip("the sync did not fail")
+				}
+				t.StopFaults()
+				require.ErrorIs(t, other.Sync(), syscall.EIO, "each open file hears of it")
+				then(f)
+				require.NoError(t, errors.Join(f.Sync(), other.Sync()))
+				seen = first("f")
+			}).PowerLoss()
+			return seen + " then " + listing(disks, "db")
+		})
+	}
+	require.Equal(t, []string{"Ab then f=ab", "ab then f=ab"}, after(func(*os.File) {}))
+	require.Equal(t, []string{"AB then f=AB", "aB then f=aB"}, after(func(f *os.File) { writeAt(f, 1, "B") }), "the page is written whole")
+	require.Equal(t, []string{"ab then f=ab"}, after(func(f *os.File) {
+		const dontNeed = 4
+		_, _, _ = syscall.Syscall6(syscall.SYS_FADVISE64, f.Fd(), 0, 0, dontNeed, 0, 0)
+	}))
+}
+
+func TestOnlyFallocateReservesRoom(t *testing.T) {
+	const size = 64 << 10
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, data, simdisk.Capacity(3*size))
+		sparse, reserved := open("sparse", os.O_CREATE), open("reserved", os.O_CREATE)
+		must(errors.Join(sparse.Truncate(1<<30), syscall.Fallocate(fd(reserved), keepSize, 0, size)))
+		n, err := open("filler", os.O_CREATE).Write(make([]byte, 3*size))
+		require.Equal(t, 2*size, n)
+		require.ErrorIs(t, err, syscall.ENOSPC)
+		require.ErrorIs(t, errorOf(sparse.WriteString("x")), syscall.ENOSPC)
+		require.NoError(t, errorOf(reserved.Write(make([]byte, size))))
+		must(syscall.Fallocate(fd(reserved), keepSize|punchHole, 0, size))
+		require.NoError(t, errorOf(sparse.Write(make([]byte, size))))
+	}, sim.Runs(2))
+}
+
+func TestARestartCanFindAFileDamaged(t *testing.T) {
+	for fault, want := range map[string]string{simdisk.TruncatedFile: "^d/ d/f=a?b?$", simdisk.CorruptFile: "^d/ d/f=[^a]", simdisk.MissingFile: "^d/$"} {
+		check(t, func(t *sim.T) {
+			disks := simdisk.Mount(t, data, simdisk.Inject(fault))
+			disks.Fill("db", filesOf("d/f=abc"))
+			db := run(t, "db", func() { first("d/f") })
+			require.Zero(t, t.Faults(fault))
+			db.Restart()
+			t.Settle()
+			db.PowerLoss()
+			if left := listing(disks, "db"); t.Faults(fault) == 0 {
+				require.Equal(t, "d/ d/f=abc", left)
+			} else {
+				require.Regexp(t, want, left)
+			}
+		}, sim.Runs(200), sim.MustReach(fault))
+	}
+}
+
 func TestAFaultInAMappingIsAVerdict(t *testing.T) {
 	f := failureOf(t, func(t *sim.T) {
 		simdisk.Mount(t, data)

@@ -15,7 +15,7 @@ import (
 )
 
 // data is where the tests mount their disks. Neither it nor its parent is on the machine.
-const data = "/racelab-absent/data"
+var data = "/racelab-absent/data"
 
 // sized returns the first number, or the second if RACELAB_FULL is 1.
 func sized(short, full int) int {
@@ -74,9 +74,10 @@ func syncFolder(path string) {
 }
 
 // listing shows a host's files as "a=text d/ d/b=", with a dot for each zero byte.
-func listing(disks *simdisk.Disks, host string) string {
+func listing(disks *simdisk.Disks, host string) string { return listingOf(disks.Snapshot(host)) }
+
+func listingOf(files fs.FS) string {
 	var entries []string
-	files := disks.Snapshot(host)
 	must(fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":

@@ -101,6 +101,9 @@ var operations = map[string]operation{
 	"allocate": onFile(func(s *side, f *os.File, offset int64, text []byte) {
 		s.see(syscall.Fallocate(fd(f), 0, offset, int64(len(text))))
 	}),
+	"punch": onFile(func(s *side, f *os.File, offset int64, text []byte) {
+		s.see(syscall.Fallocate(fd(f), keepSize|punchHole, offset, int64(len(text))))
+	}),
 	"lock": onFile(func(s *side, f *os.File, offset int64, text []byte) {
 		s.see(lockRange(f, ofdSetLock, int16(len(text)%3), offset, int64(len(text)/3)))
 	}),

@@ -2,13 +2,16 @@ package disk
 
 import (
 	"bytes"
+	"cmp"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -66,14 +69,14 @@ var crashStates = []struct {
 		syscall.Sync()
 	}, "f=AA", ""},
 	{"an append", "f=aa", func() { writeAt(open("f", 0), 2, "BBCC") },
-		"f=aa|f=aaBB|f=aaBBCC|f=aa....|f=aa..CC|f=aaBB..", "f=aa|f=aaBB|f=aaBBCC"},
+		"f=aa|f=aaBB|f=aaBBCC|f=aa....|f=aa..CC|f=aaBB..", "f=aa|f=aaBBCC|f=aa....|f=aa..CC|f=aaBB.."},
 	{"two appends", "f=", func() {
 		f := open("f", 0)
 		writeAt(f, 0, "AA")
 		writeAt(f, 2, "BB")
-	}, "f=|f=..|f=AA|f=....|f=..BB|f=AA..|f=AABB", "f=|f=AA|f=AABB"},
+	}, "f=|f=..|f=AA|f=....|f=..BB|f=AA..|f=AABB", "f=|f=..|f=AA|f=....|f=AA..|f=AABB"},
 	{"truncating and writing again", "f=aabb", func() { writeAt(open("f", os.O_TRUNC), 0, "CC") },
-		"f=aabb|f=|f=..|f=CC", "f=aabb|f=|f=CC"},
+		"f=aabb|f=|f=..|f=CC", ""},
 	{"a file's sync does not cover its name", "", func() {
 		f := open("f", os.O_CREATE)
 		writeAt(f, 0, "AA")
@@ -82,7 +85,7 @@ var crashStates = []struct {
 	{"a folder's sync does not cover its files' data", "", func() {
 		writeAt(open("f", os.O_CREATE), 0, "AA")
 		syncFolder(data)
-	}, "f=|f=..|f=AA", "f=|f=AA"},
+	}, "f=|f=..|f=AA", ""},
 	{"a folder's sync does not cover its own name", "", func() {
 		must(os.Mkdir(data+"/d", 0o755))
 		open("d/f", os.O_CREATE)
@@ -95,7 +98,7 @@ var crashStates = []struct {
 	{"a rename is atomic, but may pass its data", "f=aa", func() {
 		writeAt(open("tmp", os.O_CREATE), 0, "BB")
 		rename("tmp", "f")
-	}, "f=aa|f=aa tmp=|f=aa tmp=..|f=aa tmp=BB|f=|f=..|f=BB", "f=aa|f=aa tmp=BB|f=BB"},
+	}, "f=aa|f=aa tmp=|f=aa tmp=..|f=aa tmp=BB|f=|f=..|f=BB", ""},
 	{"a rename between folders", "a/f=x b/", func() { rename("a/f", "b/f") }, "a/ a/f=x b/|a/ b/ b/f=x", ""},
 	{"either folder's sync keeps it", "a/f=x b/", func() {
 		rename("a/f", "b/f")
@@ -105,6 +108,64 @@ var crashStates = []struct {
 		rename("b", "c")
 		rename("a", "b")
 	}, "a=1 b=2|a=1 c=2|b=1 c=2", ""},
+	{"fdatasync of an overwrite", "a=1 f=a", func() {
+		rename("a", "b")
+		f := open("f", 0)
+		writeAt(f, 0, "A")
+		must(syscall.Fdatasync(fd(f)))
+	}, "a=1 f=A|b=1 f=A", ""},
+	{"fsync of an overwrite", "a=1 f=a", func() {
+		rename("a", "b")
+		put("f", "A", 0, true)
+	}, "a=1 f=A|b=1 f=A", "b=1 f=A"},
+	{"fdatasync of an append", "a=1 f=a", func() {
+		rename("a", "b")
+		writeAt(open("f", syscall.O_DSYNC), 1, "B")
+	}, "a=1 f=aB|b=1 f=aB", "b=1 f=aB"},
+	{"fsync of a file that has not changed", "a=1 f=a", func() {
+		rename("a", "b")
+		must(open("f", 0).Sync())
+	}, "a=1 f=a|b=1 f=a", ""},
+	{"fsync after the file's rename", "a=1", func() {
+		rename("a", "b")
+		must(open("b", 0).Sync())
+	}, "a=1|b=1", "b=1"},
+	{"fdatasync after the file's rename", "a=1", func() {
+		rename("a", "b")
+		must(syscall.Fdatasync(fd(open("b", 0))))
+	}, "a=1|b=1", ""},
+	{"a rename, then a truncation", "a=1 f=a", func() {
+		rename("a", "b")
+		must(open("f", 0).Truncate(0))
+	}, "a=1 f=a|a=1 f=|b=1 f=a|b=1 f=", "a=1 f=a|b=1 f=a|b=1 f="},
+	{"a truncation, then a folder's sync", "f=a", func() {
+		must(open("f", 0).Truncate(0))
+		syncFolder(data)
+	}, "f=a|f=", "f="},
+	{"a rename, then an append", "a=1 f=", func() {
+		rename("a", "b")
+		writeAt(open("f", 0), 0, "A")
+	}, "a=1 f=|a=1 f=.|a=1 f=A|b=1 f=|b=1 f=.|b=1 f=A", "a=1 f=|b=1 f=|b=1 f=.|b=1 f=A"},
+	{"an append within a block, then a folder's sync", "f=aa", func() {
+		writeAt(open("f", 0), 2, "BB")
+		syncFolder(data)
+	}, "f=aa|f=aa..|f=aaBB", "f=aa..|f=aaBB"},
+	{"a write, then a truncation past it", "f=", func() {
+		f := open("f", 0)
+		writeAt(f, 0, "AA")
+		must(f.Truncate(3))
+		syncFolder(data)
+	}, "f=|f=..|f=AA|f=...|f=AA.", "f=...|f=AA."},
+	{"a hole, then a rename", "a=1 f=aa", func() {
+		must(syscall.Fallocate(fd(open("f", 0)), keepSize|punchHole, 0, 2))
+		rename("a", "b")
+	}, "a=1 f=aa|a=1 f=..|b=1 f=aa|b=1 f=..", "a=1 f=aa|a=1 f=..|b=1 f=.."},
+	{"stores with a wait between", "f=ab", func() {
+		memory := mapFile(open("f", 0), 2, readWrite, syscall.MAP_SHARED)
+		memory[0] = 'A'
+		runtime.Gosched()
+		memory[1] = 'B'
+	}, "f=ab|f=Ab|f=AB", ""},
 	{"stores through a mapping", "f=aabb", func() {
 		memory := mapFile(open("f", 0), 4, readWrite, syscall.MAP_SHARED)
 		copy(memory, "AA")
@@ -125,10 +186,7 @@ func TestAPowerLossLeavesExactlyTheStatesOfTheModel(t *testing.T) {
 		}
 		t.Run(c.name, func(t *testing.T) {
 			require.ElementsMatch(t, strings.Split(c.strict, "|"), states(t))
-			if c.ext4 == "" {
-				c.ext4 = c.strict
-			}
-			require.ElementsMatch(t, strings.Split(c.ext4, "|"), states(t, simdisk.Ext4()), "with Ext4")
+			require.ElementsMatch(t, strings.Split(cmp.Or(c.ext4, c.strict), "|"), states(t, simdisk.Ext4()), "with Ext4")
 		})
 	}
 }
@@ -186,6 +244,36 @@ func TestAPowerLossStrikesOneHostAtEveryMount(t *testing.T) {
 	}))
 }
 
+func TestASyncDoesNotCoverWhatIsWrittenDuringIt(t *testing.T) {
+	require.Equal(t, []string{"f=AB", "f=Ab"}, outcomes(t, func(t *sim.T) string {
+		disks := simdisk.Mount(t, data, simdisk.Latency(time.Second, time.Second))
+		disks.Fill("db", filesOf("f=ab"))
+		db := t.Start("db", sim.Program{Main: func() {
+			f := open("f", 0)
+			time.AfterFunc(time.Second/2, func() { writeAt(open("f", 0), 1, "B") })
+			writeAt(f, 0, "A")
+			must(f.Sync())
+		}})
+		db.Wait()
+		db.PowerLoss()
+		return listing(disks, "db")
+	}))
+}
+
+func TestAPassSaysThatNoPowerLossHadAnythingToTest(t *testing.T) {
+	for _, used := range []bool{false, true} {
+		report := sim.Explore(t, func(t *sim.T) {
+			simdisk.Mount(t, data).Fill("db", filesOf("f=a"))
+			run(t, "db", func() {
+				if first("f"); used {
+					put("f", "A", 0, true)
+				}
+			}).PowerLoss()
+		}, sim.Runs(5))
+		require.Equal(t, !used, strings.Contains(report.Summary, "never struck: power loss after a write below "+data), report.Summary)
+	}
+}
+
 // The naive model keeps every version of the file since its last sync.
 func TestEachSectorIsOneOfItsVersions(t *testing.T) {
 	const sector = 4
@@ -203,7 +291,7 @@ func TestEachSectorIsOneOfItsVersions(t *testing.T) {
 		disks.Fill("db", filesOf("f=0123456789"))
 		type step struct{ Kind, Offset, Length int }
 		steps := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) step {
-			return step{rapid.IntRange(0, 7).Draw(r, "kind"), rapid.IntRange(0, 24).Draw(r, "offset"), rapid.IntRange(1, 10).Draw(r, "length")}
+			return step{rapid.IntRange(0, 8).Draw(r, "kind"), rapid.IntRange(0, 24).Draw(r, "offset"), rapid.IntRange(1, 10).Draw(r, "length")}
 		}), 1, 10).Draw(r, "steps")
 
 		versions := [][]byte{[]byte("0123456789")}
@@ -211,6 +299,8 @@ func TestEachSectorIsOneOfItsVersions(t *testing.T) {
 			f := open("f", 0)
 			for i, s := range steps {
 				switch s.Kind {
+				case 8:
+					must(syscall.Fallocate(fd(f), keepSize|punchHole, int64(s.Offset), int64(s.Length)))
 				case 7:
 					must(f.Sync())
 					versions = nil

@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -76,6 +77,8 @@ func (s *script) seeAll() {
 		return nil
 	}))
 }
+
+func errorOf(_ int, err error) error { return err }
 
 func fd(f *os.File) int { return int(f.Fd()) }
 
@@ -275,6 +278,70 @@ var table = map[string]func(*script){
 		s.see(syscall.Fallocate(fd(f), 0, 0, 0), syscall.Fallocate(fd(f), keepSize|punchHole, 10, 20))
 		s.see(syscall.Fallocate(fd(s.open("f", os.O_RDONLY)), 0, 0, 1))
 	},
+	"room": func(s *script) {
+		f := s.file("f", "")
+		pages := func(err error) { s.see(err, get(f.Stat()).Sys().(*syscall.Stat_t).Blocks/8) }
+		pages(f.Truncate(1 << 20))
+		pages(errorOf(f.WriteAt([]byte("ab"), 8191)))
+		pages(syscall.Fallocate(fd(f), keepSize, 1<<20, 9000))
+		pages(syscall.Fallocate(fd(f), keepSize|punchHole, 4000, 5000))
+		pages(f.Truncate(1 << 20))
+		pages(f.Truncate(10))
+	},
+	"times": func(s *script) {
+		f, then := s.file("f", "text"), time.Unix(1e9, 0)
+		memory := mapFile(f, 4, readWrite, syscall.MAP_SHARED)
+		for _, call := range []func() error{
+			func() error { memory[0]++; return nil },
+			func() error { return os.Link(s.at("f"), s.at("g")) },
+			func() error { return os.Rename(s.at("g"), s.at("h")) },
+			func() error { return os.Remove(s.at("h")) },
+			func() error { return f.Truncate(4) },
+			func() error { return syscall.Fallocate(fd(f), 0, 0, 9) },
+			func() error { return f.Chmod(0o600) },
+			func() error { return errorOf(f.Write(nil)) },
+			func() error { return os.Chtimes(s.at("f"), time.Time{}, time.Time{}) },
+			f.Sync,
+		} {
+			var before, after syscall.Stat_t
+			must(errors.Join(os.Chtimes(s.at("f"), then, then), syscall.Fstat(fd(f), &before)))
+			time.Sleep(20 * time.Millisecond)
+			s.see(call(), syscall.Fstat(fd(f), &after), before.Mtim != after.Mtim, before.Ctim != after.Ctim)
+		}
+	},
+	"a file with no name": func(s *script) {
+		const temporary, follow = 0x400000 | syscall.O_DIRECTORY, 0x400
+		s.see(os.OpenFile(s.dir, temporary, 0o600))
+		removed := s.file("removed", "text")
+		must(os.Remove(s.at("removed")))
+		for i, f := range []*os.File{s.open(".", temporary|os.O_RDWR), s.open(".", temporary|os.O_RDWR|os.O_EXCL), removed, s.file("named", "")} {
+			inProc, name := fmt.Sprint("/proc/self/fd/", f.Fd()), s.at(fmt.Sprint("link", i))
+			get(f.WriteString("whole"))
+			s.see(os.ReadFile(inProc))
+			for _, flags := range []uintptr{0, follow, follow} {
+				from, to := get(syscall.BytePtrFromString(inProc)), get(syscall.BytePtrFromString(name))
+				_, _, errno := syscall.Syscall6(syscall.SYS_LINKAT, 0, uintptr(unsafe.Pointer(from)), 0, uintptr(unsafe.Pointer(to)), flags, 0)
+				s.see(errno, os.Remove(name))
+			}
+		}
+		s.see(os.Readlink(fmt.Sprint("/proc/self/fd/", removed.Fd())))
+	},
+	"mremap": func(s *script) {
+		const mayMove, page = 1, 1 << 16
+		f := s.file("f", "")
+		must(f.Truncate(4 * page))
+		address, _, _ := syscall.Syscall6(syscall.SYS_MMAP, 0, page, readWrite, syscall.MAP_SHARED, f.Fd(), page)
+		size := uintptr(page)
+		for _, next := range []uintptr{3 * page, 2 * page, 0, page} {
+			*(*byte)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&address)), size-1))++
+			moved, second, errno := syscall.Syscall6(syscall.SYS_MREMAP, address, size, next, mayMove, 0, 0)
+			if s.see(second, errno); errno == 0 {
+				address, size = moved, next
+			}
+		}
+		_, _, errno := syscall.Syscall(syscall.SYS_MUNMAP, address, size, 0)
+		s.see(errno, crc32.ChecksumIEEE(get(io.ReadAll(f))), f.Truncate(0))
+	},
 	"flock": func(s *script) {
 		a, b := s.file("f", "x"), s.open("f", os.O_RDONLY)
 		try := func(f *os.File, how int) error { return syscall.Flock(fd(f), how|syscall.LOCK_NB) }
@@ -311,6 +378,65 @@ var table = map[string]func(*script){
 		s.see(syscall.Mmap(fd(s.open("f", os.O_RDONLY)), 0, 10, readWrite, syscall.MAP_SHARED))
 		s.see(syscall.Mmap(fd(f), 1, 10, readWrite, syscall.MAP_SHARED))
 	},
+}
+
+func TestDirectCallsMustBeAligned(t *testing.T) {
+	memory := get(syscall.Mmap(-1, 0, 8192, readWrite, syscall.MAP_PRIVATE|syscall.MAP_ANON))
+	steps := func(s *script) {
+		s.file("f", strings.Repeat("x", 9000))
+		f := s.open("f", os.O_RDWR|syscall.O_DIRECT)
+		for _, c := range [][3]int{{0, 4096, 4096}, {0, 100, 0}, {0, 4096, 100}, {1, 4096, 0}, {0, 0, 100}} {
+			s.see(syscall.Pread(fd(f), memory[c[0]:][:c[1]], int64(c[2])))
+			s.see(syscall.Pwrite(fd(f), memory[c[0]:][:c[1]], int64(c[2])))
+		}
+		s.see(syscall.Pread(fd(f), memory[:4096], 8192))
+		s.see(syscall.Pread(fd(f), memory[:100], 9001))
+	}
+	dir, kind := t.TempDir(), syscall.Statfs_t{}
+	if must(syscall.Statfs(dir, &kind)); kind.Type != 0xef53 {
+		t.Skip("other file systems than ext4 have rules of their own")
+	}
+	want := transcript(dir, steps)
+	require.Contains(t, want, "invalid argument")
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, data)
+		require.Equal(t, want, transcript(data, steps))
+	}, sim.Runs(2), sim.NoShrink())
+}
+
+// The same paths lead to the same files whether or not two of the folders are mounts.
+func TestEveryWayToAMountLeadsToItsDisk(t *testing.T) {
+	prepare := func() string {
+		top := get(filepath.EvalSymlinks(t.TempDir()))
+		must(errors.Join(os.Mkdir(top+"/one", 0o700), os.MkdirAll(top+"/deep/two", 0o700), os.Symlink("deep", top+"/alias"),
+			os.Symlink(top+"/deep/two", top+"/short"), os.Symlink("one/target", top+"/dangling")))
+		return top
+	}
+	steps := func(s *script) {
+		must(errors.Join(os.Symlink(s.at("short"), s.at("one/out")), os.Symlink("../../one", s.at("short/back")), os.Symlink("../loop", s.at("one/loop"))))
+		must(os.Symlink("one/loop", s.at("loop")))
+		for i, way := range []string{"one/out/", "one/../deep/two/", "short/", "alias/two/", "short/../two/", "short/back/out/", "deep//./two/"} {
+			name := fmt.Sprint("f", i)
+			s.see(os.WriteFile(s.at(way+name), []byte(way), 0o600), os.Rename(s.at(way+name), s.at("deep/two/moved"+name)))
+			s.see(os.ReadFile(s.at(way + "moved" + name)))
+		}
+		s.see(os.WriteFile(s.at("dangling"), nil, 0o600), os.WriteFile(s.at("loop"), nil, 0o600))
+		s.see(os.WriteFile(s.at("one/../real"), nil, 0o600), os.Rename(s.at("one/../real"), s.at("short/../real")))
+		s.see(get(os.Lstat(s.at("short"))).Mode().Type(), os.Remove(s.at("one/out")), os.Remove(s.at("loop")))
+		s.see(os.ReadDir(s.at("one")))
+		s.see(os.ReadDir(s.at("deep")))
+	}
+	want, top := &script{dir: prepare()}, prepare()
+	steps(want)
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, top+"/one")
+		simdisk.Mount(t, top+"/alias/two")
+		got := &script{dir: top}
+		steps(got)
+		require.Equal(t, want.lines, got.lines)
+	}, sim.Runs(2), sim.NoShrink())
+	require.Empty(t, get(os.ReadDir(top+"/one")))
+	require.Empty(t, get(os.ReadDir(top+"/deep/two")))
 }
 
 func transcript(dir string, steps func(*script)) string {

@@ -57,13 +57,31 @@ func TestCrashFreesALibrarysLock(t *testing.T) {
 	})
 }
 
-func TestCrashLeavesPeersHalfOpen(t *testing.T) {
+func TestCrashClosesConnections(t *testing.T) {
+	check(t, func(t *sim.T) {
+		steady(t)
+		node := serve(t, "server", func(conn net.Conn) { send(t, conn, "last words") })
+		orderly, unread := dial(t, "server:80"), dial(t, "server:80")
+		send(t, unread, "never read")
+		time.Sleep(time.Second)
+		node.Crash()
+		require.Equal(t, hop, timed(func() {
+			text, err := io.ReadAll(orderly)
+			require.NoError(t, err)
+			require.Equal(t, "last words", string(text))
+			_, err = io.ReadAll(unread)
+			require.ErrorIs(t, err, syscall.ECONNRESET)
+		}))
+	})
+}
+
+func TestPowerLossLeavesPeersHalfOpen(t *testing.T) {
 	check(t, func(t *sim.T) {
 		steady(t)
 		node := serve(t, "server", echo)
 		quiet, probing := dial(t, "server:80"), dial(t, "server:80")
 		require.NoError(t, quiet.SetKeepAlive(false))
-		node.Crash()
+		node.PowerLoss()
 
 		require.Equal(t, 15*time.Second, timed(func() { require.ErrorIs(t, readError(probing), syscall.ECONNRESET) }))
 		_, err := net.Dial("tcp", "server:80")
@@ -77,7 +95,7 @@ func TestCrashLeavesPeersHalfOpen(t *testing.T) {
 	})
 }
 
-func TestCrashDuringAPartitionLosesUnsentBytes(t *testing.T) {
+func TestPowerLossDuringAPartitionLosesUnsentBytes(t *testing.T) {
 	check(t, func(t *sim.T) {
 		network := steady(t)
 		node := serve(t, "server", func(conn net.Conn) {
@@ -87,7 +105,7 @@ func TestCrashDuringAPartitionLosesUnsentBytes(t *testing.T) {
 		conn := dial(t, "server:80")
 		network.Partition("server")
 		time.Sleep(2 * time.Second)
-		node.Crash()
+		node.PowerLoss()
 		network.Heal()
 		require.ErrorIs(t, readError(conn), syscall.ECONNRESET)
 	})

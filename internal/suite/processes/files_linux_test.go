@@ -171,3 +171,14 @@ func TestRealSyncsKeepTheirErrors(t *testing.T) {
 		assert.ErrorIs(t, null.Sync(), syscall.EINVAL)
 	}, sim.Runs(3))
 }
+
+func TestABrokenStandardOutputEndsTheProgram(t *testing.T) {
+	check(t, func(t *sim.T) {
+		n := t.Start("n", sim.Program{Main: func() {
+			r, w, err := os.Pipe()
+			require.NoError(t, errors.Join(err, r.Close(), syscall.Dup3(int(w.Fd()), syscall.Stdout, 0)))
+			_, _ = os.Stdout.WriteString("x")
+		}})
+		require.Equal(t, 128+int(syscall.SIGPIPE), n.Wait())
+	})
+}

@@ -4,6 +4,9 @@ package processes
 
 import (
 	"context"
+	"errors"
+	"io"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -78,6 +81,58 @@ func TestStopAndContinue(t *testing.T) {
 		n.Signal(syscall.SIGCONT)
 		assert.Zero(t, n.Wait())
 	})
+}
+
+func TestSignalsWaitForAStoppedProcessAndMerge(t *testing.T) {
+	for name, resume := range map[string]func(*sim.Node){"Resume": (*sim.Node).Resume, "SIGCONT": func(n *sim.Node) { n.Signal(syscall.SIGCONT) }} {
+		for sig, want := range map[syscall.Signal]int{syscall.SIGUSR1: 1, syscall.SIGTERM: 143, syscall.SIGTSTP: 0, syscall.SIGKILL: 137} {
+			check(t, func(t *sim.T) {
+				n := t.Start("n", sim.Program{Main: func() {
+					c := make(chan os.Signal, 10)
+					signal.Notify(c, syscall.SIGUSR1)
+					time.Sleep(time.Minute)
+					os.Exit(256 + len(c)) // of which the parent sees eight bits
+				}})
+				t.Settle()
+				for _, sig := range []os.Signal{syscall.SIGSTOP, sig, sig, sig} {
+					n.Signal(sig)
+				}
+				assert.Equal(t, sig != syscall.SIGKILL, n.Up(), name, sig)
+				resume(n)
+				assert.Equal(t, want, n.Wait(), name, sig)
+			})
+		}
+	}
+}
+
+func TestABrokenPipeSignalsWhoeverAsked(t *testing.T) {
+	heard := func(t require.TestingT) (count int) {
+		r, pipe, err := os.Pipe()
+		require.NoError(t, errors.Join(err, r.Close()))
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		conn, err := net.Dial("tcp", l.Addr().String())
+		require.NoError(t, errors.Join(err, conn.(*net.TCPConn).CloseWrite(), l.Close()))
+		for _, w := range []io.WriteCloser{pipe, conn} {
+			c := make(chan os.Signal, 1)
+			signal.Notify(c, syscall.SIGPIPE)
+			for err = nil; !errors.Is(err, syscall.EPIPE); {
+				_, err = w.Write([]byte("x"))
+			}
+			select {
+			case <-c:
+				count++
+			case <-time.After(time.Minute):
+			}
+			signal.Stop(c)
+			_, err = w.Write([]byte("x"))
+			require.ErrorIs(t, err, syscall.EPIPE)
+			require.NoError(t, w.Close())
+		}
+		return count
+	}
+	require.Equal(t, 2, heard(t), "for real")
+	check(t, func(t *sim.T) { require.Equal(t, 2, heard(t)) })
 }
 
 func TestSignalsByPid(t *testing.T) {

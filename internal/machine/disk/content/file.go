@@ -6,8 +6,8 @@
 package content
 
 import (
+	"bytes"
 	"os"
-	"slices"
 
 	"github.com/racelab/racelab/internal/engine/site"
 )
@@ -19,6 +19,7 @@ const (
 	Write  Kind = iota
 	Store       // through a mapping
 	Resize      // its Range is what it cut off
+	Punch       // a hole
 )
 
 // Change is one that no sync has followed.
@@ -27,17 +28,31 @@ type Change struct {
 	Kind                  Kind
 	SizeBefore, SizeAfter int64
 	By                    site.Stack // nil unless the run is recorded
+	Serial                uint64     // its place among the changes to the whole disk, which File.Hears gives it
 
-	old []extent // what Range held, less its holes
+	old     []extent // what Range held, less its holes
+	fresh   rangeSet // the pages that it was the first to write
+	inBlock bool     // it is an append, and ends in a page that the disk has already
 }
+
+func (c *Change) hasData() bool { return c.Kind == Write || c.Kind == Store }
 
 func (c *Change) shrinks() bool { return c.SizeAfter < c.SizeBefore }
 
-// File is a file's content. The zero File is empty.
+// File is a file's content. A File that has only Hears set is empty.
 type File struct {
 	pages    pages // all zeros from size on
 	size     int64
 	unsynced []Change // oldest first
+	unplaced rangeSet // the fresh pages of those
+	room     room
+
+	// dropped has what the disk holds of the pages that a sync failed to write. No later
+	// one writes them, unless they change again.
+	dropped pages
+
+	// Hears is told of each change, before it is made.
+	Hears func(*Change)
 
 	// Once the file has been mapped, shared has the same size and bytes, except
 	// for stores through windows that have not been noticed yet.
@@ -49,12 +64,12 @@ type File struct {
 func (f *File) Size() int64 { return f.size }
 
 // Clean reports whether nothing is unsynced, and no mapping could change that.
-func (f *File) Clean() bool { return len(f.unsynced) == 0 && len(f.windows) == 0 }
+func (f *File) Clean() bool { return len(f.unsynced)+len(f.windows)+len(f.dropped) == 0 }
 
 // Read fills p, or as much of it as the file has.
 func (f *File) Read(p []byte, offset int64) int {
 	n := max(min(int64(len(p)), f.size-offset), 0)
-	f.noticeStores(Range{offset, offset + n})
+	f.NoticeStores(Range{offset, offset + n})
 	f.pages.read(p[:n], offset)
 	return int(n)
 }
@@ -62,7 +77,7 @@ func (f *File) Read(p []byte, offset int64) int {
 // Write stores p, which is not empty, and extends the file if need be.
 func (f *File) Write(p []byte, offset int64, by site.Stack) {
 	r := Range{offset, offset + int64(len(p))}
-	f.noticeStores(r)
+	f.NoticeStores(r)
 	f.record(Write, r, max(f.size, r.To), by)
 	f.put(p, offset)
 	f.size = max(f.size, r.To)
@@ -70,19 +85,22 @@ func (f *File) Write(p []byte, offset int64, by site.Stack) {
 
 // Zero makes a hole, and leaves the size.
 func (f *File) Zero(r Range, by site.Stack) {
-	r = r.Meet(Range{0, f.size})
-	if !r.Empty() {
-		f.noticeStores(r)
-		f.record(Write, r, f.size, by)
-		f.erase(r)
+	if data := r.Meet(Range{0, f.size}); !data.Empty() {
+		f.NoticeStores(data)
+		f.record(Punch, data, f.size, by)
+		f.erase(data)
 	}
+	f.room.free(r.Narrow(PageSize))
 }
 
-// Truncate sets the size.
+// Truncate sets the size. Unless the file grows, that frees what was reserved beyond it.
 func (f *File) Truncate(size int64, by site.Stack) {
+	if size == f.size {
+		f.room.free(Range{size, Everything.To})
+	}
 	if size != f.size {
 		cut := Range{min(size, f.size), f.size}
-		f.noticeStores(cut)
+		f.NoticeStores(cut)
 		f.record(Resize, cut, size, by)
 		f.resize(size)
 	}
@@ -96,33 +114,15 @@ func (f *File) FlipBit(offset int64, bit uint8) {
 	f.put(b[:], offset)
 }
 
-// Sync makes the size and the bytes in r durable. A change that reaches beyond r is kept whole.
-func (f *File) Sync(r Range) {
-	f.noticeStores(r)
-	// Undoing what came before a shrink would bring back bytes that were cut off.
-	if r == Everything || slices.ContainsFunc(f.unsynced, func(c Change) bool { return c.shrinks() }) {
-		clear(f.unsynced)
-		f.unsynced = f.unsynced[:0]
-		return
-	}
-	// An older change would take a synced one with it, so it is kept too.
-	synced := rangeSet{r}
-	var left []Change
-	for _, c := range slices.Backward(f.unsynced) {
-		if len(synced.within(c.Range)) > 0 {
-			synced.add(c.Range)
-		} else if c.Kind != Resize {
-			c.SizeBefore, c.SizeAfter = f.size, f.size
-			left = append(left, c)
-		}
-	}
-	slices.Reverse(left)
-	f.unsynced = left
-}
-
 func (f *File) record(kind Kind, r Range, sizeAfter int64, by site.Stack) {
-	old := f.pages.copyOf(r.Meet(Range{0, f.size}))
-	f.unsynced = append(f.unsynced, Change{r, kind, f.size, sizeAfter, by, old})
+	c := Change{Range: r, Kind: kind, SizeBefore: f.size, SizeAfter: sizeAfter, By: by, old: f.pages.copyOf(r.Meet(Range{0, f.size}))}
+	if c.hasData() {
+		c.fresh = f.pages.missing(r)
+		f.unplaced.addAll(c.fresh)
+		c.inBlock = sizeAfter > f.size && !f.unplaced.covers(Range{r.To - 1, r.To})
+	}
+	f.unsynced = append(f.unsynced, c)
+	f.Hears(&f.unsynced[len(f.unsynced)-1])
 }
 
 func (f *File) put(p []byte, offset int64) {
@@ -131,6 +131,7 @@ func (f *File) put(p []byte, offset int64) {
 	}
 	f.pages.write(p, offset)
 	f.share(p, offset)
+	f.room.take(f.footprint(Range{offset, offset + int64(len(p))}))
 }
 
 func (f *File) erase(r Range) {
@@ -144,9 +145,22 @@ func (f *File) erase(r Range) {
 }
 
 func (f *File) resize(size int64) {
-	f.erase(Range{size, f.size})
+	if size < f.size {
+		f.erase(Range{size, Range{0, f.size}.Widen(PageSize).To})
+		f.room.free(Range{size, Everything.To})
+	}
 	f.size = size
 	if f.shared != nil {
 		must(f.shared.Truncate(size))
 	}
+}
+
+// DataEnd returns where the zeros begin that the file ends in, or else its size.
+func (f *File) DataEnd() (end int64) {
+	for e := range f.pages.extents(Range{0, f.size}) {
+		if data := bytes.TrimRight(e.data, "\x00"); len(data) > 0 {
+			end = max(end, e.offset+int64(len(data)))
+		}
+	}
+	return end
 }

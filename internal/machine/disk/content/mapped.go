@@ -11,8 +11,12 @@ import (
 // Window is a part of a file that the program can store to without a system call.
 type Window struct {
 	Range
-	by site.Stack
+	by    site.Stack
+	watch Watch
 }
+
+// Watch visits, in order, the parts of r that may have been stored to since it last visited them.
+type Watch func(r Range, visit func(Range))
 
 // Shared returns the real, nameless file that mappings show, or nil if there is none yet.
 func (f *File) Shared() *os.File { return f.shared }
@@ -27,15 +31,15 @@ func (f *File) Share(empty *os.File) {
 }
 
 // OpenWindow says that r of the shared file is mapped for writing.
-func (f *File) OpenWindow(r Range, by site.Stack) *Window {
-	w := &Window{r, by}
+func (f *File) OpenWindow(r Range, by site.Stack, watch Watch) *Window {
+	w := &Window{r, by, watch}
 	f.windows = append(f.windows, w)
 	return w
 }
 
 // CloseWindow undoes OpenWindow.
 func (f *File) CloseWindow(w *Window) {
-	f.noticeStores(w.Range)
+	f.NoticeStores(w.Range)
 	f.windows = slices.DeleteFunc(f.windows, func(other *Window) bool { return other == w })
 }
 
@@ -46,11 +50,11 @@ func (f *File) share(p []byte, offset int64) {
 	}
 }
 
-// noticeStores makes a Change of each page in r that the program has stored to.
-func (f *File) noticeStores(r Range) {
+// NoticeStores makes a Change of each page in r that the program has stored to.
+func (f *File) NoticeStores(r Range) {
 	for _, w := range f.windows {
 		if part := w.Meet(r).Meet(Range{0, f.size}); !part.Empty() {
-			f.compare(part.Widen(PageSize).Meet(Range{0, f.size}), w.by)
+			w.watch(part.Widen(PageSize), func(r Range) { f.compare(r.Meet(Range{0, f.size}), w.by) })
 		}
 	}
 }

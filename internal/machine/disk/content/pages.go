@@ -19,6 +19,28 @@ type extent struct {
 
 func (e extent) span() Range { return Range{e.offset, e.offset + int64(len(e.data))} }
 
+func pageAt(number int64) Range { return Range{number * PageSize, (number + 1) * PageSize} }
+
+// missing returns the pages that r touches and that are holes.
+func (ps pages) missing(r Range) (holes rangeSet) {
+	for number := r.From / PageSize; number*PageSize < r.To; number++ {
+		if ps[number] == nil {
+			holes.add(pageAt(number))
+		}
+	}
+	return holes
+}
+
+// copyTo gives other a copy of each page that r touches, holes included.
+func (ps pages) copyTo(other pages, r Range) {
+	for number := r.From / PageSize; number*PageSize < r.To; number++ {
+		if other[number] == nil {
+			other[number] = new([PageSize]byte)
+			ps.read(other[number][:], number*PageSize)
+		}
+	}
+}
+
 func (ps pages) read(p []byte, offset int64) {
 	for len(p) > 0 {
 		n := min(len(p), PageSize-int(offset%PageSize))

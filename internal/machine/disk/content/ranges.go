@@ -26,6 +26,11 @@ func (r Range) Widen(block int64) Range {
 	return Range{r.From / block * block, (r.To + block - 1) / block * block}
 }
 
+// Narrow returns the whole blocks of a size that lie in r.
+func (r Range) Narrow(block int64) Range {
+	return Range{(r.From + block - 1) / block * block, r.To / block * block}
+}
+
 // rangeSet is in order, and no two of its ranges touch.
 type rangeSet []Range
 
@@ -44,6 +49,33 @@ func (s *rangeSet) add(r Range) {
 		r = Range{min(r.From, (*s)[last].From), max(r.To, (*s)[last].To)}
 	}
 	*s = slices.Replace(*s, first, last, r)
+}
+
+func (s *rangeSet) addAll(other rangeSet) {
+	for _, r := range other {
+		s.add(r)
+	}
+}
+
+func (s rangeSet) length() (bytes int64) {
+	for _, r := range s {
+		bytes += r.To - r.From
+	}
+	return bytes
+}
+
+func (s rangeSet) without(r Range) rangeSet {
+	return append(s.within(Range{0, r.From}), s.within(Range{r.To, Everything.To})...)
+}
+
+// gaps returns the parts of r that the set lacks.
+func (s rangeSet) gaps(r Range) (parts rangeSet) {
+	for _, part := range s.within(r) {
+		parts.add(Range{r.From, part.From})
+		r.From = part.To
+	}
+	parts.add(r)
+	return parts
 }
 
 // within returns the parts of the set that lie in r.

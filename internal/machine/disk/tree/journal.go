@@ -9,7 +9,8 @@ import (
 
 // Edit is a create, a remove or a rename. It reaches the disk whole or not at all.
 type Edit struct {
-	By site.Stack // nil unless the run is recorded
+	By     site.Stack // nil unless the run is recorded
+	Serial uint64     // its place among the disk's edits and changes
 
 	steps []step
 	needs []*Edit // earlier ones, without which it makes no sense
@@ -69,10 +70,17 @@ func (t *Tree) apply(e *Edit) {
 		}
 	}
 
+	t.serial++
+	e.Serial = t.serial
 	for _, s := range e.steps {
 		t.set(s.folder, s.name, s.new)
 		s.folder.edits[s.name] = e
-		s.folder.Touch()
+		s.folder.touch()
+		for _, n := range [...]*Inode{s.old, s.new} {
+			if n != nil {
+				t.Altered(n)
+			}
+		}
 	}
 	if last.new != nil && last.new.Type == Folder {
 		last.new.placed = e
@@ -94,23 +102,20 @@ func (t *Tree) set(folder *Inode, name string, n *Inode) {
 	}
 }
 
-// SyncFolder makes the edits of a folder's entries durable, with those that they need.
-func (t *Tree) SyncFolder(folder *Inode) {
-	if len(folder.edits) == 0 {
+// Unsynced returns the edits that no sync has followed, oldest first.
+func (t *Tree) Unsynced() []*Edit { return t.journal }
+
+// SyncNames makes durable the edits of a folder's entries up to a Serial, with those that they need. nil is every folder.
+func (t *Tree) SyncNames(folder *Inode, upTo uint64) {
+	if folder != nil && len(folder.edits) == 0 {
 		return
 	}
-	for _, e := range folder.edits {
-		e.makeDurable()
+	for _, e := range t.journal {
+		if e.Serial <= upTo && (folder == nil || slices.ContainsFunc(e.steps, func(s step) bool { return s.folder == folder })) {
+			e.makeDurable()
+		}
 	}
 	t.journal = slices.DeleteFunc(t.journal, func(e *Edit) bool { return e.state == durable })
-}
-
-// SyncNames makes every edit durable.
-func (t *Tree) SyncNames() {
-	for _, e := range t.journal {
-		e.makeDurable()
-	}
-	t.journal = nil
 }
 
 func (e *Edit) makeDurable() {
@@ -135,11 +140,11 @@ func (e *Edit) settle(state editState) {
 }
 
 // Revert asks which unsynced edits are lost, oldest first, and takes those back.
-// With each go the edits that need it or, if inOrder is set, all later ones.
-func (t *Tree) Revert(inOrder bool, isLost func(*Edit) bool) {
+// With each go the edits that need it.
+func (t *Tree) Revert(isLost func(*Edit) bool) {
 	var gone []*Edit
 	for _, e := range t.journal {
-		doomed := inOrder && len(gone) > 0 || slices.ContainsFunc(e.needs, func(e *Edit) bool { return e.state == lost })
+		doomed := slices.ContainsFunc(e.needs, func(e *Edit) bool { return e.state == lost })
 		if doomed || isLost(e) {
 			e.settle(lost)
 			gone = append(gone, e)

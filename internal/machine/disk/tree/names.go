@@ -30,6 +30,7 @@ func (t *Tree) MayAdd(at Place, typ Type) error {
 
 // Add gives an inode a name, at a place that MayAdd has allowed.
 func (t *Tree) Add(at Place, n *Inode, by site.Stack) {
+	n.Linkable = false
 	t.apply(&Edit{By: by, steps: []step{{at.Folder, at.Name, nil, n}}})
 }
 
@@ -50,6 +51,13 @@ func (t *Tree) Unlink(at Place, by site.Stack) error {
 	}
 	t.apply(&Edit{By: by, steps: []step{{at.Folder, at.Name, n, nil}}})
 	return nil
+}
+
+// Lose removes a file's name for good, whoever may.
+func (t *Tree) Lose(at Place) {
+	e := &Edit{steps: []step{{at.Folder, at.Name, at.Inode, nil}}}
+	t.apply(e)
+	t.SyncNames(at.Folder, e.Serial)
 }
 
 // RemoveFolder removes an empty one. The root stays, although the call succeeds.

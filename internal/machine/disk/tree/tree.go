@@ -41,6 +41,11 @@ type Inode struct {
 	Target        string       // of a symbolic link
 	Flocks, Locks filelock.Table
 
+	// The Serials as far as which ext4 commits its journal for fsync, and for fdatasync.
+	SyncNeeds, DataSyncNeeds uint64
+	FailedSyncs              int
+	Linkable                 bool // it came from O_TMPFILE, and may get its first name
+
 	// Where it was put last. For a folder, that is where it is.
 	parent *Inode
 	name   string
@@ -77,16 +82,20 @@ type Tree struct {
 	Root *Inode
 	Dir  string // where it is mounted: absolute and clean
 
+	// RealDir is the same, with the machine's links followed.
+	RealDir string
+
 	user, group uint32
 	inodes      uint64
 	used        int64
+	serial      uint64   // of the latest edit or change
 	dirty       []*Inode // the files whose Data is not Clean
 	journal     []*Edit  // the unsynced ones, oldest first
 }
 
 // New returns an empty tree, which the given user works in.
-func New(dir string, user, group uint32) *Tree {
-	t := &Tree{Dir: dir, user: user, group: group}
+func New(dir, realDir string, user, group uint32) *Tree {
+	t := &Tree{Dir: dir, RealDir: realDir, user: user, group: group}
 	t.Root = t.NewInode(Folder, 0o755)
 	t.Root.Links = 1
 	return t
@@ -97,6 +106,8 @@ func (t *Tree) NewInode(typ Type, perm uint32) *Inode {
 	t.inodes++
 	now := rt.Date()
 	n := &Inode{Type: typ, Number: t.inodes, Perm: perm & 0o7777, Owner: t.user, Group: t.group, Accessed: now, Modified: now, Changed: now}
+	n.SyncNeeds, n.DataSyncNeeds = t.serial+1, t.serial+1 // the edit that names it
+	n.Data.Hears = func(c *content.Change) { t.hear(n, c) }
 	if typ == Folder {
 		n.entries = map[string]*Inode{}
 		n.edits = map[string]*Edit{}
@@ -112,7 +123,7 @@ func (t *Tree) Allows(n *Inode, want uint32) bool {
 	return n.Perm>>6&want == want
 }
 
-// Used returns the sum of the sizes of the files that have a name or are open.
+// Used returns the room that the files take which have a name or are open.
 func (t *Tree) Used() int64 { return t.used }
 
 // Dirty returns the files that may have unsynced changes. Update changes the list.
@@ -123,7 +134,7 @@ func (t *Tree) Update(n *Inode) {
 	t.used -= n.charged
 	n.charged = 0
 	if n.Links > 0 || n.Opens > 0 {
-		n.charged = n.Data.Size()
+		n.charged = n.Data.Held()
 	}
 	t.used += n.charged
 
@@ -138,10 +149,4 @@ func (t *Tree) Update(n *Inode) {
 		t.dirty = t.dirty[:len(t.dirty)-1]
 		n.dirtyAt = 0
 	}
-}
-
-// Touch marks an inode's content as modified now.
-func (n *Inode) Touch() {
-	n.Modified = rt.Date()
-	n.Changed = n.Modified
 }

@@ -9,7 +9,7 @@ import (
 // Linux's limits.
 const (
 	MaxName  = 255
-	maxLinks = 40
+	MaxLinks = 40
 )
 
 // Place is where a path leads.
@@ -37,28 +37,14 @@ const (
 	Always
 )
 
-// Below returns the rest of an absolute path, if it passes through dir. What comes before dir is read as text alone.
+// Below returns the rest of an absolute path, if it begins with dir.
 func Below(dir, name string) (rest string, ok bool) {
 	rest, ok = strings.CutPrefix(name, dir)
-	if ok && (rest == "" || rest[0] == '/') {
-		return rest, true
-	}
-	if !strings.Contains(name, "//") && !strings.Contains(name, "/.") {
-		return "", false
-	}
-	for at, rest := "/", name; rest != ""; {
-		var part string
-		part, rest = nextPart(rest)
-		at = path.Join(at, part)
-		if at == dir {
-			return rest, true
-		}
-	}
-	return "", false
+	return rest, ok && (rest == "" || rest[0] == '/')
 }
 
-// nextPart splits off a path's first name. The rest is empty, or begins with a slash.
-func nextPart(name string) (part, rest string) {
+// NextPart splits off a path's first name. The rest is empty, or begins with a slash.
+func NextPart(name string) (part, rest string) {
 	name = strings.TrimLeft(name, "/")
 	if i := strings.IndexByte(name, '/'); i >= 0 {
 		return name[:i], name[i:]
@@ -73,7 +59,7 @@ func (t *Tree) Walk(from *Inode, name string, follow Follow) (Place, error) {
 	for strings.Trim(name, "/") != "" {
 		var err error
 		at.Folder = at.Inode
-		at.Name, name = nextPart(name)
+		at.Name, name = NextPart(name)
 		at.Inode, err = t.lookUp(at.Folder, at.Name)
 		if err != nil {
 			return Place{}, err
@@ -83,10 +69,10 @@ func (t *Tree) Walk(from *Inode, name string, follow Follow) (Place, error) {
 		follows := !last || follow == Always || follow == BeforeSlash && at.Slash
 		switch {
 		case at.Name == ".." && at.Folder == t.Root:
-			name = path.Dir(t.Dir) + name
+			return Place{}, Outside(path.Dir(t.RealDir) + name)
 		case at.Inode != nil && at.Inode.Type == Symlink && follows:
 			links++
-			if links > maxLinks {
+			if links > MaxLinks {
 				return Place{}, syscall.ELOOP
 			}
 			name = at.Inode.Target + name

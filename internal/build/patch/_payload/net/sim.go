@@ -33,6 +33,7 @@ var RacelabNetwork interface {
 	Open(ctx context.Context, network string, local Addr, ipv6, listen bool) (racelabSocket, error)
 	Accept(listener racelabSocket) (racelabSocket, error)
 	LookupHost(name string, ipv6 bool) []netip.Addr
+	LookupFails(ctx context.Context, name string) (fails, timesOut bool)
 	LookupAddr(addr netip.Addr) string
 	LookupPort(service string) int
 }

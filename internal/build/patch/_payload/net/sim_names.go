@@ -16,11 +16,18 @@ func racelabLookupIP(ctx context.Context, network, host string) (addrs []IPAddr,
 	if trace != nil && trace.DNSStart != nil {
 		trace.DNSStart(host)
 	}
-	for _, ip := range RacelabNetwork.LookupHost(host, ipVersion(network) == '6') {
-		addrs = append(addrs, IPAddr{IP: ip.AsSlice()})
+	fails, timesOut := RacelabNetwork.LookupFails(ctx, host)
+	if !fails {
+		for _, ip := range RacelabNetwork.LookupHost(host, ipVersion(network) == '6') {
+			addrs = append(addrs, IPAddr{IP: ip.AsSlice()})
+		}
 	}
 	if cause := ctx.Err(); cause != nil {
 		addrs, err = nil, newDNSError(mapErr(cause), host, "")
+	} else if timesOut {
+		err = &DNSError{Err: errTimeout.Error(), Name: host, IsTimeout: true, IsTemporary: true}
+	} else if fails {
+		err = &DNSError{Err: errServerMisbehaving.Error(), Name: host, IsTemporary: true}
 	} else if addrs == nil {
 		err = racelabNotFound(host)
 	}

@@ -30,6 +30,7 @@ var RacelabProcess interface {
 	Stop(c chan<- Signal)
 	Reset(signals []Signal, ignore bool)
 	Ignored(signal Signal) bool
+	BrokenPipe()
 }
 
 // racelabFile is a world's part of a file.

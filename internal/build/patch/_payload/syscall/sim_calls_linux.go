@@ -53,7 +53,13 @@ func racelabServe(low, high uintptr, blocks bool, trap, a1, a2, a3, a4, a5, a6 u
 	}
 	runtime.SimLeave()
 	if c.Done {
-		return c.Result, 0, Errno(c.Errno)
+		// The second result is a register that held an argument, and that Linux leaves alone.
+		if c.Errno == 0 {
+			if r2 = a2; runtime.GOARCH == "amd64" {
+				r2 = a3
+			}
+		}
+		return c.Result, r2, Errno(c.Errno)
 	}
 	r1, r2, err = racelabPerform(&c, blocks)
 	racelabNoteMapping(trap, a1, a2, a3, a4, r1, err)
