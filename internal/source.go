@@ -8,5 +8,5 @@ import "embed"
 // Engine holds explore/driver and every package of racelab that it imports.
 //
 //go:embed model build/layout build/rt build/startup all:build/patch build/twin engine machine
-//go:embed search/strategy search/corpus search/exhaustive search/mutate search/novelty search/searcher search/shrink present/report present/source explore
+//go:embed search/strategy search/corpus search/exhaustive search/mutate search/novelty search/searcher search/shrink present/depend present/report present/source explore
 var Engine embed.FS
