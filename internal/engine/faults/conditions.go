@@ -73,6 +73,15 @@ func (cs *Conditions) MayFire(c *Condition) bool {
 	return !c.stopped && !cs.allStopped
 }
 
+// IsOff reports whether a fault that the run has come to was turned off by its name.
+func (cs *Conditions) IsOff(name string) bool {
+	c := cs.byName[name]
+	if stopped := c != nil && c.run == cs.run && c.stopped; !stopped && !slices.Contains(cs.off, name) {
+		return false
+	}
+	return !cs.MayFire(cs.Named(name))
+}
+
 // Stop turns off the named faults, or all of them, for the rest of the run.
 func (cs *Conditions) Stop(names []string) {
 	cs.allStopped = cs.allStopped || len(names) == 0

@@ -16,7 +16,9 @@ const (
 )
 
 // ends returns how many steps are kept of each end, at least. A run of up to three times as many is kept whole.
-func (e Extent) ends() int { return [...]int{ForReport: 100_000, ForViewer: 350_000, Whole: 1 << 29}[e] }
+func (e Extent) ends() int {
+	return [...]int{ForReport: 100_000, ForViewer: 350_000, Whole: 1 << 29}[e]
+}
 
 // keptBeforeStop is how much is kept of what led to each goroutine's last step, since a hang begins there.
 const keptBeforeStop = 32

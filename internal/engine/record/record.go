@@ -38,9 +38,10 @@ type recordedChoice struct {
 }
 
 type recordedTask struct {
-	function string
-	named    bool // from its stack, rather than from its entry point
-	lastStep int  // index in the trace, or -1
+	function   string
+	named      bool // from its stack, rather than from its entry point
+	lastStep   int  // index in the trace, or -1
+	stepBefore int  // what lastStep was before; thinning may have moved it since
 
 	cause, link int // for its next step; see trace.Step
 }
@@ -48,9 +49,9 @@ type recordedTask struct {
 // New returns a Recorder for one run.
 func New() *Recorder {
 	return &Recorder{
-		trace:   trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64), Buffered: map[int]bool{}},
-		sites:   map[*site.Site]int{site.Nowhere: 0, nil: 0},
-		readBy:  map[int]int{},
+		trace:  trace.Trace{Sites: []trace.Site{{}}, Steps: make([]trace.Step, 0, 64), Buffered: map[int]bool{}},
+		sites:  map[*site.Site]int{site.Nowhere: 0, nil: 0},
+		readBy: map[int]int{},
 	}
 }
 
@@ -94,7 +95,7 @@ func (r *Recorder) Step(t *sched.Task) {
 			}
 		}
 	}
-	if t.Op.Is(trace.Calls) {
+	if t.Op.Is(trace.Calls) || t.Op == trace.OpDisk || t.Op == trace.OpDiskRead {
 		_, s.Text = site.Boundary(rt.Frame())
 	}
 	r.add(t, s)
@@ -152,13 +153,25 @@ func (r *Recorder) Chose(asker *sched.Task, c choice.Choice, next *sched.Task) {
 // Noted adds an annotation. One that is an OpDisk only gives t's latest step its File.
 func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
 	if s.Op == trace.OpDisk {
-		if t.ID != trace.World && r.last(t).File == nil {
-			r.last(t).File, s.File.N = s.File, r.last(t).N
-		}
+		r.attachFile(t, s.File)
 		return
 	}
 	s.Site = r.siteIndex(at)
 	r.add(t, s)
+}
+
+// attachFile also marks the step before as the disk's, if that only began the same call, as os.Rename's first does.
+func (r *Recorder) attachFile(t *sched.Task, call *trace.FileCall) {
+	if t.ID == trace.World || r.last(t).File != nil {
+		return
+	}
+	last := r.last(t)
+	last.File, call.N = call, last.N
+	if i := r.tasks[t.ID].stepBefore; i >= 0 && i < len(r.trace.Steps) {
+		if s := &r.trace.Steps[i]; s.Goroutine == t.ID && s.Op == trace.OpSystem && s.File == nil && s.Site == last.Site && s.Text == last.Text {
+			s.File = &trace.FileCall{Host: call.Host, Path: call.Path}
+		}
+	}
 }
 
 // Read implements sched.Observer.
@@ -270,7 +283,8 @@ func (r *Recorder) add(t *sched.Task, s trace.Step) {
 	}
 	s.N, s.Goroutine, s.Time = r.world.Steps(), t.ID, r.world.Now()
 	if t.ID != trace.World && (!s.Op.Is(trace.Annotates) || s.Op == trace.OpLibrary) {
-		r.tasks[t.ID].lastStep = len(r.trace.Steps)
+		known := &r.tasks[t.ID]
+		known.stepBefore, known.lastStep = known.lastStep, len(r.trace.Steps)
 	}
 	r.trace.Steps = append(r.trace.Steps, s)
 }

@@ -36,6 +36,10 @@ func (w *World) OfferFault(name string, n uint64) uint64 {
 	return w.log.Ask(w.Running(), choice.Fault, Label{Text: name, Hash: c.Hash}, n+1, 0)
 }
 
+// FaultIsOff is for what a fault that the test asked for may bring with it, such as a power
+// loss's lost writes. Only its own name turns that off. The caller is inside Enter.
+func (w *World) FaultIsOff(name string) bool { return w.conditions.IsOff(name) }
+
 // FaultHappened counts the named fault. The caller is inside Enter.
 func (w *World) FaultHappened(name string) {
 	if !w.log.Closed() {

@@ -47,7 +47,8 @@ const mostCounted = 4
 
 // cutJournal returns the Serial of the first entry that is lost. Each entry is as likely to be that as any other.
 func (o *outage) cutJournal() uint64 {
-	entries := o.uncommitted()
+	protected := o.protected()
+	entries := slices.DeleteFunc(o.uncommitted(), func(e journalEntry) bool { return e.serial <= protected })
 	anyLost := 1 - math.Pow(1-o.odds, float64(min(len(entries), mostCounted)))
 	for i, e := range entries {
 		odds, remark := anyLost/(float64(len(entries))-float64(i)*anyLost), ""
@@ -66,4 +67,19 @@ func (o *outage) cutJournal() uint64 {
 		}
 	}
 	return math.MaxUint64
+}
+
+// protected returns the Serial of the last change whose loss the test has turned off. No cut comes before it.
+func (o *outage) protected() (serial uint64) {
+	if edits := o.Tree.Unsynced(); len(edits) > 0 && o.w.FaultIsOff(LostEntry) {
+		serial = edits[len(edits)-1].Serial
+	}
+	for _, n := range o.Tree.Dirty() {
+		for c := range n.Data.Unsynced() {
+			if c.NeedsJournal() && o.w.FaultIsOff(LostWrite) {
+				serial = max(serial, c.Serial)
+			}
+		}
+	}
+	return serial
 }

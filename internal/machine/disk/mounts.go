@@ -110,4 +110,5 @@ type Disk struct {
 	user      *sched.Life // that last used it
 	committed uint64      // the Serial up to which ext4's journal is durable
 	filled    uint64      // how many of the tree's Serials are the test's, and not a program's
+	log       callLog
 }

@@ -5,18 +5,9 @@ import (
 	"sort"
 	"syscall"
 
-	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/machine/disk/content"
 	"github.com/racelab/racelab/internal/machine/disk/tree"
 )
-
-// Caller returns the running goroutine's calls, if a report may need them.
-func (d *Disk) Caller() site.Stack {
-	if d.w.Observed() {
-		return site.Here()
-	}
-	return nil
-}
 
 // Free returns the bytes by which files can still grow.
 func (d *Disk) Free() int64 { return max(d.Config.Capacity-d.Tree.Used(), 0) }

@@ -65,18 +65,21 @@ type outage struct {
 
 func (o *outage) revert() {
 	o.asked = map[string]int{}
-	medium := content.Medium{Sector: o.Config.Sector}
+	medium, named := content.Medium{Sector: o.Config.Sector}, o.namedFiles()
 	if o.Config.Ext4 {
 		medium.Cut = o.cutJournal()
-		o.Tree.Revert(func(e *tree.Edit) bool { return e.Serial >= medium.Cut })
+		o.noteLaterEdits(o.Tree.Revert(func(e *tree.Edit) bool { return e.Serial >= medium.Cut }))
 	} else {
-		o.Tree.Revert(func(e *tree.Edit) bool { return o.losesEdit(e, o.odds, "") })
+		o.noteLaterEdits(o.Tree.Revert(func(e *tree.Edit) bool { return o.losesEdit(e, o.odds, "") }))
 	}
+	o.noteNameless(named)
 	for _, n := range slices.Clone(o.Tree.Dirty()) {
 		if n.Links > 0 {
-			n.Data.Revert(medium, func(c *content.Change, resizes bool) content.Fate { return o.judgeChange(n, c, resizes) })
+			losses := n.Data.Revert(medium, func(c *content.Change, resizes bool) content.Fate { return o.judgeChange(n, c, resizes) })
+			o.noteLaterChanges(n, losses)
 		}
 	}
+	o.noteWritesInFlight()
 	o.SyncAll()
 }
 
@@ -92,7 +95,7 @@ func (o *outage) ask(label string, answers int, odds float64) int {
 
 func (o *outage) losesEdit(e *tree.Edit, odds float64, remark string) bool {
 	verb, paths := e.Describe()
-	if o.ask("lose "+verb+" "+strings.Join(paths, " "), 2, odds) == 0 {
+	if o.w.FaultIsOff(LostEntry) || o.ask("lose "+verb+" "+strings.Join(paths, " "), 2, odds) == 0 {
 		return false
 	}
 	o.w.FaultHappened(LostEntry)
@@ -114,6 +117,14 @@ const (
 	torn
 )
 
+// isOff reports whether the test has turned off the fault that an outcome is.
+func (o *outage) isOff(what outcome) bool {
+	if what == torn {
+		return o.w.FaultIsOff(TornWrite)
+	}
+	return what != kept && o.w.FaultIsOff(LostWrite)
+}
+
 func (o *outage) judgeChange(n *tree.Inode, c *content.Change, resizes bool) content.Fate {
 	outcomes := []outcome{kept, lost}
 	unit := o.Config.Sector
@@ -129,6 +140,7 @@ func (o *outage) judgeChange(n *tree.Inode, c *content.Change, resizes bool) con
 			outcomes = append(outcomes, torn)
 		}
 	}
+	outcomes = slices.DeleteFunc(outcomes, o.isOff)
 	label := labelOf(n, c)
 	fault, remark := LostWrite, ""
 	fate := content.Fate{Lost: []content.Range{c.Range}}

@@ -87,6 +87,9 @@ func (k *kernel) serve(c *call) {
 		defer k.w.EndDiskCall()
 		k.w.Enter() // tells exhaustive search that the step after the point has effects
 		k.w.Leave()
+		if k.w.Observed() {
+			defer c.noteFile()()
+		}
 	}
 	if r.paths != nil && !c.endsOnDisk() { // only now, since others may have changed the links meanwhile
 		return

@@ -68,7 +68,7 @@ type Step struct {
 // FileCall is a system call on a simulated disk.
 type FileCall struct {
 	N          int    `json:"-"` // of its step, while the run lasts
-	Name       string // as Linux has it
+	Name       string // as Linux has it; empty in a step that only led up to one
 	Host, Path string
 	To         string `json:",omitempty"` // the second path of a rename or a link
 	Folder     bool   `json:",omitempty"` // Path is that of an open folder

@@ -33,8 +33,8 @@ func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
 	waiting := map[int]bool{}
 	var before trace.Step
 	for row, s := range t.Steps {
-		sameCall := s.Op.Is(trace.Calls) && s.Goroutine == before.Goroutine && s.Site == before.Site && s.Text == before.Text
-		if sameCall && decidesDurability(s) {
+		sameCall := isCall(s) && s.Text != "" && s.Goroutine == before.Goroutine && s.Site == before.Site && s.Text == before.Text
+		if sameCall && (decidesDurability(s) || s.File != nil && s.File.Bytes > 0) {
 			sameCall = false
 			sel.dropPreliminary(s)
 		}
@@ -92,7 +92,7 @@ func (sel *selection) dropPreliminary(s trace.Step) {
 		return
 	}
 	last := sel.steps[len(sel.steps)-1]
-	if last.N == s.N-1 && last.Text == s.Text && !decidesDurability(last) && !last.Preempted && !last.Switched && !last.Blocked {
+	if last.Goroutine == s.Goroutine && last.Site == s.Site && last.Text == s.Text && !decidesDurability(last) && !last.Preempted && !last.Switched && !last.Blocked {
 		sel.steps, sel.rows = sel.steps[:len(sel.steps)-1], sel.rows[:len(sel.rows)-1]
 	}
 }

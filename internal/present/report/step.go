@@ -43,7 +43,7 @@ func What(s trace.Step) string {
 	switch {
 	case s.Op >= trace.NumOps:
 		what = fmt.Sprint("operation ", uint8(s.Op))
-	case s.Op.Is(trace.Calls) && s.Text != "":
+	case isCall(s) && s.Text != "":
 		return s.Text
 	case s.Op == trace.OpTime:
 		what = fmt.Sprint("the clock reaches ", s.Time)
@@ -67,7 +67,7 @@ func What(s trace.Step) string {
 // Detail returns a step's text, with what it did to a simulated disk.
 func Detail(s trace.Step) string {
 	f := s.File
-	if f == nil || s.Op == trace.OpFault {
+	if f == nil || f.Name == "" {
 		return s.Text
 	}
 	text := f.Name + " " + f.Path
@@ -117,6 +117,11 @@ func (known operands) of(t *trace.Trace, s trace.Step) (name, value string) {
 		known[within] = name
 	}
 	return name, s.Value
+}
+
+// isCall reports whether the text of s names a function that the program called.
+func isCall(s trace.Step) bool {
+	return s.Op.Is(trace.Calls) || s.Op == trace.OpDisk || s.Op == trace.OpDiskRead
 }
 
 // isAnnotation reports whether s has no step number of its own.

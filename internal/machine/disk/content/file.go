@@ -8,8 +8,6 @@ package content
 import (
 	"bytes"
 	"os"
-
-	"github.com/racelab/racelab/internal/engine/site"
 )
 
 // Kind is how a file was changed.
@@ -27,8 +25,9 @@ type Change struct {
 	Range
 	Kind                  Kind
 	SizeBefore, SizeAfter int64
-	By                    site.Stack // nil unless the run is recorded
-	Serial                uint64     // its place among the changes to the whole disk, which File.Hears gives it
+	By                    *Origin // nil unless the run is recorded
+	Told                  bool    // the trace has its loss
+	Serial                uint64  // its place among the changes to the whole disk, which File.Hears gives it
 
 	old     []extent // what Range held, less its holes
 	fresh   rangeSet // the pages that it was the first to write
@@ -75,7 +74,7 @@ func (f *File) Read(p []byte, offset int64) int {
 }
 
 // Write stores p, which is not empty, and extends the file if need be.
-func (f *File) Write(p []byte, offset int64, by site.Stack) {
+func (f *File) Write(p []byte, offset int64, by *Origin) {
 	r := Range{offset, offset + int64(len(p))}
 	f.NoticeStores(r)
 	f.record(Write, r, max(f.size, r.To), by)
@@ -84,7 +83,7 @@ func (f *File) Write(p []byte, offset int64, by site.Stack) {
 }
 
 // Zero makes a hole, and leaves the size.
-func (f *File) Zero(r Range, by site.Stack) {
+func (f *File) Zero(r Range, by *Origin) {
 	if data := r.Meet(Range{0, f.size}); !data.Empty() {
 		f.NoticeStores(data)
 		f.record(Punch, data, f.size, by)
@@ -94,7 +93,7 @@ func (f *File) Zero(r Range, by site.Stack) {
 }
 
 // Truncate sets the size. Unless the file grows, that frees what was reserved beyond it.
-func (f *File) Truncate(size int64, by site.Stack) {
+func (f *File) Truncate(size int64, by *Origin) {
 	if size == f.size {
 		f.room.free(Range{size, Everything.To})
 	}
@@ -114,7 +113,7 @@ func (f *File) FlipBit(offset int64, bit uint8) {
 	f.put(b[:], offset)
 }
 
-func (f *File) record(kind Kind, r Range, sizeAfter int64, by site.Stack) {
+func (f *File) record(kind Kind, r Range, sizeAfter int64, by *Origin) {
 	c := Change{Range: r, Kind: kind, SizeBefore: f.size, SizeAfter: sizeAfter, By: by, old: f.pages.copyOf(r.Meet(Range{0, f.size}))}
 	if c.hasData() {
 		c.fresh = f.pages.missing(r)

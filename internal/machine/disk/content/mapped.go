@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"os"
 	"slices"
-
-	"github.com/racelab/racelab/internal/engine/site"
 )
 
 // Window is a part of a file that the program can store to without a system call.
 type Window struct {
 	Range
-	by    site.Stack
+	by    *Origin
 	watch Watch
 }
 
@@ -31,7 +29,7 @@ func (f *File) Share(empty *os.File) {
 }
 
 // OpenWindow says that r of the shared file is mapped for writing.
-func (f *File) OpenWindow(r Range, by site.Stack, watch Watch) *Window {
+func (f *File) OpenWindow(r Range, by *Origin, watch Watch) *Window {
 	w := &Window{r, by, watch}
 	f.windows = append(f.windows, w)
 	return w
@@ -59,7 +57,7 @@ func (f *File) NoticeStores(r Range) {
 	}
 }
 
-func (f *File) compare(r Range, by site.Stack) {
+func (f *File) compare(r Range, by *Origin) {
 	var knownPage, sharedPage [PageSize]byte
 	for offset := r.From; offset < r.To; offset += PageSize {
 		n := min(PageSize, r.To-offset)

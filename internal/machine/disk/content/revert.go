@@ -20,9 +20,10 @@ type Medium struct {
 // A sector that misses one change keeps the bytes that it had before, so it
 // misses every later one. The same holds for the size. judge does not hear of a
 // change that is lost in this way, or of one that the journal decides. It is told whether the size is still at stake.
-func (f *File) Revert(m Medium, judge func(c *Change, resizes bool) Fate) {
+func (f *File) Revert(m Medium, judge func(c *Change, resizes bool) Fate) (losses []Loss) {
 	f.NoticeStores(Everything)
 	size, undo := f.plan(m, judge)
+	losses = f.losses(size, undo)
 	var hidden rangeSet // a shrink or a hole that is kept hides what older changes replaced
 	for i, c := range slices.Backward(f.unsynced) {
 		switch {
@@ -49,6 +50,7 @@ func (f *File) Revert(m Medium, judge func(c *Change, resizes bool) Fate) {
 	f.resize(size)
 	f.unsynced, f.unplaced = nil, nil
 	f.Evict()
+	return losses
 }
 
 // plan returns the size that the file is left with, and what to undo of each change.

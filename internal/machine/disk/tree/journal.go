@@ -4,13 +4,14 @@ import (
 	"path"
 	"slices"
 
-	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/machine/disk/content"
 )
 
 // Edit is a create, a remove or a rename. It reaches the disk whole or not at all.
 type Edit struct {
-	By     site.Stack // nil unless the run is recorded
-	Serial uint64     // its place among the disk's edits and changes
+	By     *content.Origin // nil unless the run is recorded
+	Told   bool            // the trace has its loss
+	Serial uint64          // its place among the disk's edits and changes
 
 	steps []step
 	needs []*Edit // earlier ones, without which it makes no sense
@@ -141,8 +142,7 @@ func (e *Edit) settle(state editState) {
 
 // Revert asks which unsynced edits are lost, oldest first, and takes those back.
 // With each go the edits that need it.
-func (t *Tree) Revert(isLost func(*Edit) bool) {
-	var gone []*Edit
+func (t *Tree) Revert(isLost func(*Edit) bool) (gone []*Edit) {
 	for _, e := range t.journal {
 		doomed := slices.ContainsFunc(e.needs, func(e *Edit) bool { return e.state == lost })
 		if doomed || isLost(e) {
@@ -158,4 +158,5 @@ func (t *Tree) Revert(isLost func(*Edit) bool) {
 		}
 	}
 	t.journal = nil
+	return gone
 }

@@ -3,7 +3,7 @@ package tree
 import (
 	"syscall"
 
-	"github.com/racelab/racelab/internal/engine/site"
+	"github.com/racelab/racelab/internal/machine/disk/content"
 )
 
 // mayEdit says why a folder's entries cannot change, if they cannot.
@@ -29,13 +29,13 @@ func (t *Tree) MayAdd(at Place, typ Type) error {
 }
 
 // Add gives an inode a name, at a place that MayAdd has allowed.
-func (t *Tree) Add(at Place, n *Inode, by site.Stack) {
+func (t *Tree) Add(at Place, n *Inode, by *content.Origin) {
 	n.Linkable = false
 	t.apply(&Edit{By: by, steps: []step{{at.Folder, at.Name, nil, n}}})
 }
 
 // Unlink removes the name of anything but a folder.
-func (t *Tree) Unlink(at Place, by site.Stack) error {
+func (t *Tree) Unlink(at Place, by *content.Origin) error {
 	n, err := at.Existing()
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (t *Tree) Lose(at Place) {
 }
 
 // RemoveFolder removes an empty one. The root stays, although the call succeeds.
-func (t *Tree) RemoveFolder(at Place, by site.Stack) error {
+func (t *Tree) RemoveFolder(at Place, by *content.Origin) error {
 	n := at.Inode
 	switch {
 	case at.Name == ".":
@@ -86,7 +86,7 @@ func (t *Tree) RemoveFolder(at Place, by site.Stack) error {
 }
 
 // Rename moves what is at one place to another, and replaces what was there.
-func (t *Tree) Rename(from, to Place, by site.Stack) error {
+func (t *Tree) Rename(from, to Place, by *content.Origin) error {
 	n, old := from.Inode, to.Inode
 	switch {
 	case !from.named() || !to.named():
