@@ -84,8 +84,8 @@ func PanicIn(funcPattern string) Option {
 	})
 }
 
-// WithoutFaults keeps the named probe.Fault points from firing. A pass notes
-// each name that no run came to.
+// WithoutFaults keeps the named probe.Fault points from firing, and a disk's faults
+// too, such as simdisk.LostEntry. A pass notes each name that no run came to.
 func WithoutFaults(names ...string) Option {
 	return option(func(o *explore.Options) { o.NoFaults = append(o.NoFaults, names...) })
 }

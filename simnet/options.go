@@ -97,6 +97,7 @@ func Backlog(connections int) Option {
 // Describe names messages in traces. name gets the bytes of one write or one
 // datagram, and returns "" if it does not know them. It is called only in runs
 // that are being recorded, so it must not block, nor change anything.
+// HTTP, gRPC and Kafka have names without it, unless they are encrypted.
 func Describe(name func(data []byte) string) Option {
 	return Option{func(c *netsim.Config) { c.Describe = name }}
 }
