@@ -20,6 +20,7 @@ const (
 )
 
 const (
+	needsPrelude = "this failure depends on state from earlier runs: it needs "
 	stateAdvice  = "Look for a global, a sync.Once or a cache that outlives a run; a goroutine that a global Once starts ends with its run."
 	likelyCauses = `likely causes: something real (a file, the process id, /dev/urandom, cgo); a generator or a time taken before the body;
 ordering by address or goroutine id; or a goroutine outside the simulation that shares memory with it`
@@ -42,7 +43,7 @@ func NeedsPrelude(p protocol.Prelude, alone, after *trace.Trace) string {
 	if len(p.Seeds) > 0 {
 		what = Count(len(p.Seeds), "earlier run")
 	}
-	text := "this failure depends on state from earlier runs: it needs " + what + " first, as the seed file says. " + stateAdvice
+	text := needsPrelude + what + " first, as the seed file says. " + stateAdvice
 	if alone == nil {
 		return text
 	}
@@ -51,6 +52,12 @@ func NeedsPrelude(p protocol.Prelude, alone, after *trace.Trace) string {
 	}
 	return text
 }
+
+// IsNeedsPrelude reports whether NeedsPrelude wrote a note.
+func IsNeedsPrelude(note string) bool { return strings.HasPrefix(note, needsPrelude) }
+
+// OnlyStepsNeedWarmUp takes its place for a failure that a process's first run can have too.
+const OnlyStepsNeedWarmUp = "the seed file asks for a warm-up run only because a first run takes other steps; the failure comes in a first run too"
 
 // KeepsState is the note for a seed whose second run differs, but alike in every process.
 func KeepsState(seed uint64) string {

@@ -86,7 +86,7 @@ func SmellsOfGlobals(o *protocol.Outcome) bool {
 
 // SharedGlobals is the note for a failure that did not come with fresh globals.
 func SharedGlobals(o *protocol.Outcome) string {
-	return "runs and nodes share package-level variables; " + freshOption(o) + " gives each its own, and this run then does not fail in this way"
+	return "runs and nodes share package-level variables; " + freshOption(o) + " gives each its own, and the failure did not come then"
 }
 
 // SuggestFreshGlobals returns a note if a failure concerns what began before the simulation, and else "".

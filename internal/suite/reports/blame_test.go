@@ -3,6 +3,7 @@ package reports
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,4 +53,25 @@ func TestAGlobalIsBlamedOnlyIfOneWasShared(t *testing.T) {
 			assert.Equal(t, c.blamed, strings.Contains(report, "share package-level variables"), report)
 		})
 	}
+}
+
+var setUp atomic.Bool
+
+func TestALibrarysFirstUseIsNotBlamedForARace(t *testing.T) {
+	report := failure(t, func(t *sim.T) {
+		if setUp.CompareAndSwap(false, true) {
+			busywork(20)
+		}
+		var total atomic.Int64
+		var other sync.WaitGroup
+		other.Go(func() { total.Add(1) })
+		seen := total.Load()
+		total.Store(seen + 1)
+		other.Wait()
+		if total.Load() != 2 {
+			t.Fatal("an update is lost")
+		}
+	}).Report
+	assert.Contains(t, report, "the failure comes in a first run too")
+	assert.NotContains(t, report, "global")
 }
