@@ -68,6 +68,7 @@ var mechanism = []topic{
 	patchSockets,
 	patchNames,
 	patchHTTP,
+	patchServers,
 	patchTesting,
 	patchStartUp,
 }

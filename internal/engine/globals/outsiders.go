@@ -55,8 +55,9 @@ func (o *outsider) creator() frame {
 	return frame{}
 }
 
+// runsProgram counts in a server of the standard library that waits to be copied into a run.
 func (o *outsider) runsProgram() bool {
-	return slices.ContainsFunc(o.frames, func(f frame) bool { return f.role.IsProgram() })
+	return slices.ContainsFunc(o.frames, func(f frame) bool { return f.role.IsProgram() || f.Func == "net.(*netFD).racelabAcceptAnywhere" })
 }
 
 // isTest reports whether it is a test's own goroutine, or the one that runs TestMain.

@@ -94,7 +94,7 @@ func describe(accesses []report.Access) *trace.Failure {
 	var places []string
 	for _, access := range slices.Backward(accesses) {
 		if place := access.Place(); place.File != "" {
-			f.Site = place
+			f.Site, f.Accesses = place, append(f.Accesses, place)
 			places = append(places, place.String())
 		}
 	}

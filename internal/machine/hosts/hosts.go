@@ -47,7 +47,7 @@ func Of(w *sched.World) *Hosts {
 
 // Crash implements sched.Device.
 func (hs *Hosts) Crash(n *sched.Node) {
-	if h := hs.byNode[n]; h != nil {
+	if h := hs.byNode[n]; h != nil && !n.Embedded() {
 		h.locals = nil
 	}
 }
@@ -83,6 +83,10 @@ func (hs *Hosts) Add(name string) *Host {
 // indexes do not depend on who uses a device first.
 func (hs *Hosts) AddNodes() {
 	for _, node := range hs.w.Nodes()[len(hs.byNode):] {
+		if node.Embedded() {
+			hs.byNode[node] = hs.all[0]
+			continue
+		}
 		h := hs.Add(node.Name)
 		if h.Index == 0 {
 			hs.w.Misuse("simnet: a node is named %q, which is the host of the test's body; rename it", node.Name)

@@ -36,12 +36,13 @@ func (n *Network) newDialer(h *host, asked address, ipv6 bool) (Socket, error) {
 	return c, nil
 }
 
-func (c *conn) Connect(remote net.Addr) error {
+func (c *conn) Connect(remote net.Addr) (err error) {
 	to := addressOf(remote)
 	if !c.beginQuietly() { // opening the socket was the scheduling point
 		return net.ErrClosed
 	}
 	defer c.end()
+	defer noteRefusal(remote, &err)
 	if c.closed {
 		return net.ErrClosed
 	}

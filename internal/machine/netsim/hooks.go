@@ -15,12 +15,14 @@ import (
 // called from outside a world.
 type hooks struct{}
 
-func (hooks) Inside() bool                                   { return sched.Current() != nil }
-func (hooks) Locals() *sync.Map                              { return hosts.ProcessLocals() }
-func (hooks) Host() (string, netip.Addr)                     { return localHost() }
-func (hooks) LookupHost(name string, ipv6 bool) []netip.Addr { return lookupHost(name, ipv6) }
-func (hooks) LookupAddr(addr netip.Addr) string              { return lookupAddr(addr) }
-func (hooks) LookupPort(service string) int                  { return lookupPort(service) }
+func (hooks) Inside() bool               { return sched.Current() != nil }
+func (hooks) Locals() *sync.Map          { return hosts.ProcessLocals() }
+func (hooks) Host() (string, netip.Addr) { return localHost() }
+func (hooks) LookupHost(name string, ipv6 bool) []netip.Addr {
+	return noteLookup(name, lookupHost(name, ipv6))
+}
+func (hooks) LookupAddr(addr netip.Addr) string { return lookupAddr(addr) }
+func (hooks) LookupPort(service string) int     { return lookupPort(service) }
 
 func (hooks) LookupFails(ctx context.Context, name string) (fails, timesOut bool) {
 	return lookupFails(ctx, name)

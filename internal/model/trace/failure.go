@@ -59,6 +59,7 @@ type Failure struct {
 	Detail    string     `json:",omitempty"`
 	Culprit   *Culprit   `json:",omitempty"`
 	Limit     Limit      `json:",omitzero"`
+	Accesses  []Site     `json:",omitempty"` // the lines to blame for a race
 	Waker     []Site     `json:",omitempty"` // a stack outside the world
 	Waits     []Wait     `json:",omitempty"` // the most telling first
 	Unlisted  int        `json:",omitempty"` // goroutines that Waits leaves out

@@ -48,6 +48,11 @@ func simUniqueRand() uint64 {
 	if !simActive() {
 		return rand()
 	}
+	SimDraws++
+	return simNoise()
+}
+
+func simNoise() uint64 {
 	Sim.Task.Noise += 0x9e3779b97f4a7c15
 	return simMix(Sim.Task.Noise)
 }
@@ -82,10 +87,14 @@ func simOrder() uint64 {
 		return simMix(simStartUp.walks)
 	}
 	if simCall(simCallOrder, nil, 0) != 0 {
+		SimWalks++
 		return simRand()
 	}
 	return simMix(^Sim.Task.Noise)
 }
+
+// SimDraws counts the random numbers of all worlds, and SimWalks those of them that shuffled a map.
+var SimDraws, SimWalks uint64
 
 var simHashSeeds atomic.Uint64
 

@@ -62,7 +62,7 @@ func simNow() (sec int64, nsec int32, mono int64) {
 // simArm converts a timer to true time. Its place among ties is drawn here,
 // because a select starts timers in the order of their channels' addresses.
 func simArm(t *timer, when, period int64) (int64, int64) {
-	t.simOwner, t.rand = Sim.Task, uint32(simRand())
+	t.simOwner, t.rand = Sim.Task, uint32(simNoise())
 	if t.isChan {
 		Sim.Armed = true
 	}
