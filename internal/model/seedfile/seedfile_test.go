@@ -150,7 +150,7 @@ end
 
 func inUTF16(text string, order binary.AppendByteOrder) string {
 	var data []byte
-	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
 		data = order.AppendUint16(data, unit)
 	}
 	return string(data)

@@ -1,33 +1,42 @@
 package seedfile
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
+
+	"github.com/racelab/racelab/internal/model/logtext"
 )
 
-const byteOrderMark = "\ufeff"
+// headerInLog finds a seed file's first line among other output.
+var headerInLog = regexp.MustCompile(magic + ` \d+\s*$`)
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// colourCode is what a CI log adds to a line. A seed file's own text has its escapes quoted.
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-// decode returns a file's text. UTF-16 is what Windows PowerShell makes of redirected output.
+// decode returns a file's text. If that is a piece of a log, it returns the first seed file in it.
 func decode(data []byte) string {
-	text := string(data)
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(data) >= 2 && order.Uint16(data) == '\ufeff' {
-			units := make([]uint16, len(data)/2)
-			_, _ = binary.Decode(data, order, units) // data is long enough
-			text = string(utf16.Decode(units))
+	text := logtext.Decode(data)
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, magic) {
+			return text
+		} else if line != "" && line[0] != '#' {
+			break
 		}
 	}
-	return newlines.Replace(colourCode.ReplaceAllString(strings.TrimLeft(text, byteOrderMark), ""))
+	var pasted []string
+	test := ""
+	for _, line := range logtext.Lines(text, headerInLog) {
+		if len(pasted) == 0 && strings.HasPrefix(line.Text, magic) {
+			test = line.Test
+		} else if len(pasted) == 0 || line.Test != test {
+			continue
+		}
+		if pasted = append(pasted, line.Text); line.Text == "end" {
+			break
+		}
+	}
+	return cmp.Or(strings.Join(pasted, "\n"), text)
 }
 
 // split returns the words of a line, and its comment: the rest from a word that begins with #.

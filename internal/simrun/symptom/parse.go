@@ -1,20 +1,25 @@
 package symptom
 
 import (
-	"encoding/json"
+	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/DataDog/gostackparse"
 
+	"github.com/racelab/racelab/internal/model/logtext"
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
 var (
-	// What CI systems put around a line: colours, and a job's name and a time before it.
-	decoration = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|^[^{]*?\d\d:\d\d:\d\d(?:\.\d+)?Z\]?`)
+	// Lines that begin so in any log show what a CI system has put before them.
+	landmark     = regexp.MustCompile(`--- (FAIL|PASS|SKIP): |=== RUN |WARNING: DATA RACE|goroutine \d+ (gp=.*)?\[.*\]:`)
+	weakLandmark = regexp.MustCompile(`[\w./-]+\.go:\d+: `)
 
+	tracking   = regexp.MustCompile(`^(?:=== (?:RUN|CONT|NAME|PAUSE)|--- (PASS|FAIL|SKIP):) *(\S*)`)
 	framePlace = regexp.MustCompile(`^\S.*\.(?:go|s):\d+( \+0x[0-9a-f]+)?( fp=.*)?$`)
 	dumpHeader = regexp.MustCompile(`^(goroutine \d+) (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?(\[.*\]:)$`)
 	raceHeader = regexp.MustCompile(`^(?i:previous )?(?i:atomic )?(?i:read|write) at 0x[0-9a-f]+ by .*:$`)
@@ -25,7 +30,11 @@ var (
 
 // Parse returns what a log shows. A race report comes first, then a crash or a hang, then a test's messages.
 func Parse(log string) *Symptom {
-	lines := plainLines(log)
+	printed := logtext.Lines(logtext.Decode([]byte(log)), landmark, weakLandmark)
+	lines := make([]string, len(printed))
+	for i, line := range printed {
+		lines[i] = line.Text
+	}
 	s := &Symptom{Kind: trace.Race}
 	if s.addStacks(lines, raceHeader, true); len(s.Aim) > 0 {
 		return s
@@ -41,21 +50,8 @@ func Parse(log string) *Symptom {
 		return s
 	}
 	s.Kind = trace.Assertion
-	s.addMessages(lines)
+	s.addMessages(printed)
 	return s
-}
-
-// plainLines returns what the test printed, without go test -json's wrapping, decoration or indentation.
-func plainLines(log string) (lines []string) {
-	for line := range strings.Lines(log) {
-		line = strings.TrimSpace(decoration.ReplaceAllString(line, ""))
-		var event struct{ Action, Output string }
-		if strings.HasPrefix(line, "{") && json.Unmarshal([]byte(line), &event) == nil && event.Action != "" {
-			line = strings.TrimSpace(event.Output)
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }
 
 // addStacks adds the first stack that follows a header, or all of them.
@@ -90,39 +86,45 @@ func framesAt(lines []string) []*gostackparse.Frame {
 	return goroutines[0].Stack
 }
 
-// isStandard goes by the file, whose folder in a Go installation is src and then the package's path.
+// standardRoots are the standard library's top folders. A module's path need not have a dot, so nothing else tells them apart.
+var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go
+	hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime slices sort strconv strings structs
+	sync syscall testing text time unicode unique unsafe uuid vendor weak`)
+
+// isStandard goes by the function's package, since a file's path is another machine's.
 func isStandard(frame *gostackparse.Frame) bool {
-	dir := frame.File[:strings.LastIndexByte(frame.File, '/')+1]
-	first, _, hasFolders := strings.Cut(frame.Func, "/")
-	if hasFolders && strings.Contains(first, ".") {
-		return false
-	}
 	name := frame.Func[strings.LastIndexByte(frame.Func, '/')+1:]
 	pkg := frame.Func[:len(frame.Func)-len(name)+max(strings.IndexByte(name, '.'), 0)]
-	return pkg == "" || strings.HasSuffix(dir, "/src/"+pkg+"/") || strings.Contains("/"+dir, "/runtime/") ||
-		strings.HasSuffix(frame.File, "_testmain.go") || dir == pkg+"/" && strings.Contains(" sync testing time context internal/sync ", " "+pkg+" ")
+	root, _, _ := strings.Cut(pkg, "/")
+	return pkg == "" || slices.Contains(standardRoots, root) || strings.HasSuffix(frame.File, "_testmain.go")
 }
 
-// addMessages adds the lines of the failed tests' messages. With -v those come before the verdict, and without it after.
-func (s *Symptom) addMessages(lines []string) {
-	var pending [][]string
-	failed := false
+// addMessages adds the lines of the failed tests' messages. A message is of the test that
+// was last named: by its verdict in a plain log, and by its start or its turn under -v.
+func (s *Symptom) addMessages(lines []logtext.Line) {
+	messages := map[string][][]string{} // by test, since its last start
+	var failed [][]string
+	test, hasFailed, hasVerdicts := "", false, false
 	for _, line := range lines {
-		switch {
-		case strings.HasPrefix(line, "--- FAIL"):
-			failed = true
-		case strings.HasPrefix(line, "=== RUN"), strings.HasPrefix(line, "--- PASS"), strings.HasPrefix(line, "--- SKIP"):
-			pending, failed = nil, false
-		case message.MatchString(line):
-			pending = append(pending, message.FindStringSubmatch(line))
-		}
-		if failed {
-			s.addPlaces(pending)
-			pending = nil
+		if match := tracking.FindStringSubmatch(line.Text); match != nil {
+			test, hasFailed, hasVerdicts = match[2], match[1] == "FAIL", hasVerdicts || match[1] != ""
+			if hasFailed {
+				failed = append(failed, messages[test]...)
+			}
+			if match[1] != "" {
+				delete(messages, test)
+			}
+		} else if match := message.FindStringSubmatch(line.Text); match != nil && hasFailed && cmp.Or(line.Test, test) == test {
+			failed = append(failed, match)
+		} else if match != nil {
+			messages[cmp.Or(line.Test, test)] = append(messages[cmp.Or(line.Test, test)], match)
 		}
 	}
-	if len(s.Aim) == 0 { // someone has pasted the message alone
-		s.addPlaces(pending)
+	s.addPlaces(failed)
+	if len(s.Aim) == 0 && (!hasVerdicts || hasFailed) { // someone has pasted the messages alone
+		for _, test := range slices.Sorted(maps.Keys(messages)) {
+			s.addPlaces(messages[test])
+		}
 	}
 }
 

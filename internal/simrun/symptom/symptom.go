@@ -10,9 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/racelab/racelab/internal/model/trace"
 )
 
@@ -39,7 +36,7 @@ func Read(name string) (*Symptom, error) {
 	if info, err := f.Stat(); err == nil && info.Size() > maxSize {
 		return nil, fmt.Errorf("%s is over %d MiB; cut it down to the failure", name, maxSize>>20)
 	}
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxSize), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(io.LimitReader(f, maxSize))
 	if err != nil {
 		return nil, err
 	}
