@@ -2,7 +2,9 @@ package explore
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -30,6 +32,9 @@ func (s *session) auditSaved() {
 			s.note(note)
 		}
 	})
+	if s.adopted != nil { // a file may be for a subtest that has a search of its own
+		return
+	}
 	strays.Enter(s.test, s.runner.Identity(), func(top testing.TB, started *strays.Ledger) {
 		for _, path := range s.savedFiles() {
 			if !strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(seedfile.Prefix(top.Name()), "-")) {
@@ -66,4 +71,31 @@ func (s *session) auditRequested(src source) error {
 		return errors.New(report.SeedTestNotRun(src.text, file.Test))
 	}
 	return nil
+}
+
+// savedBelow returns the saved seeds of an adopted test's subtests, by path.
+func (s *session) savedBelow() map[string]protocol.Identity {
+	test, saved := s.runner.Identity().Test, map[string]protocol.Identity{}
+	for _, path := range s.savedFiles() {
+		if !strings.HasPrefix(filepath.Base(path), seedfile.Stem(test)) {
+			continue
+		}
+		if file, err := seedfile.Read(inPackage(path)); err == nil && strings.HasPrefix(file.Test, test+"/") {
+			saved[path] = file.Identity
+		}
+	}
+	return saved
+}
+
+// auditSubtests names those whose subtest is gone.
+func (s *session) auditSubtests(saved map[string]protocol.Identity, subtests []protocol.Subtest) {
+	if s.runner.Identity().Selection != (protocol.Selection{}) || testing.Short() {
+		return
+	}
+	for _, path := range slices.Sorted(maps.Keys(saved)) {
+		test := saved[path].Test
+		if !slices.ContainsFunc(subtests, func(sub protocol.Subtest) bool { return protocol.Within(test, sub.Name) }) {
+			s.events.Emit(protocol.Event{Type: protocol.Noted, Notes: []string{report.SeedHasNoTest(path, test)}})
+		}
+	}
 }

@@ -31,7 +31,7 @@ func (s *session) judge(search *search, r protocol.Report, wantsVerdict bool) (p
 		s.passOverShard()
 		return r, nil
 	case r.Discarded == r.Runs && s.whySkipped != nil && s.whySkipped() != "":
-		return r, triage.Unsuited{Why: s.whySkipped()}
+		return r, triage.Unsuited{Why: s.whySkipped(), Itself: true}
 	case r.Discarded == r.Runs:
 		return r, errors.New(report.AllDiscarded(r.Runs))
 	}

@@ -16,6 +16,9 @@ func (s *session) explore() (r protocol.Report, err error) {
 	if s.settings.Mode == protocol.ModeAll {
 		defer s.cutoff.Listen()()
 	}
+	if err := s.startTriage(); err != nil {
+		return r, err
+	}
 	var stale []staleSeed
 	if s.isCheck && wantsVerdict {
 		s.auditSaved()
@@ -24,7 +27,7 @@ func (s *session) explore() (r protocol.Report, err error) {
 			return r, err
 		}
 	}
-	screened, err := s.startTriage(r.Failed(), wantsVerdict)
+	screened, err := s.screen(r, wantsVerdict)
 	if err != nil {
 		return r, err
 	}
@@ -111,6 +114,7 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 		return nil, err
 	}
 	s.blameGlobals(o)
+	s.triage.ExplainLuck(s.cutoff.Shrink, o)
 	s.save(s.annotate(o, f))
 	return o, nil
 }

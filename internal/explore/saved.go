@@ -65,6 +65,7 @@ func (s *session) replaySaved() (first protocol.Report, stale []staleSeed, err e
 		if source.reproduced() == nil { // which is confirmed already
 			s.confirmSaved(source, r.Outcome)
 		}
+		s.triage.ExplainLuck(s.cutoff.Shrink, r.Outcome)
 		if !first.Failed() {
 			first = r
 		}

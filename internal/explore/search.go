@@ -22,6 +22,9 @@ import (
 const (
 	progressEvery = 200 * time.Millisecond // often enough for simrun's counter to look alive
 	workersAfter  = 300 * time.Millisecond // workers are not worth starting for less
+
+	// luckRuns end the search of an adopted test whose runs differ only in map orders and random numbers.
+	luckRuns = 20_000
 )
 
 // search performs an exploration's runs, here or in workers, and adds up what
@@ -237,7 +240,7 @@ func (s *search) add(t *loop.Tally) {
 		s.session.note(report.WorkerReplaced(state))
 	}
 	s.elapsed = time.Since(s.session.began)
-	if s.session.adopted != nil && !s.session.settings.HasRuns && s.totals.Saturated() {
+	if s.session.adopted != nil && !s.session.settings.HasRuns && s.totals.Saturated() && (!s.session.triage.VariesOnlyByLuck() || s.totals.Stats(&loop.Tally{}).Runs >= luckRuns) {
 		s.saturated = true
 		s.stop.Store(true)
 	}
@@ -266,6 +269,11 @@ func (s *search) statsWith(open *loop.Tally, elapsed time.Duration) protocol.Sta
 		stats.Scope = exhaustiveScope(reach, asked.Bound)
 		isComplete = isComplete || reach.Complete
 	}
+	if stats.Company = s.session.runner.Identity().With; stats.Company != "" {
+		stats.Scope = append(stats.Scope, report.InCompany(stats.Company))
+	}
+	stats.Parallel = s.session.triage.IsParallel()
+	stats.Choiceless = s.session.triage.MayHaveOneSchedule() || s.session.triage.VariesOnlyByLuck()
 	stats.Settled, stats.Saturated = s.session.triage.InDoubt(), s.saturated
 	switch {
 	case s.local.FoundNoChoice():

@@ -63,10 +63,10 @@ func (s *session) simulate(tb testing.TB, p Program, opts Options, work func() (
 	var skipped skip
 	var unsuited triage.Unsuited
 	switch {
-	case errors.As(err, &skipped):
+	case errors.As(err, &skipped), errors.Is(err, triage.ErrDivided):
 		tb.Skip("racelab: " + err.Error())
 	case errors.As(err, &unsuited):
-		s.events.Emit(protocol.Event{Type: protocol.Skipped, Text: err.Error()})
+		s.events.Emit(protocol.Event{Type: protocol.Skipped, Text: err.Error(), Itself: unsuited.Itself})
 		tb.Skip("racelab: " + err.Error())
 	case errors.Is(err, runner.ErrLate):
 		s.events.Emit(protocol.Event{Type: protocol.Late})
@@ -115,6 +115,10 @@ func (s *session) prepareAndWork(tb testing.TB, id protocol.Identity, p Program,
 		work = s.workInChild(job, id, work)
 	}
 	s.runner = runner.New(p, &s.settings, id, report.CrashNote(id, settings.OwnFlags()))
+	if s.adopted != nil {
+		s.runner.Select(s.adopted.Asked().Selection)
+		s.adopted.Follow(func() protocol.Selection { return s.runner.Identity().Selection })
+	}
 	err = runner.Exclusively(s.settings.Stuck, func() (err error) {
 		if cutoff.Interrupted() {
 			return skip("interrupted")

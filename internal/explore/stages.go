@@ -32,13 +32,28 @@ func (s *session) takeGlobals() error {
 	return err
 }
 
-// startTriage screens an adopted test that has not failed yet. It returns the seeds that this ran.
-func (s *session) startTriage(hasFailed, wantsVerdict bool) ([]uint64, error) {
+// startTriage returns triage.ErrDivided if an adopted test's subtests are to be explored instead.
+func (s *session) startTriage() error {
 	if s.adopted == nil {
-		return nil, nil
+		return nil
 	}
-	s.triage = triage.New(s.adopted, s.runner, s.suspect, hasFailed)
-	if hasFailed || !wantsVerdict {
+	s.triage = triage.New(s.adopted, s.runner, s.suspect)
+	if !s.adopted.Asked().Divide {
+		return nil
+	}
+	saved := s.savedBelow()
+	return s.triage.Divide(s.settings.Base, len(saved) > 0, func(e protocol.Event) {
+		s.events.Emit(e)
+		s.auditSubtests(saved, e.Subtests)
+	})
+}
+
+// screen screens an adopted test that has not failed yet. It returns the seeds that this ran.
+func (s *session) screen(saved protocol.Report, wantsVerdict bool) ([]uint64, error) {
+	if s.adopted != nil && saved.Failed() {
+		s.triage.HasFailed(saved.Outcome)
+	}
+	if s.adopted == nil || saved.Failed() || !wantsVerdict {
 		return nil, nil
 	}
 	screened, err := s.triage.Screen(s.cutoff.Shrink, s.settings.Base, s.settings.Time)
@@ -132,6 +147,7 @@ func (s *session) annotate(o *protocol.Outcome, f loop.Finding) *protocol.Outcom
 		o.Base = protocol.Hex(s.settings.Base)
 	}
 	annotateStartUp(o)
+	o.SeedReplays = o.SeedReplays && o.Selection == protocol.Selection{} // which only a file records
 	o.Run = f.Number
 	o.Notes = append(o.Notes, s.runner.FeatureNotes()...)
 	if note := report.SuggestFreshGlobals(o); note != "" {

@@ -33,8 +33,13 @@ func init() { driver.AdoptAll() }
 // Build writes the adopted test binary of one package to the file out. The
 // package's tests must not link package sim, which has an engine of its own.
 func Build(ctx context.Context, opts twin.Options, out string) error {
+	return twin.Build(ctx, Options(opts), out)
+}
+
+// Options adds adoption to a build.
+func Options(opts twin.Options) twin.Options {
 	opts.Patch = generate
-	return twin.Build(ctx, opts, out)
+	return opts
 }
 
 func generate(goroot, goVersion string) (map[string][]byte, error) {

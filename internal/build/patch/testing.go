@@ -37,7 +37,8 @@ func patchTesting(t *tree) {
 	t.replace(file, "tRunner", "numFailed.Add(1)", unlessSimulated)
 	t.replace(file, "tRunner", "parallelStop.Add(1)", unlessSimulated)
 	t.replace(file, "T.Parallel", "parallelStart.Add(1)", unlessSimulated)
-	t.replace(file, "T.Run", "shouldFailFast()", "!t.simulated() && $0")
+	t.replace(file, "T.Run", "shouldFailFast()", "t.simLeavesOut(testName) || !t.simulated() && $0")
+	t.enter(file, "T.Parallel", "if t.simulated() { Sim.Parallel(t.name) }")
 	for _, function := range []string{"tRunner", "T.Parallel", "T.Run"} {
 		t.replaceAll(file, function, "running.", "t.simRunning().")
 	}
@@ -53,7 +54,7 @@ func patchTesting(t *tree) {
 	t.enter(synctest, "Wait", "if testing.SimInside() { testing.Sim.Settle(); return }")
 
 	// These do nothing unless the binary is an adopted one.
-	t.enter(file, "MainStart", "tests = simAdopt(tests); if SimAdopt != nil { fuzzTargets, examples = nil, nil }") // which would run for real
+	t.enter(file, "MainStart", "if SimAdopt != nil { tests, fuzzTargets, examples = SimAdopt(tests), nil, nil }") // which would run for real
 	t.enter("testing/allocs.go", "AllocsPerRun", `simRefuse("testing.AllocsPerRun would count the simulation's allocations")`)
 	t.enter("testing/benchmark.go", "Benchmark", `simRefuse("testing.Benchmark measures real time")`)
 }

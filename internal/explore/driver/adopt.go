@@ -1,26 +1,22 @@
 package driver
 
 import (
-	"cmp"
-	"context"
+	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/racelab/racelab/internal/build/startup"
 	"github.com/racelab/racelab/internal/build/twin"
-	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore"
 	"github.com/racelab/racelab/internal/explore/child"
-	"github.com/racelab/racelab/internal/explore/tether"
-	_ "github.com/racelab/racelab/internal/machine/netsim" // loopback, for tests that listen
+	"github.com/racelab/racelab/internal/machine/netsim"
 	"github.com/racelab/racelab/internal/machine/private"
 	_ "github.com/racelab/racelab/internal/machine/syscalls" // between every run and Linux
 	"github.com/racelab/racelab/internal/model/protocol"
-	"github.com/racelab/racelab/internal/present/report"
 )
 
 // AdoptAll makes each test of the binary a simulation; see package adopt. Call it
@@ -49,7 +45,8 @@ func adoptAll(linksSim bool) {
 	if os.Getenv(protocol.EnvPlain) != "" {
 		return // so that a plain run does not even have our frames on its stack
 	}
-	setAdopter(launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim}.adopt)
+	netsim.Unanswered = noteUnanswered
+	setAdopter((&launch{dir: dir, args: slices.Clone(os.Args[1:]), linksSim: linksSim, host: newHost()}).adoptTests)
 }
 
 // launch is how the process was started.
@@ -57,62 +54,47 @@ type launch struct {
 	dir      string
 	args     []string
 	linksSim bool
+	host     *host                  // may be nil
+	tests    []testing.InternalTest // as the user wrote them
 }
 
-// LinksSim implements triage.Test.
-func (l launch) LinksSim() bool { return l.linksSim }
+func (l *launch) adoptTests(tests []testing.InternalTest) []testing.InternalTest {
+	l.tests = tests
+	adopted := make([]testing.InternalTest, len(tests))
+	for i, test := range tests {
+		adopted[i] = testing.InternalTest{Name: test.Name, F: func(t *testing.T) { l.adopt(t, i) }}
+	}
+	if l.host != nil {
+		return []testing.InternalTest{{Name: protocol.HostTest, F: func(*testing.T) { l.host.serve(adopted) }}}
+	}
+	return adopted
+}
 
-// adopt explores a top-level test.
-func (l launch) adopt(t *testing.T, function func(*testing.T)) {
+// adopt explores a top-level test, or the one subtest of it that -test.run names exactly.
+func (l *launch) adopt(t *testing.T, index int) {
 	t.Helper()
-	test := NewTest(t.Name(), function)
-	leaks := os.Getenv(protocol.EnvLeaks) == "1"
+	only := protocol.OnlyTest(flag.Lookup("test.run").Value.String())
+	if subtest, ok := strings.CutPrefix(only, t.Name()+"/"); ok && os.Getenv(protocol.EnvMode) != string(protocol.ModeList) {
+		t.Run(subtest, func(t *testing.T) { l.explore(t, index) })
+	} else {
+		l.explore(t, index)
+	}
+}
+
+func (l *launch) explore(t *testing.T, index int) {
+	t.Helper()
+	top := l.tests[index]
+	a := &adopted{launch: l, unit: &unit{name: t.Name(), top: top.Name}, earlier: l.tests[:index], leaks: os.Getenv(protocol.EnvLeaks) == "1"}
+	a.test = &Test{name: top.Name, function: top.F, unit: a.unit}
+	if text := os.Getenv(protocol.EnvUnit); text != "" {
+		if err := json.Unmarshal([]byte(text), &a.asked); err != nil {
+			t.Fatalf("racelab: %s: %v", protocol.EnvUnit, err)
+		}
+	}
+	fixSpecOrder()
 	space.SavesNothing = child.OwnJob() != nil
 	defer space.Save()()
-	body := func() {
-		space.BeginRun(sched.Current())
-		if !leaks {
-			sched.Current().Cleanup(exit)
-		}
-		test.Run()
-	}
-	opts := explore.Options{Adopted: true, Fresh: true, Lifelike: true, AllowLeaks: !leaks}
-	explore.Tell(t, explore.CheckAdopted(t, explore.Program{Body: body}, opts, adopted{l, test}))
+	defer func() { running = nil }()
+	opts := explore.Options{Adopted: true, Fresh: true, Lifelike: true, AllowLeaks: !a.leaks}
+	explore.Tell(t, explore.CheckAdopted(t, explore.Program{Body: a.run}, opts, a))
 }
-
-// exit lets goroutines finish what they are doing, but fires no more timers:
-// under go test, a watchdog that a test leaves behind dies with the process.
-func exit() {
-	if w := sched.Current(); !w.BodyFinished() {
-		w.Settle()
-		w.Pass()
-	}
-}
-
-// adopted is a test as triage sees it.
-type adopted struct {
-	launch
-	test *Test
-}
-
-// RunPlainly runs the test once in a process of its own, with no simulation.
-func (a adopted) RunPlainly(ctx context.Context) report.PlainRun {
-	binary, err := os.Executable()
-	if err != nil {
-		return report.PlainRun{}
-	}
-	args := slices.Concat(a.args, []string{"-test.run=" + protocol.RunPattern(a.test.name), "-test.count=1"})
-	cmd := exec.CommandContext(ctx, binary, args...)
-	cmd.Dir, cmd.Env = a.dir, append(os.Environ(), protocol.EnvPlain+"=1")
-	began := time.Now()
-	release, err := tether.Start(cmd)
-	if err != nil {
-		return report.PlainRun{}
-	}
-	defer release()
-	passed := cmd.Wait() == nil
-	return report.PlainRun{Ended: passed || ctx.Err() == nil, Passed: passed, Took: time.Since(began)}
-}
-
-// WhySkipped returns what the test last logged before it skipped itself.
-func (a adopted) WhySkipped() string { return cmp.Or(a.test.WhySkipped(), skippedSilently) }

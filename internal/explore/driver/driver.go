@@ -20,6 +20,7 @@ type Test struct {
 	name     string
 	function func(*testing.T)
 	skipped  string // why it last skipped itself; "" if it never has
+	unit     *unit  // nil unless it is adopted
 }
 
 // The run in progress. Its goroutines use these only inside Enter.
@@ -64,9 +65,17 @@ func (hooks) Begin(subtest string) {
 // Log puts the test's output in the trace.
 func (hooks) Log(text string) {
 	rt.Enter()
-	lastLog = strings.TrimSuffix(text, "\n")
-	sched.Current().Log(trace.OpLog, lastLog)
+	w, line := sched.Current(), strings.TrimSuffix(text, "\n")
+	lastLog = line
+	w.Log(trace.OpLog, line)
+	ended := ""
+	if u := runningUnit(); u != nil && u.hasEnded && !w.BodyFinished() {
+		ended = u.top
+	}
 	rt.Leave()
+	if ended != "" {
+		panic("Log in goroutine after " + ended + " has completed: " + line) // as package testing does
+	}
 }
 
 // Fail fails the run. With no text, it adds nothing to an earlier failure.
@@ -82,14 +91,25 @@ func (hooks) Fail(subtest, text string) {
 	w.Fail(text)
 }
 
-// Skip discards the run, unless only a subtest is skipped.
+// Skip discards the run, if it is the test or the unit that is skipped.
 func (hooks) Skip(subtest string) {
-	if subtest == "" {
-		rt.Enter()
-		running.skipped = cmp.Or(lastLog, skippedSilently)
-		rt.Leave()
-		sched.Current().Discard()
+	rt.Enter()
+	discards := subtest == ""
+	if u := runningUnit(); u != nil {
+		discards = u.isEndedBySkipOf(subtest)
 	}
+	why := lastLog
+	rt.Leave()
+	if discards {
+		skipRun(why)
+	}
+}
+
+func skipRun(why string) {
+	rt.Enter()
+	running.skipped = cmp.Or(why, skippedSilently)
+	rt.Leave()
+	sched.Current().Discard()
 }
 
 // Helper keeps the calling function out of the sites of failures and logs.

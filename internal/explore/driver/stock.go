@@ -17,5 +17,11 @@ func IsStandIn(t *testing.T) bool { return false }
 // runTest runs a function as package testing runs a test, on the caller's goroutine.
 func runTest(t *testing.T, function func(*testing.T)) { function(t) }
 
-// setAdopter has package testing pass each top-level test to adopt, rather than run it.
-func setAdopter(adopt func(*testing.T, func(*testing.T))) {}
+// listenAgain gives the caller's run a simulated listener for each real one.
+func listenAgain() {}
+
+// luckSoFar counts the random numbers of all runs, and those of them that shuffled a map.
+func luckSoFar() (draws, walks uint64) { return 0, 0 }
+
+// setAdopter has package testing run the tests that adopt returns, and lets a run wake the servers that wait outside it.
+func setAdopter(adopt func([]testing.InternalTest) []testing.InternalTest) {}

@@ -13,17 +13,23 @@ import (
 
 // Setenv calls os.Setenv, and restores the variable in a cleanup of tb's.
 func Setenv(tb testing.TB, key, value string) {
-	before, wasSet := os.LookupEnv(key)
+	restore := restoreVariable(key)
 	if err := os.Setenv(key, value); err != nil {
 		tb.Fatalf("Setenv(%q): %v", key, err)
 	}
-	tb.Cleanup(func() { // neither call fails for a key that could be set
+	tb.Cleanup(restore)
+}
+
+// restoreVariable returns what gives a variable its present value again.
+func restoreVariable(key string) func() {
+	before, wasSet := os.LookupEnv(key)
+	return func() { // neither call fails for a key that could be set
 		if wasSet {
 			_ = os.Setenv(key, before)
 		} else {
 			_ = os.Unsetenv(key)
 		}
-	})
+	}
 }
 
 // Chdir calls os.Chdir, and changes back in a cleanup of tb's. On Unix it sets PWD too.

@@ -53,7 +53,7 @@ func (r *Runner) Imitate(other protocol.Identity) (restore func()) {
 	// A test that asks for fresh globals keeps them, since they may be the fix for the file's failure.
 	r.id.FreshGlobals = other.FreshGlobals || r.id.FreshGlobals && !r.id.Adopted
 	if r.id.Adopted { // any other test sets it itself
-		r.id.LifelikeClock = other.LifelikeClock
+		r.id.LifelikeClock, r.id.Selection = other.LifelikeClock, other.Selection
 	}
 	if r.maxSteps == 0 {
 		r.id.MaxSteps = other.MaxSteps

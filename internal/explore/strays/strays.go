@@ -18,7 +18,11 @@ import (
 // Saved returns a note for each file in dir that no test of this package will read.
 func Saved(dir string, files []string) (notes []string) {
 	for _, name := range files {
-		o, err := seedfile.Read(filepath.Join(dir, name))
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(dir, name)
+		}
+		o, err := seedfile.Read(path)
 		switch {
 		case err != nil:
 			notes = append(notes, report.SeedUnreadable(err))

@@ -3,6 +3,8 @@ package triage
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -58,9 +60,9 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 	forFailures := min(cmp.Or(budget/2, screenTime), screenTime)
 	s, began := screening{causes: map[string]int{}}, time.Now()
 	for len(s.seeds) < minScreenRuns || len(s.seeds) < screenRuns && time.Since(began) < forFailures {
-		seed, runBegan := choice.Mix(^base+uint64(len(s.seeds))), time.Now()
-		if len(s.seeds) == 0 && t.test.LinksSim() {
-			seed = ListingSeed
+		seed, runBegan := t.seed(base, len(s.seeds)), time.Now()
+		if t.probed != nil {
+			began, runBegan = began.Add(-t.probed.took), runBegan.Add(-t.probed.took)
 		}
 		result, err := t.run(&s, seed)
 		if err != nil {
@@ -74,7 +76,7 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 		case result.Unavailable:
 			return nil, unsuited(report.NeedsRealWorld, f)
 		case isRepeat && result.Discarded && s.first.Discarded:
-			return nil, Unsuited{t.test.WhySkipped()}
+			return nil, Unsuited{Why: t.test.WhySkipped(), Itself: true}
 		case f == nil && (isRepeat || result.Steps > usualSteps || isLate && !result.Discarded):
 			if t.failure == nil && !result.Discarded {
 				t.pass, t.passTook = &result, time.Since(runBegan)
@@ -87,7 +89,21 @@ func (t *Triage) Screen(ctx context.Context, base uint64, budget time.Duration) 
 			break
 		}
 	}
-	return s.seeds, t.judgeFailures(ctx, &s)
+	err := t.judgeFailures(ctx, &s)
+	if errors.Is(err, errHasCompany) {
+		t.runner.ForgetFailures()
+		t.failure, t.usual, t.hadCompany = nil, "", true
+		return t.Screen(ctx, base, budget)
+	}
+	return s.seeds, err
+}
+
+// seed returns that of a screening's nth run.
+func (t *Triage) seed(base uint64, n int) uint64 {
+	if n == 0 && t.test.LinksSim() {
+		return ListingSeed
+	}
+	return choice.Mix(^base + uint64(n))
 }
 
 func (t *Triage) note(s *screening, seed uint64, result sched.Result) {
@@ -101,7 +117,7 @@ func (t *Triage) note(s *screening, seed uint64, result sched.Result) {
 		}
 	}
 	s.seeds, s.last = append(s.seeds, seed), result
-	t.hadChoice = t.hadChoice || result.HadChoice
+	t.hadChoice, t.luck = t.hadChoice || result.HadChoice, t.luck|t.seen.Luck
 	if result.Failure == nil {
 		t.steps = max(t.steps, result.Steps)
 		return
@@ -123,6 +139,11 @@ func mayBeLong(r sched.Result) bool {
 
 // run runs a seed. The first leaves the step limit well above what it took.
 func (t *Triage) run(s *screening, seed uint64) (sched.Result, error) {
+	if first := t.probed; first != nil {
+		t.probed = nil
+		return first.result, nil
+	}
+	defer func() { t.seen = t.test.Seen() }()
 	if len(s.seeds) > 0 {
 		return t.runner.RunSeed(seed, false)
 	}
@@ -143,22 +164,34 @@ func (t *Triage) judgeFailures(ctx context.Context, s *screening) error {
 	if s.first.Failure == nil {
 		return t.judgeLonePass(s)
 	}
-	if needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last) {
-		return nil
+	awaitsOutsider := s.last.Awaited != nil && len(t.runner.LeftOut()) > 0
+	isCertain := needsNoSecondOpinion(s.first) && needsNoSecondOpinion(s.last)
+	if isCertain && !awaitsOutsider && t.seen.Unanswered == "" {
+		return t.seekCompany(ctx, s)
 	}
-	bounded, stop := context.WithTimeout(ctx, plainTime)
-	defer stop()
-	plain := t.test.RunPlainly(bounded)
+	plain := t.runPlainly(ctx, nil)
 	switch {
 	case plain.Ended && !plain.Passed:
-	case !plain.Ended && ctx.Err() != nil && mayBeLong(s.last):
+		return t.seekCompany(ctx, s)
+	case !plain.Ended && ctx.Err() != nil && (isCertain || mayBeLong(s.last)):
 		return runner.ErrLate
+	case !plain.Ended && isCertain: // it hangs there too
+	case plain.Passed && t.seen.Unanswered != "":
+		return Unsuited{Why: report.NeedsServer(t.seen.Unanswered)}
+	case plain.Passed && awaitsOutsider:
+		return Unsuited{Why: report.NeedsOutsiders(t.runner.LeftOut())}
 	case plain.Passed && mayBeLong(s.last):
 		return unsuited(report.TooLong, s.last.Failure)
 	default:
 		t.doubt = report.Inconclusive(len(s.seeds), plain)
 	}
 	return nil
+}
+
+func (t *Triage) runPlainly(ctx context.Context, others []string) report.PlainRun {
+	bounded, stop := context.WithTimeout(ctx, plainTime)
+	defer stop()
+	return t.test.RunPlainly(bounded, append(strings.Fields(t.runner.Identity().With), others...))
 }
 
 // judgeLonePass skips a test whose first run left something behind that failed the rest.

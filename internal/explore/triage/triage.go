@@ -15,20 +15,30 @@ import (
 	"github.com/racelab/racelab/internal/present/report"
 )
 
-// Test is an ordinary test that runs as a simulation.
+// Test is an ordinary test, or a subtest of one, that runs as a simulation.
 type Test interface {
-	RunPlainly(ctx context.Context) report.PlainRun // once, outside the simulation
-	WhySkipped() string                             // by the test itself, in the last run
-	LinksSim() bool                                 // so it may start simulations of its own
+	Asked() protocol.Unit
+	Earlier() []string // the top-level tests that go test runs before it
+	LinksSim() bool    // so it may start simulations of its own
+
+	Follow(selection func() protocol.Selection) // which each run asks as it begins
+	Watch(Watch)                                // in the runs that follow
+	Seen() Sighting                             // in the last run
+	WhySkipped() string                         // by the test itself, in the last run
+
+	RunPlainly(ctx context.Context, company []string) report.PlainRun // once, outside the simulation
 }
 
 // Unsuited is the error that skips an adopted test.
-type Unsuited struct{ Why string }
+type Unsuited struct {
+	Why    string
+	Itself bool // the test chose that
+}
 
 func (u Unsuited) Error() string { return u.Why }
 
 func unsuited(reason report.SkipReason, f *trace.Failure) error {
-	return Unsuited{report.Skipped(reason, f)}
+	return Unsuited{Why: report.Skipped(reason, f)}
 }
 
 // Triage judges one adopted test. A nil Triage, for any other test, dismisses nothing.
@@ -39,22 +49,42 @@ type Triage struct {
 	hasFailed bool                 // a failure was the test's own, and no skip may hide it
 
 	// What screening has shown.
-	pass      *sched.Result // its last run, if that passed and none failed
-	passTook  time.Duration // in real time
-	failure   *loop.Finding // its first run that failed
-	steps     int           // of the longest run that passed
-	hadChoice bool          // some run could have gone another way
-	doubt     string        // "" unless every run failed, and a plain one did not
-	usual     string        // the cause of most of those failures
+	probed     *probe        // its first run, if Divide has performed that
+	hadCompany bool          // it was begun again, with other tests that this one relies on
+	seen       Sighting      // in its last run
+	luck       protocol.Luck // of any run
+	pass       *sched.Result // its last run, if that passed and none failed
+	passTook   time.Duration // in real time
+	failure    *loop.Finding // its first run that failed
+	steps      int           // of the longest run that passed
+	hadChoice  bool          // some run could have gone another way
+	doubt      string        // "" unless every run failed, and a plain one did not
+	usual      string        // the cause of most of those failures
 }
 
-// New returns the triage of a test, which may have failed already.
-func New(test Test, r *runner.Runner, suspect func(*trace.Failure), hasFailed bool) *Triage {
-	return &Triage{test: test, runner: r, suspect: suspect, hasFailed: hasFailed, hadChoice: hasFailed}
+// New returns the triage of a test.
+func New(test Test, r *runner.Runner, suspect func(*trace.Failure)) *Triage {
+	return &Triage{test: test, runner: r, suspect: suspect}
 }
 
-// MayHaveOneSchedule reports whether no run so far has had a choice.
-func (t *Triage) MayHaveOneSchedule() bool { return t != nil && !t.hadChoice }
+// HasFailed takes the place of screening, for a test whose saved seed still fails. The search keeps that seed's company.
+func (t *Triage) HasFailed(saved *protocol.Outcome) {
+	t.hasFailed, t.hadChoice = true, true
+	if s := t.runner.Identity().Selection; s.With == "" && saved.With != "" {
+		s.With = saved.With
+		t.runner.Select(s)
+		t.runner.ForgetFailures() // Divide's run had none
+	}
+}
+
+// MayHaveOneSchedule reports whether no run so far has had a choice, walked a map or drawn a random number.
+func (t *Triage) MayHaveOneSchedule() bool { return t != nil && !t.hadChoice && t.luck == 0 }
+
+// VariesOnlyByLuck reports whether its runs differ, though their schedules do not.
+func (t *Triage) VariesOnlyByLuck() bool { return t != nil && !t.hadChoice && t.luck != 0 }
+
+// IsParallel reports whether the test has called Parallel.
+func (t *Triage) IsParallel() bool { return t != nil && t.seen.Parallel }
 
 // Pass returns a screened run that may stand as the verdict if there is time for no other, or nil.
 func (t *Triage) Pass() (pass *sched.Result, took time.Duration) {

@@ -16,7 +16,7 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 	repeats := &protocol.Outcome{Failure: failure, FileReplays: true}
 	flaky := &protocol.Outcome{Failure: failure}
 	unavailable := sched.Result{Unavailable: true}
-	triage := New(nil, nil, nil, false)
+	triage := New(nil, nil, nil)
 
 	dismissed, err := triage.DismissConfirmed(flaky, sched.Result{})
 	require.False(t, dismissed)
@@ -25,7 +25,7 @@ func TestNoSkipHidesARealFailure(t *testing.T) {
 
 	dismissed, err = triage.DismissConfirmed(flaky, unavailable)
 	require.True(t, dismissed)
-	require.Equal(t, Unsuited{"it needs the real world: wrong"}, err)
+	require.Equal(t, Unsuited{Why: "it needs the real world: wrong"}, err)
 
 	dismissed, err = triage.DismissConfirmed(repeats, sched.Result{})
 	require.False(t, dismissed)

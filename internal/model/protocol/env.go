@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -36,6 +35,9 @@ const (
 
 	EnvAim   = "RACELAB_AIM"   // a trace.Aim, as JSON
 	EnvAdopt = "RACELAB_ADOPT" // "1": a binary that links package sim adopts its tests
+
+	EnvUnit = "RACELAB_UNIT" // a Unit, as JSON
+	EnvHost = "RACELAB_HOST" // "1": read one Request after another from standard input
 
 	// EnvDeadline holds two Unix times in nanoseconds: when shrinking must end, and when all else must.
 	EnvDeadline = "RACELAB_DEADLINE"
@@ -100,13 +102,4 @@ func ParseShard(text string) (Shard, error) {
 		return Shard{}, fmt.Errorf("%q is not a share such as 0/4, with the first number below the second", text)
 	}
 	return Shard{Index: int(index), Count: int(count)}, nil
-}
-
-// RunPattern returns the -run pattern that selects this test or subtest and no other.
-func RunPattern(test string) string {
-	parts := strings.Split(test, "/")
-	for i, part := range parts {
-		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
-	}
-	return strings.Join(parts, "/")
 }

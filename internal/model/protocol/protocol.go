@@ -37,6 +37,8 @@ const (
 	Shrinking EventType = "shrinking" // ModeShrink: Text describes the best run so far
 	Skipped   EventType = "skipped"   // Text gives the reason
 	Unadopted EventType = "unadopted" // ModeList: the test may start simulations of its own
+	Divided   EventType = "divided"   // an adopted test's Subtests are to be explored, each by itself
+	Undivided EventType = "undivided" // or after all, this search stands for its Subtests, at any depth
 	Misuse    EventType = "misuse"    // Text gives the error
 	Noted     EventType = "noted"     // Notes
 	End       EventType = "end"       // Stats
@@ -52,6 +54,9 @@ type Event struct {
 	Hashes  []SeedHash `json:",omitempty"`
 	Text    string     `json:",omitempty"`
 	Notes   []string   `json:",omitempty"`
+
+	Subtests []Subtest `json:",omitempty"`
+	Itself   bool      `json:",omitempty"` // Skipped: the test chose that, or its parent did
 }
 
 // SeedHash is the trace hash that a seed gave.
@@ -64,11 +69,14 @@ type Stats struct {
 	Distinct   int            // trace hashes; an estimate when large
 	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
 	Elapsed    time.Duration
-	Exhausted  bool // exhaustive mode tried every schedule, within Scope
-	Features   int  // respects in which the corpus has a record
-	LastGrowth int  // the last run to raise one
-	Settled    bool // an adopted test has nothing more to show, however long it is explored
-	Saturated  bool // or probably nothing, since its schedules only repeat
+	Exhausted  bool   // exhaustive mode tried every schedule, within Scope
+	Features   int    // respects in which the corpus has a record
+	LastGrowth int    // the last run to raise one
+	Settled    bool   // an adopted test has nothing more to show, however long it is explored
+	Saturated  bool   // or probably nothing, since its schedules only repeat
+	Choiceless bool   // the runs that screened it could each go only one way
+	Parallel   bool   // it is an adopted subtest that calls Parallel
+	Company    string `json:",omitempty"` // the Selection.With that an adopted test was found to need
 	Coverage
 }
 
@@ -86,6 +94,8 @@ type Identity struct {
 	Stalls     time.Duration
 	RapidSteps int
 	Short      bool
+
+	Selection `json:",omitzero"` // adopted tests
 
 	StartUp string `json:",omitempty"` // what the program's start-up read, if anything; see package startup
 
@@ -127,6 +137,7 @@ type Outcome struct {
 	Exact          bool     // a replay matched the hash and the failure in its seed file
 	Unconfirmed    bool     // there was no time left to try it in a fresh process
 	Inconclusive   string   `json:",omitempty"` // why the failure may be the simulation's doing, or ""
+	Luck           Luck     `json:",omitempty"` // what the failure needs besides its choices
 	Args           []string // the test binary's own arguments, which a command must repeat
 	Notes          []string
 }

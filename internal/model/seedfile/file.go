@@ -108,8 +108,16 @@ func Name(o *protocol.Outcome) string {
 // included. It is safe in paths, globs and shells. Another test's files may
 // begin the same way, so compare the Identity inside.
 func Prefix(test string) string {
+	name := Stem(test)
+	if name != strings.ReplaceAll(test, "/", ".") || strings.Contains(test, ".") {
+		name = fmt.Sprintf("%s_%06x", name, choice.HashString(test)>>40)
+	}
+	return name + "-"
+}
+
+// Stem returns how the names of a test's seed files begin, and those of its subtests.
+func Stem(test string) string {
 	const longest = 100
-	altered := len(test) > longest
 	name := strings.Map(func(r rune) rune {
 		switch {
 		case r == '/':
@@ -117,11 +125,7 @@ func Prefix(test string) string {
 		case r == '_' || r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z':
 			return r
 		}
-		altered = true
 		return '_'
 	}, test)
-	if altered {
-		name = fmt.Sprintf("%.*s_%06x", longest, name, choice.HashString(test)>>40)
-	}
-	return name + "-"
+	return name[:min(len(name), longest)]
 }

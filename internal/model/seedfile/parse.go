@@ -172,6 +172,7 @@ func (p *parser) setting(key string, values []string) error {
 	set, ok := map[string]func(string) error{
 		"package": text(&o.Package), "test": text(&o.Test), "go": text(&o.GoVersion),
 		"build": text(&o.BuildMode), "tags": text(&o.Tags), "instrument": text(&o.Instrument), "hash": text(&o.Hash),
+		"run": text(&o.Selection.Run), "skip": text(&o.Skip), "with": text(&o.With),
 		"start-up": func(v string) error { o.StartUp = v; return checkStartUp(v) },
 		"failure":  text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
 		"call":        count(&o.Call, math.MaxInt32),

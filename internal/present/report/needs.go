@@ -17,10 +17,12 @@ type Needs struct {
 	ties        int
 	faults      int
 	stall       time.Duration
+	luck        protocol.Luck
 }
 
 // NeedsOf reads them from a run, which is best shrunk.
 func NeedsOf(o *protocol.Outcome) (n Needs) {
+	n.luck = o.Luck
 	for _, c := range o.Script.Choices {
 		switch c.Kind {
 		case choice.Preempt:
@@ -72,6 +74,7 @@ func (n Needs) String() string {
 	add(n.ties, Count(n.ties, "timer tie"))
 	add(n.faults, Count(n.faults, "fault"))
 	add(int(min(n.stall, 1)), "a stall of "+moment(n.stall))
+	add(int(n.luck), luckWords[n.luck])
 	if len(parts) == 0 {
 		return "no preemption, timer tie or stall"
 	}
@@ -84,6 +87,9 @@ func adoptedFacts(o *protocol.Outcome) string {
 		return ""
 	}
 	text := "needs:    " + NeedsOf(o).String()
+	if o.With != "" {
+		text += "\nwith:     " + someOf(strings.Fields(o.With))
+	}
 	if o.Inconclusive != "" {
 		text += "\ndoubt:    " + o.Inconclusive
 	}

@@ -52,9 +52,6 @@ or after 'simrun clean'.`,
 		if err != nil {
 			return err
 		}
-		if t.Adopt {
-			return errors.New("only simrun can build an adopted test; start 'simrun debug --listen', and attach the IDE to that")
-		}
 		if *step > 0 && t.seed == "" {
 			return usageError(cmd, errors.New("--step needs a seed"))
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/cutoff"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/simrun/testbin"
 )
 
 const (
@@ -19,33 +20,57 @@ const (
 	unconfirmed  = "a run failed, but --time ran out before that was confirmed; " + giveMoreTime + "\n"
 )
 
-// explore runs one test in a process of its own, so that a crash costs no other test its turn.
-func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResult {
-	r := &testResult{testName: testName{t.binary.ImportPath, t.test}, Status: statusPassed}
+// explore searches a unit once. If that finds it divided, it returns what to explore instead.
+func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) (_ *testResult, next []*unit) {
+	r := &testResult{testName: t.name(), Status: statusPassed}
 	if c.isLate() {
 		r.Status, r.Reason, r.isLate = statusInconclusive, outOfTime, true
-		return r
+		return r, nil
 	}
-	call := t.call(o.settings, protocol.ModeAll, o.env(t.simulation, t.share)...)
+	alive, kill := context.WithCancel(context.Background())
+	defer kill()
+	var impatience *time.Timer // kills it early
+	bePatient := func() {
+		if impatience != nil {
+			impatience.Stop()
+		}
+	}
+	defer bePatient()
+	if t.limit > 0 && t.limit < c.left() {
+		impatience = time.AfterFunc(t.limit, kill)
+	}
+	env := o.env(t.simulation, t.share)
 	if c.isBounded() && !t.own {
 		shrunk, confirmed, killed := c.deadlines(t)
-		call.Env = append(call.Env, fmt.Sprint(protocol.EnvDeadline, "=", shrunk.UnixNano(), " ", confirmed.UnixNano()))
-		call.KillAt = killed
+		env = append(env, fmt.Sprint(protocol.EnvDeadline, "=", shrunk.UnixNano(), " ", confirmed.UnixNano()))
+		defer time.AfterFunc(time.Until(killed), kill).Stop()
 	}
+
+	var subtests []protocol.Subtest
 	meter := newMeter(c.stderr)
 	var finished, current protocol.Stats
 	start, ended, gaveUp, suspect := time.Now(), false, false, ""
-	exit, err := t.binary.Run(ctx, call, func(e protocol.Event) {
-		c.printing.Lock()
-		defer c.printing.Unlock()
+	exit, err := c.start(ctx, o, t, env, alive.Done(), func(e protocol.Event) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
 		switch e.Type {
 		case protocol.Progress:
 			current = *e.Stats
 			meter.show(t.place + " " + t.test + ": " + describeStats(sum(finished, current), len(r.Failures)))
 		case protocol.End:
 			finished, current, ended = sum(finished, *e.Stats), protocol.Stats{}, true
+			t.company, t.isKnown = e.Stats.Company, true
+		case protocol.Divided:
+			if subtests = e.Subtests; c.isBounded() { // what follows only tells whether it can stay whole
+				bePatient()
+				impatience = time.AfterFunc(min(leastPatience, c.options.time/firstDivisor), kill)
+			}
+		case protocol.Undivided:
+			subtests, t.whole, t.isKnown = nil, e.Subtests, true
+			bePatient()
 		case protocol.Suspect:
 			suspect = e.Text
+			bePatient()
 		case protocol.Late:
 			gaveUp = true
 		case protocol.Found:
@@ -54,23 +79,30 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 					f.MatchesAim = new(o.symptom.Matches(e.Outcome.Failure))
 					f.Report += "\naim:      " + aimVerdicts[*f.MatchesAim]
 				}
+				o.identify(&f, t.binary, e.Outcome)
 				r.Failures = append(r.Failures, f)
 				meter.clear()
-				c.print("--- %s: %s\n%s", f.label(), e.Test, indent(f.Report))
+				c.print("--- %s: %s\n%s", f.label(), e.Test, indent(f.account()))
 			}
 		case protocol.Noted:
 			r.Notes = append(r.Notes, e.Notes...)
 		case protocol.Skipped:
-			r.Status, r.Reason = statusSkipped, e.Text
+			r.Status, r.Reason, r.skipsItself = statusSkipped, e.Text, e.Itself
 		case protocol.Misuse:
 			r.Status, r.Reason = statusError, e.Text
 		}
 	})
-	c.printing.Lock()
+	c.mutex.Lock()
 	meter.clear()
-	c.printing.Unlock()
+	if subtests != nil {
+		t.notes, next = r.Notes, t.divide(subtests)
+	}
+	c.mutex.Unlock()
+	if next != nil {
+		return nil, next
+	}
 	r.setStats(sum(finished, current), time.Since(start))
-	if c.options.Adopt && !t.own && ended && err == nil && ctx.Err() == nil && r.Status == statusPassed && r.Runs > 0 &&
+	if t.isAdopted(o) && (t.parent == nil || t.isSpec) && ended && err == nil && ctx.Err() == nil && r.Status == statusPassed && r.Runs > 0 &&
 		!exit.Crashed && !exit.Late && len(exit.FailedTests)+len(r.Failures)+len(t.known) == 0 {
 		exit = c.hearTestMain(ctx, t, r, exit, time.Since(start))
 	}
@@ -94,14 +126,32 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) *testResu
 		r.Status, r.Reason, r.isEmpty = statusSkipped, "no run was made", ended
 	}
 	r.judgeFailures()
-	return r
+	return r, nil
+}
+
+// start gives a simulation test a process of its own. Adopted tests share theirs, until one may have harmed it.
+func (c *campaign) start(ctx context.Context, o *runOptions, t turn, env []string, kill <-chan struct{}, handle func(protocol.Event)) (testbin.Exit, error) {
+	if !t.isAdopted(o) {
+		call := t.call(o.settings, protocol.ModeAll, env...)
+		call.Skip = o.skip
+		return t.binary.Run(ctx, call, handle)
+	}
+	c.mutex.Lock()
+	env = append(env, unitVariable(t.request(o)))
+	c.mutex.Unlock()
+	call := t.call(o.settings, protocol.ModeAll, env...)
+	call.Kill = kill
+	return c.hosts.Run(ctx, t.binary, call, protocol.Request{Test: t.test, Env: env}, handle)
 }
 
 // tell prints a test's line.
 func (a *app) tell(sim simulation, r *testResult) {
-	line := fmt.Sprintf("%-5s %s", statusLabels[r.Status], sim)
+	line := fmt.Sprintf("%-5s %s", r.label(), sim)
 	if r.Runs > 0 && r.Status != statusSkipped {
 		line += ": " + describeStats(r.stats, len(r.Failures)) + report.Bases(r.stats.Coverage) + report.Covered(r.stats)
+	}
+	if r.Subtests > 0 {
+		line += " (" + report.Count(r.Subtests, "subtest") + ")"
 	}
 	for _, note := range r.Notes {
 		if !slices.Contains(a.told, note) {

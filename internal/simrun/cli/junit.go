@@ -13,14 +13,14 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
 	Time     string `xml:"time,attr"`
 }
 
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Skipped int         `xml:"skipped,attr"` // which the schema does not allow in the root
+	Cases   []junitCase `xml:"testcase"`
 }
 
 type junitCase struct {
@@ -30,6 +30,7 @@ type junitCase struct {
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
 	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -38,14 +39,28 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-func (r *results) junitCounts() junitCounts {
-	seconds := 0.0
+func (r *results) seconds() (sum float64) {
 	for _, t := range r.Tests {
-		seconds += t.Seconds
+		sum += t.Seconds
 	}
+	return sum
+}
+
+func (r *results) byPackage() (all []*results) {
+	for i, t := range r.Tests {
+		if i == 0 || t.Package != r.Tests[i-1].Package {
+			all = append(all, new(results))
+		}
+		last := all[len(all)-1]
+		last.Tests = append(last.Tests, t)
+	}
+	return all
+}
+
+func (r *results) junitCounts() junitCounts {
 	return junitCounts{
-		Tests: len(r.Tests), Failures: r.count(statusFailed), Errors: r.count(statusError),
-		Skipped: r.count(statusSkipped) + r.count(statusInconclusive) + r.count(statusInterrupted), Time: fmt.Sprintf("%.3f", seconds),
+		Tests: len(r.Tests), Failures: r.countIf(func(t *testResult) bool { return t.Status == statusFailed || t.TooFewRuns }),
+		Errors: r.count(statusError), Time: fmt.Sprintf("%.3f", r.seconds()),
 	}
 }
 
@@ -53,16 +68,13 @@ func (r *results) junitCounts() junitCounts {
 // case, so a test's reports share one.
 func (r *results) writeJUnit(w io.Writer) error {
 	var suites []junitSuite
-	for rest := r.Tests; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Package == rest[0].Package {
-			n++
-		}
-		suite := junitSuite{Name: rest[0].Package, junitCounts: (&results{Tests: rest[:n]}).junitCounts()}
-		for _, t := range rest[:n] {
+	for _, tests := range r.byPackage() {
+		suite := junitSuite{Name: tests.Tests[0].Package, junitCounts: tests.junitCounts()}
+		suite.Skipped = tests.countIf(func(t *testResult) bool { return t.action(false) == "skip" })
+		for _, t := range tests.Tests {
 			suite.Cases = append(suite.Cases, t.junitCase())
 		}
-		suites, rest = append(suites, suite), rest[n:]
+		suites = append(suites, suite)
 	}
 	text, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
@@ -87,15 +99,17 @@ func (r *testResult) junitCase() junitCase {
 	}
 	problem.Message, _, _ = strings.Cut(report.Text(strings.TrimSpace(message)), "\n")
 	problem.Text = report.Text(strings.Join(append(reports, r.Reason), "\n\n"))
-	switch r.Status {
-	case statusFailed:
-		c.Failure = problem
-	case statusError:
+	switch {
+	case r.Status == statusError:
 		c.Error = problem
-	case statusSkipped, statusInconclusive:
-		c.Skipped = problem
-	case statusInterrupted:
+	case r.action(false) == "fail":
+		c.Failure = problem
+	case r.Status == statusInterrupted:
 		c.Skipped = &junitProblem{Message: "interrupted after " + report.Count(r.Runs, "run")}
+	case r.Status != statusPassed:
+		problem.Type, c.Skipped = "", problem
+	case r.Thin:
+		c.Output = r.account()
 	}
 	return c
 }

@@ -71,6 +71,7 @@ func sum(a, b protocol.Stats) protocol.Stats {
 		Runs: a.Runs + b.Runs, Discarded: a.Discarded + b.Discarded, Distinct: a.Distinct + b.Distinct,
 		Elapsed: a.Elapsed + b.Elapsed, Conditions: conditions, Coverage: a.With(b.Coverage),
 		Features: a.Features + b.Features, LastGrowth: lastGrowth,
+		Parallel: a.Parallel || b.Parallel, Choiceless: a.Choiceless || b.Choiceless,
 		Settled: a.Settled || b.Settled, Saturated: a.Saturated || b.Saturated,
 		Exhausted: (a.Exhausted || a.Runs == 0) && (b.Exhausted || b.Runs == 0) && a.Runs+b.Runs > 0,
 	}

@@ -3,10 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"runtime"
-	"sync"
+	"math"
+	"slices"
 	"time"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 const (
@@ -23,71 +24,77 @@ const (
 	firstShares, firstDivisor = 4, 8
 )
 
-// quickLook gets a first verdict on each test, in one process each.
+// quickLook gets a first verdict on each unit. A run cannot use a second core, so each core takes a unit.
 type quickLook struct {
 	*campaign
-	all     []simulation
-	found   []*testResult
-	allowed []time.Duration // each test's latest limit
-
-	saturated, others, slow []int // the tests that are still open; guarded by printing
+	open, slow []*unit // those that are worth more time, and those that were put off
 }
 
-// lookQuickly fills in found. It returns the tests that are worth more time, first those that will not use it all.
-func (c *campaign) lookQuickly(ctx context.Context, all []simulation, found []*testResult) []int {
-	q := quickLook{campaign: c, all: all, found: found, allowed: make([]time.Duration, len(all))}
-	for i := range all {
-		q.look(ctx, i, min(firstShares*c.left()/time.Duration(len(all)-i), c.left()/firstDivisor))
+// lookQuickly returns the units that are worth more time. Those that will not use it all come
+// first, and those that have had the fewest runs last, where what the others left goes.
+func (c *campaign) lookQuickly(ctx context.Context, units []*unit) []*unit {
+	q := quickLook{campaign: c}
+	for len(units) > 0 {
+		inLanes(c.cores(), units, func(u *unit, at progress) []*unit { return q.look(ctx, u, at) })
+		units, q.slow = q.slow, nil
 	}
-	for len(q.slow) > 0 {
-		q.lookAtSlow(ctx)
+	q.open = slices.DeleteFunc(q.open, func(u *unit) bool {
+		if len(u.subtests) == 0 || u.result.isOpen() {
+			return false
+		}
+		// A parent's last search may have lacked a parallel subtest that was slow.
+		if u.leftOut == protocol.RunPattern(u.unfit()...) || u.result.Status != statusPassed || !u.needsOwnSearch() {
+			return true
+		}
+		u.result.stats.Settled = false
+		return false
+	})
+	rank := func(u *unit) int {
+		if u.result.stats.Saturated {
+			return math.MinInt
+		}
+		return -u.result.Runs
 	}
-	return append(q.saturated, q.others...)
+	slices.SortStableFunc(q.open, func(a, b *unit) int { return cmp.Compare(rank(a), rank(b)) })
+	return q.open
 }
 
-// lookAtSlow makes one pass over the tests that were put off. A run cannot use a second core, so each core takes a test.
-func (q *quickLook) lookAtSlow(ctx context.Context) {
-	cores := cmp.Or(q.options.workers, runtime.GOMAXPROCS(0))
-	pass, reserved := q.slow, min(len(q.others), 1)
-	q.slow = nil
-	busy := make(chan struct{}, cores)
-	var looks sync.WaitGroup
-	for n, i := range pass {
-		busy <- struct{}{}
-		rounds := (len(pass) - n + cores - 1) / cores
-		looks.Go(func() {
-			q.look(ctx, i, q.left()/time.Duration(rounds+reserved))
-			<-busy
-		})
-	}
-	looks.Wait()
-}
-
-func (q *quickLook) look(ctx context.Context, i int, limit time.Duration) {
+func (q *quickLook) look(ctx context.Context, u *unit, at progress) (next []*unit) {
 	if ctx.Err() != nil {
-		return
+		return nil
 	}
+	q.mutex.Lock()
+	earlier, rounds := u.result, time.Duration(at.rounds(q.cores()))
+	limit := min(firstShares*q.left()/rounds, q.left()/firstDivisor)
+	if earlier != nil {
+		limit = q.left() / (rounds + time.Duration(min(len(q.open), 1)))
+	}
+	u.allowed = max(limit, leastPatience, patienceGrowth*u.allowed)
+	q.mutex.Unlock()
+
 	alone := *q.options
 	alone.workers = 1
-	share := max(alone.time/quickLookDivisor/time.Duration(len(q.all)), time.Millisecond)
-	q.allowed[i] = max(limit, leastPatience, patienceGrowth*q.allowed[i])
-	couldHaveMore := q.allowed[i] < q.left()
-	r := q.explore(ctx, &alone, turn{simulation: q.all[i], place: fmt.Sprintf("[%d/%d]", i+1, len(q.all)), share: share, limit: q.allowed[i]})
+	share := min(alone.time/quickLookDivisor/time.Duration(progress{left: at.done + at.left}.rounds(q.cores())), q.left()/quickLookDivisor/rounds)
+	couldHaveMore := u.allowed < q.left()
+	r, subtests := q.explore(ctx, &alone, turn{unit: u, binary: u.binary, place: at.String(), share: max(share, time.Millisecond), limit: u.allowed})
 
-	q.printing.Lock()
-	defer q.printing.Unlock()
-	if earlier := q.found[i]; earlier != nil && earlier.isSuspect && len(r.Failures) == 0 && (r.Status == statusPassed || r.isLate) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if subtests != nil {
+		u.result, u.allowed = nil, 0
+		return subtests
+	}
+	if earlier != nil && earlier.isSuspect && len(r.Failures) == 0 && (r.Status == statusPassed || r.isLate) {
 		r.Status, r.Reason, r.isSuspect = earlier.Status, earlier.Reason, true
 	}
-	q.found[i] = r
+	u.result = r
 	switch {
-	case r.isLate && couldHaveMore:
-		q.slow = append(q.slow, i)
-	case !r.isOpen():
-		q.tell(q.all[i], r)
-	case r.stats.Saturated:
-		q.saturated = append(q.saturated, i)
+	case r.isLate && couldHaveMore && u.needsOwnSearch():
+		q.slow = append(q.slow, u)
+	case r.isOpen() || len(u.subtests) > 0:
+		q.open = append(q.open, u)
 	default:
-		q.others = append(q.others, i)
+		q.conclude(u)
 	}
+	return u.release()
 }

@@ -55,11 +55,12 @@ func hasDetector(b *testbin.Binary) bool {
 	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// exploreInShares explores a test in its own binary, and then in the one with the
-// detector, if there is one. It counts in the test's quick look, unless that is nil.
-func (c *campaign) exploreInShares(ctx context.Context, t turn, quick *testResult) *testResult {
+// exploreInShares explores a unit in its own binary, and then in the one with the detector,
+// if there is one. It adds to the unit's result, or else returns its subtests.
+func (c *campaign) exploreInShares(ctx context.Context, o *runOptions, t turn) (subtests []*unit) {
 	// The second binary takes its share of what it is given, wherever the budget comes from.
-	first, second := *c.options, *c.options
+	first, second := *o, *o
+	t.binary = t.unit.binary
 	raceBuild := c.raceBuilds[t.binary]
 	if raceBuild != nil {
 		t.share -= t.share / raceShares
@@ -68,21 +69,29 @@ func (c *campaign) exploreInShares(ctx context.Context, t turn, quick *testResul
 			first.runs, second.runs = first.runs-raceRuns, raceRuns*protocol.RaceShareDivisor
 		}
 	}
-	if quick != nil {
-		t.known = quick.Failures
+	if t.result != nil {
+		t.known = t.result.Failures
 	}
-	r := c.explore(ctx, &first, t)
-	if quick != nil {
-		quick.add(r)
-		r = quick
+	r, subtests := c.explore(ctx, &first, t)
+	if subtests != nil {
+		return subtests
 	}
-	if raceBuild != nil && ctx.Err() == nil && (r.isOpen() || r.Status == statusInconclusive && !r.isLate) {
+	c.mutex.Lock()
+	if t.result == nil {
+		t.result = r
+	} else {
+		t.result.add(r)
+	}
+	c.mutex.Unlock()
+	if r = t.result; raceBuild != nil && ctx.Err() == nil && (r.isOpen() || r.Status == statusInconclusive && !r.isLate) {
 		second.extraEnv = raceShareEnv(r.Failures)
 		t.binary, t.known = raceBuild, r.Failures
-		r.addRaceShare(c.explore(ctx, &second, t))
+		race, _ := c.explore(ctx, &second, t)
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		r.addRaceShare(race)
 	}
-	c.tell(t.simulation, r)
-	return r
+	return nil
 }
 
 func raceShareEnv(found []failure) []string {

@@ -11,6 +11,7 @@ import (
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/simrun/baseline"
 )
 
 type status string
@@ -18,6 +19,7 @@ type status string
 const (
 	statusPassed       status = "passed"
 	statusFailed       status = "failed"
+	statusKnown        status = "known" // it failed, in ways that the baseline lists
 	statusSkipped      status = "skipped"
 	statusInconclusive status = "inconclusive"
 	statusError        status = "error"
@@ -26,7 +28,7 @@ const (
 
 var statusLabels = map[status]string{
 	statusPassed: "ok", statusFailed: "FAIL", statusSkipped: "skip", statusError: "ERROR", statusInterrupted: "stop",
-	statusInconclusive: "doubt",
+	statusInconclusive: "doubt", statusKnown: "known",
 }
 
 // results is what run --json writes. docs/simrun.md describes it, so fields only get added.
@@ -35,6 +37,9 @@ type results struct {
 	Interrupted bool          `json:"interrupted"`
 	Seconds     float64       `json:"seconds"`
 	Tests       []*testResult `json:"tests"`
+	Stale       []string      `json:"staleBaseline,omitempty"`
+
+	notStarted int
 }
 
 type testName struct {
@@ -46,6 +51,10 @@ type testResult struct {
 	testName
 	Status     status         `json:"status"`
 	Reason     string         `json:"reason,omitempty"`
+	Thin       bool           `json:"thin,omitempty"`
+	TooFewRuns bool           `json:"tooFewRuns,omitempty"`
+	Subtests   int            `json:"subtests,omitempty"`
+	PartOf     string         `json:"partOf,omitempty"`
 	Seconds    float64        `json:"seconds"`
 	Runs       int            `json:"runs"`
 	RaceRuns   int            `json:"raceRuns,omitempty"`
@@ -60,10 +69,13 @@ type testResult struct {
 	Conditions map[string]int `json:"conditions,omitempty"`
 	Failures   []failure      `json:"failures,omitempty"`
 
-	stats     protocol.Stats
-	isLate    bool // --time ran out
-	isSuspect bool // and a run had failed by then, so no other search may call it a pass
-	isEmpty   bool // its simulations came to their end with no run to make
+	stats          protocol.Stats
+	isLate         bool // --time ran out
+	isSuspect      bool // and a run had failed by then, so no other search may call it a pass
+	skipsItself    bool
+	failedSubtests int
+	crash          *baseline.Entry // nil unless it failed outside any run
+	isEmpty        bool            // its simulations came to their end with no run to make
 }
 
 type failure struct {
@@ -86,6 +98,10 @@ type failure struct {
 	Rank         int    `json:"rank,omitempty"`
 	Inconclusive string `json:"inconclusive,omitempty"`
 
+	Known bool `json:"known,omitempty"`
+
+	entry   baseline.Entry
+	places  []place
 	rarity  int
 	adopted bool
 }
@@ -114,7 +130,28 @@ func (f failure) label() string {
 	if f.Inconclusive != "" {
 		return "INCONCLUSIVE"
 	}
+	if f.Known {
+		return "KNOWN"
+	}
 	return "FAIL"
+}
+
+// account is the report, or its first line if the failure is known.
+func (f failure) account() string {
+	if line, _, _ := strings.Cut(f.Report, "\n"); f.Known {
+		return line
+	}
+	return f.Report
+}
+
+func (r *testResult) label() string {
+	switch {
+	case r.TooFewRuns:
+		return statusLabels[statusFailed]
+	case r.Thin:
+		return "thin"
+	}
+	return statusLabels[r.Status]
 }
 
 // judgeFailures lets a test's failures decide its status, if it has any.
@@ -174,7 +211,7 @@ func (r *results) rank() string {
 	lines := []string{"failures, the likeliest first:"}
 	for i, e := range all {
 		e.Rank = i + 1
-		if e.adopted && e.Inconclusive == "" {
+		if e.adopted && e.Inconclusive == "" && !e.Known {
 			lines = append(lines, fmt.Sprintf("%4d  %s %s: %s; needs %s", e.Rank, e.test.Package, e.test.Test, e.Cause, e.Needs))
 		}
 	}
@@ -203,19 +240,28 @@ func (r *testResult) unreached() []string {
 }
 
 func (r *results) count(s status) int {
-	n := 0
+	return r.countIf(func(t *testResult) bool { return t.Status == s })
+}
+
+func (r *results) countIf(counts func(*testResult) bool) (n int) {
 	for _, t := range r.Tests {
-		if t.Status == s {
+		if counts(t) {
 			n++
 		}
 	}
 	return n
 }
 
-func (r *results) summary(planned int) string {
-	runs := 0
+func (r *results) tooFewRuns() int {
+	return r.countIf(func(t *testResult) bool { return t.TooFewRuns })
+}
+
+func (r *results) summary() string {
+	runs, planned := 0, len(r.Tests)+r.notStarted
 	for _, t := range r.Tests {
-		runs += t.Runs
+		if t.PartOf == "" {
+			runs += t.Runs
+		}
 	}
 	var parts []string
 	add := func(n int, what string) {
@@ -223,9 +269,15 @@ func (r *results) summary(planned int) string {
 			parts = append(parts, fmt.Sprint(n, " ", what))
 		}
 	}
-	for _, s := range []status{statusFailed, statusPassed, statusInconclusive, statusSkipped, statusInterrupted} {
+	thin := r.countIf(func(t *testResult) bool { return t.Thin })
+	add(r.count(statusFailed), string(statusFailed))
+	add(r.count(statusKnown), "known to fail")
+	add(r.count(statusPassed)-thin, string(statusPassed))
+	add(thin, fmt.Sprint("passed on under ", thinRuns, " runs"))
+	for _, s := range []status{statusInconclusive, statusSkipped, statusInterrupted} {
 		add(r.count(s), string(s))
 	}
+	add(r.tooFewRuns(), "below --min-runs")
 	add(r.count(statusError), "with errors")
 	add(planned-len(r.Tests), "not started")
 	return fmt.Sprintf("%s: %s; %s in %.1fs", report.Count(planned, "test"), strings.Join(parts, ", "), report.Count(runs, "run"), r.Seconds)

@@ -19,6 +19,7 @@ import (
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/seedfile"
 	"github.com/racelab/racelab/internal/present/report"
+	"github.com/racelab/racelab/internal/simrun/baseline"
 	"github.com/racelab/racelab/internal/simrun/symptom"
 )
 
@@ -30,6 +31,8 @@ type runOptions struct {
 	workers     int
 	base, shard string
 	json, junit string
+	testJSON    string
+	minRuns     int
 	noRace      bool
 	strict      bool
 	seeds       string
@@ -38,6 +41,10 @@ type runOptions struct {
 	aim         string
 	symptom     *symptom.Symptom // nil unless there is an aim
 	extraEnv    []string         // for this call alone
+
+	baselineFile   string
+	updateBaseline bool
+	baseline       *baseline.File // nil unless there is a file
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -64,11 +71,17 @@ Arguments after -- go to the test binaries.`,
 	f.IntVarP(&o.runs, "runs", "n", 0, "runs for each test, over all shards")
 	f.DurationVarP(&o.time, "time", "t", 0, "how long to explore for, shared among the tests")
 	addRunFlag(cmd, &o.pattern)
+	f.StringVar(&o.skip, "skip", "", "leave out the tests that match this `regexp`, as in go test")
+	f.StringVar(&o.changed, "changed", "", "only the packages that the changes since this git `revision` can affect")
+	f.StringVar(&o.baselineFile, "baseline", "", "let the failures that this `file` lists pass")
+	f.BoolVar(&o.updateBaseline, "update-baseline", false, "write this search's failures to the --baseline file, and let them pass")
+	f.IntVar(&o.minRuns, "min-runs", 0, "fail if a test got fewer runs, unless it has no more schedules")
 	f.IntVar(&o.workers, "workers", 0, "processes to explore in (default: one per core)")
 	f.StringVar(&o.base, "base", "", "derive all seeds from these `hex` digits, to repeat a search (default: random)")
 	f.StringVar(&o.shard, "shard", "", "take part `i/n` of the seeds, with i from 0 to n-1")
 	f.StringVar(&o.json, "json", "", "write the results to this `file` as JSON; - is standard output")
 	f.StringVar(&o.junit, "junit", "", "write the results to this `file` as JUnit XML; - is standard output")
+	f.StringVar(&o.testJSON, "test-json", "", "write the results to this `file` as go test -json does; - is standard output")
 	f.BoolVar(&o.noRace, "no-race", false, "give no share of the search to a build with the race detector")
 	f.BoolVar(&o.strict, "strict", false, "with --adopt, fail if a test is inconclusive")
 	f.StringVar(&o.seeds, "seeds", "", "keep seed files in this `folder`, below each package's import path (default: its testdata/seeds)")
@@ -106,13 +119,23 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 		return errors.New("--race and --no-race contradict each other")
 	case o.noCorpus && o.corpus != "":
 		return errors.New("--corpus and --no-corpus contradict each other")
-	case o.json != "" && o.json == o.junit:
-		return errors.New("--json and --junit need different files")
+	case o.minRuns < 0:
+		return errors.New("--min-runs cannot be negative")
+	case given("changed") && o.changed == "":
+		return errors.New("--changed needs a git revision")
+	case o.changed != "" && o.binary != "":
+		return errors.New("--changed needs the packages' sources, and --binary has none")
+	case o.updateBaseline && o.baselineFile == "":
+		return errors.New("--update-baseline needs --baseline, to name the file")
 	}
-	for _, path := range []string{o.json, o.junit} {
+	paths := []string{o.json, o.junit, o.testJSON, o.baselineFile}
+	for i, path := range paths {
+		if path != "" && slices.ContainsFunc(paths[:i], func(other string) bool { return other != "" && filepath.Clean(other) == filepath.Clean(path) }) {
+			return errors.New("--test-json, --baseline, --json and --junit need different files")
+		}
 		// As in "--json ./...", where the flag was taken for a switch.
 		if strings.HasSuffix(path, "...") || len(path) > 1 && path[0] == '-' || isFolder(path) {
-			return fmt.Errorf("--json and --junit each take a file's name, and %q is not one", path)
+			return fmt.Errorf("--test-json, --baseline, --json and --junit each take a file's name, and %q is not one", path)
 		}
 	}
 	if given("base") {
@@ -128,12 +151,15 @@ func (o *runOptions) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// resolvePaths reads the aim, and makes folders independent of each package's.
+// resolvePaths reads the aim and the baseline, and makes folders independent of each package's.
 func (o *runOptions) resolvePaths() (err error) {
 	if o.aim != "" {
 		if o.symptom, err = symptom.Read(o.aim); err != nil {
 			return fmt.Errorf("--aim: %w", err)
 		}
+	}
+	if err := o.readBaseline(); err != nil {
+		return fmt.Errorf("--baseline: %w", err)
 	}
 	repeats := o.base != "" || os.Getenv(protocol.EnvBase) != ""
 	if o.corpus == "" && !o.noCorpus && !repeats && os.Getenv(protocol.EnvCorpus) == "" {
@@ -184,20 +210,33 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 		a.stdout = a.stderr
 	}
 
-	all = outermost(all)
-	res := (&campaign{app: a, options: o, raceBuilds: a.buildForRaces(ctx, o, all)}).run(ctx, all)
+	endAnnotations := func(*results) {}
+	raceBuilds := a.buildForRaces(ctx, o, outermost(all))
+	if o.testJSON == "-" { // gotestsum takes any other output for an error
+		defer func(stderr io.Writer) { a.stderr = stderr }(a.stderr)
+		a.stdout, a.stderr = io.Discard, io.Discard
+	} else {
+		endAnnotations = a.beginAnnotations()
+	}
+	res := (&campaign{app: a, options: o, raceBuilds: raceBuilds}).run(ctx, outermost(all))
 	if ranking := res.rank(); ranking != "" {
 		a.print("%s", ranking)
 	}
 	if o.symptom != nil {
 		a.print("%s", res.describeAim(o.aim))
 	}
-	a.print("%s", res.summary(len(all)))
-
-	switch err := o.export(stdout, res); {
+	err = a.reviseBaseline(o, res)
+	endAnnotations(res)
+	if len(all) == 0 {
+		a.print("no test is affected by the changes since %s", o.changed)
+	} else {
+		a.print("%s", res.summary())
+	}
+	switch err := errors.Join(err, o.export(stdout, res)); {
 	case err != nil:
 		return err
-	case res.count(statusFailed) > 0, o.strict && res.count(statusInconclusive) > 0:
+	case o.updateBaseline:
+	case res.count(statusFailed) > 0, res.tooFewRuns() > 0 && ctx.Err() == nil, o.strict && res.count(statusInconclusive) > 0:
 		return errFailed
 	case res.count(statusError) > 0:
 		return fmt.Errorf("%s could not be explored", report.Count(res.count(statusError), "test"))
@@ -217,5 +256,8 @@ func (o *runOptions) export(stdout io.Writer, res *results) error {
 		}
 		return writeFile(path, encode)
 	}
-	return errors.Join(write(o.json, func(w io.Writer) error { return writeJSON(w, res) }), write(o.junit, res.writeJUnit))
+	return errors.Join(
+		write(o.json, func(w io.Writer) error { return writeJSON(w, res) }),
+		write(o.testJSON, func(w io.Writer) error { return res.writeTestEvents(w, o.strict) }),
+		write(o.junit, res.writeJUnit))
 }

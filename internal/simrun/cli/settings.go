@@ -26,6 +26,8 @@ type settings struct {
 	leaks    bool
 	fresh    string // "true" or "false" if the flag was given
 	stalls   time.Duration
+	skip     string   // the pattern of the tests to leave out
+	changed  string   // a git revision, or "" for all packages
 	testArgs []string // what followed "--"
 }
 

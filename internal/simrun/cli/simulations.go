@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,8 @@ type simulation struct {
 func (s simulation) String() string {
 	return s.binary.ImportPath + " " + s.test
 }
+
+func (s simulation) name() testName { return testName{s.binary.ImportPath, s.test} }
 
 // call returns the call that runs this test and no other.
 func (s simulation) call(with settings, mode protocol.Mode, env ...string) testbin.Call {
@@ -55,12 +56,20 @@ func (a *app) simulations(ctx context.Context, s *settings, patterns []string, p
 
 // candidates builds the packages, and lists their simulation tests and broken tests that match pattern.
 func (a *app) candidates(ctx context.Context, s *settings, patterns []string, pattern string) ([]simulation, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
+	if _, err := protocol.NewFilter(pattern, ""); err != nil {
 		return nil, fmt.Errorf("--run: %w", err)
+	}
+	if _, err := protocol.NewFilter("", s.skip); err != nil {
+		return nil, fmt.Errorf("--skip: %w", err)
 	}
 	packages, err := s.packages(ctx, patterns)
 	if err != nil {
 		return nil, err
+	}
+	if s.changed != "" {
+		if packages, err = testbin.Affected(ctx, packages, s.Tags, s.changed); err != nil {
+			return nil, fmt.Errorf("--changed: %w", err)
+		}
 	}
 	var all []simulation
 	for _, p := range packages {
@@ -75,8 +84,10 @@ func (a *app) candidates(ctx context.Context, s *settings, patterns []string, pa
 		all = append(all, found...)
 	}
 	switch {
-	case len(all) > 0:
+	case len(all) > 0, s.changed != "":
 		return all, nil
+	case s.skip != "":
+		return nil, fmt.Errorf("no simulation test is left after --skip %q", s.skip)
 	case pattern != "":
 		return nil, fmt.Errorf("no simulation test matches %q; 'simrun list' without --run names them all", pattern)
 	}
@@ -85,7 +96,9 @@ func (a *app) candidates(ctx context.Context, s *settings, patterns []string, pa
 
 // list returns the binary's simulation tests and broken tests that match pattern.
 func (a *app) list(ctx context.Context, s settings, binary *testbin.Binary, pattern string, own bool) (all []simulation, _ error) {
-	listing, err := binary.List(ctx, s.call(protocol.ModeList, pattern), func(test, output string) {
+	call := s.call(protocol.ModeList, pattern)
+	call.Skip = s.skip
+	listing, err := binary.List(ctx, call, func(test, output string) {
 		a.warn("%s %s crashed outside any simulation:\n%s", binary.ImportPath, test, indent(output))
 	})
 	for _, test := range listing.Broken {

@@ -152,9 +152,6 @@ func (t *target) findPackage(ctx context.Context, pattern string, fromFile bool)
 	}
 	t.pkg = found[0]
 	t.Adopt = !t.pkg.UsesSim || t.Adopt && (t.recorded == nil || t.recorded.Adopted)
-	if t.Adopt { // an adopted test and its subtests are one simulation
-		t.test, _, _ = strings.Cut(t.test, "/")
-	}
 	return nil
 }
 

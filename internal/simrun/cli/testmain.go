@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,7 +35,7 @@ const (
 type closings struct {
 	sources sync.Map // by *testbin.Binary: the text of a TestMain that goes on after m.Run, or ""
 	blind   sync.Map // by *testbin.Binary
-	exits   sync.Map // by simulation
+	exits   sync.Map // by *unit
 }
 
 // hearTestMain corrects the exit of a process in which an adopted test has passed.
@@ -53,12 +54,20 @@ func (c *campaign) hearTestMain(ctx context.Context, t turn, r *testResult, exit
 		r.Notes = append(r.Notes, testMainIsBlind)
 		return testbin.Exit{}
 	}
-	if heard, known := c.exits.Load(t.simulation); known {
+	if heard, known := c.exits.Load(t.unit); known {
 		return heard.(testbin.Exit)
 	}
+	c.mutex.Lock()
+	request := t.request(c.options)
+	c.mutex.Unlock()
 	run := func(env ...string) testbin.Exit {
-		call := t.call(c.options.settings, protocol.ModeOnce, env...)
-		call.KillAt = time.Now().Add(took + closingSlack)
+		limit, stop := context.WithTimeout(context.Background(), took+closingSlack)
+		defer stop()
+		call := t.call(c.options.settings, protocol.ModeOnce, append(env, unitVariable(request))...)
+		call.Kill = limit.Done()
+		if len(env) > 0 { // a plain run has only the flags to go by
+			call.Run, call.Skip = protocol.RunPattern(append(strings.Fields(request.With), t.test)...), request.Skip
+		}
 		exit, _ := t.binary.Run(ctx, call, func(protocol.Event) {}) // it has just been started with no error
 		return exit
 	}
@@ -71,13 +80,16 @@ func (c *campaign) hearTestMain(ctx context.Context, t turn, r *testResult, exit
 		}
 	}
 	exit.Skipped = false
-	c.exits.Store(t.simulation, exit)
+	c.exits.Store(t.unit, exit)
 	return exit
 }
 
 // closingTestMain returns the text of the folder's TestMain, unless that does nothing after m.Run.
 func closingTestMain(dir string) string {
-	entries, _ := os.ReadDir(dir) // a binary that was built elsewhere has no sources
+	entries, _ := os.ReadDir(dir)
+	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), "_test.go") }) {
+		return "unknown" // a binary that was built elsewhere has no sources
+	}
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), "_test.go") {
 			continue
@@ -101,5 +113,6 @@ func endsWithRun(body *ast.BlockStmt) bool {
 		return true
 	}
 	last, ok := body.List[len(body.List)-1].(*ast.ExprStmt)
-	return ok && types.ExprString(last.X) == "os.Exit(m.Run())"
+	defers := slices.ContainsFunc(body.List, func(s ast.Stmt) bool { _, ok := s.(*ast.DeferStmt); return ok })
+	return ok && (types.ExprString(last.X) == "os.Exit(m.Run())" || types.ExprString(last.X) == "m.Run()" && !defers)
 }

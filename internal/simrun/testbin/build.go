@@ -20,21 +20,24 @@ type Build struct {
 
 // Options returns the settings that build p this way.
 func (b Build) Options(p Package) twin.Options {
-	return twin.Options{
+	opts := twin.Options{
 		Dir: p.From, Packages: []string{p.ImportPath}, Flags: b.Flags, Race: b.Race, Debug: b.Unoptimised, Instrument: b.Instrument,
 		Tags: strings.FieldsFunc(b.Tags, func(r rune) bool { return r == ',' || r == ' ' }),
 	}
+	if b.Adopt && p.UsesGinkgo {
+		opts.Overlay = adopt.GinkgoOverlay(p.Dir, p.Name)
+	}
+	if b.Adopt && !p.UsesSim {
+		opts = adopt.Options(opts)
+	}
+	return opts
 }
 
 // Compile writes p's instrumented test binary to the file out.
 func (b Build) Compile(ctx context.Context, p Package, out string) (*Binary, error) {
-	build := twin.Build
-	if b.Adopt && !p.UsesSim {
-		build = adopt.Build
-	}
 	opts := b.Options(p)
 	opts.Env = twin.TempEnv()
-	if err := build(ctx, opts, out); err != nil {
+	if err := twin.Build(ctx, opts, out); err != nil {
 		return nil, err
 	}
 	return &Binary{Package: p, Path: out}, nil

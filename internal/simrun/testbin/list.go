@@ -28,11 +28,10 @@ func (b *Binary) List(ctx context.Context, call Call, warn func(test, output str
 	var tests, unadopted, failed, done []string
 	var misuse error
 	call.Mode = protocol.ModeList
-	args := append(slices.Clone(call.Args), "-test.timeout=10m", "-test.parallel=1")
+	call.Args = append(slices.Clone(call.Args), "-test.timeout=10m", "-test.parallel=1")
 	for {
-		call.Args = args
 		if len(done) > 0 {
-			call.Args = append(args, "-test.skip=^("+strings.Join(done, "|")+")$")
+			call.Args = append(call.Args, "-test.skip="+protocol.AnyOf(call.Skip, "^("+strings.Join(done, "|")+")$"))
 		}
 		exit, err := b.Run(ctx, call, func(e protocol.Event) {
 			switch {

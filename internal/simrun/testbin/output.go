@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/racelab/racelab/internal/model/protocol"
 )
 
 // A test may print in each of a million runs, so only both ends of its output are kept.
@@ -22,6 +24,7 @@ type output struct {
 	dropped    int
 	exit       Exit
 	verdict    bool
+	units      chan Exit // takes what a host has printed for each
 }
 
 func (o *output) Write(data []byte) (int, error) {
@@ -37,6 +40,13 @@ func (o *output) Write(data []byte) (int, error) {
 func (o *output) endLine() {
 	line := strings.TrimRight(string(o.line), "\r\n")
 	o.line = o.line[:0]
+	if rest, ok := strings.CutPrefix(line, protocol.HostMarker); ok && len(o.units) < cap(o.units) {
+		exit := o.finish()
+		exit.Crashed, exit.Failed, exit.goesOn = false, len(exit.FailedTests) > 0, rest == protocol.HostGoesOn
+		o.head, o.tail, o.dropped, o.exit, o.verdict = nil, nil, 0, Exit{}, false
+		o.units <- exit
+		return
+	}
 	if line == "PASS" || line == "FAIL" {
 		o.verdict = true
 		return

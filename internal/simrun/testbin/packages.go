@@ -2,7 +2,6 @@
 package testbin
 
 import (
-	"bytes"
 	"context"
 	"debug/buildinfo"
 	"encoding/json"
@@ -14,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racelab/racelab/internal/build/twin"
+	"github.com/racelab/racelab/internal/build/adopt"
 )
 
 const simPackage = "github.com/racelab/racelab/sim"
@@ -25,6 +24,8 @@ type Package struct {
 	Dir        string // where its tests run
 	From       string // where the go command finds it; empty for the current folder
 	HasTests   bool
+	Name       string
+	UsesGinkgo bool
 	UsesSim    bool // its test binary links package sim
 }
 
@@ -35,21 +36,17 @@ func Find(ctx context.Context, from, tags string, patterns ...string) ([]Package
 	if tags != "" {
 		args = append(args, "-tags="+tags)
 	}
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", slices.Concat(args, []string{"--"}, patterns)...)
-	cmd.Dir, cmd.Stderr = from, &stderr
-	cmd.Env = append(cmd.Environ(), twin.TempEnv()...)
-	out, err := cmd.Output()
+	out, err := commandOutput(ctx, from, "go", slices.Concat(args, []string{"--"}, patterns)...)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("there is no go command on PATH; install Go, or give --binary a file from 'simrun build'")
 	case err != nil:
-		return nil, fmt.Errorf("go list: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, err
 	}
 
 	var found []Package
 	testDeps := map[string][]string{}
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+	for decoder := json.NewDecoder(strings.NewReader(out)); decoder.More(); {
 		var p struct {
 			ImportPath, Name, Dir, ForTest string
 			Match, Deps                    []string
@@ -66,7 +63,7 @@ func Find(ctx context.Context, from, tags string, patterns ...string) ([]Package
 		case p.Error != nil:
 			return nil, fmt.Errorf("package %s: %s", p.ImportPath, strings.TrimSpace(p.Error.Err))
 		default:
-			found = append(found, Package{ImportPath: p.ImportPath, Dir: p.Dir, From: from})
+			found = append(found, Package{ImportPath: p.ImportPath, Name: p.Name, Dir: p.Dir, From: from})
 		}
 	}
 	if len(found) == 0 {
@@ -75,7 +72,7 @@ func Find(ctx context.Context, from, tags string, patterns ...string) ([]Package
 	for i := range found {
 		p := &found[i]
 		deps, ok := testDeps[p.ImportPath]
-		p.HasTests = ok
+		p.HasTests, p.UsesGinkgo = ok, slices.Contains(deps, adopt.Ginkgo)
 		p.UsesSim = slices.ContainsFunc(deps, func(dep string) bool { return dep == simPackage || strings.HasPrefix(dep, simPackage+" [") })
 	}
 	return found, nil

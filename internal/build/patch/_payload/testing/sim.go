@@ -11,7 +11,10 @@ import (
 
 // Sim hears from stand-ins. A subtest is "" for the test itself.
 var Sim interface {
+	Admits(parent, subtest string) bool
 	Begin(subtest string)
+	Parallel(name string)
+	Specs(all []SimSpec)
 	Log(text string)
 	Fail(subtest, text string)
 	Skip(subtest string)
@@ -27,24 +30,20 @@ var Sim interface {
 }
 
 // SimAdopt is nil unless every test of the binary is to be a simulation.
-var SimAdopt func(t *T, test func(*T))
+var SimAdopt func(tests []InternalTest) []InternalTest
+
+type SimSpec = struct {
+	Text, Ordered   string
+	Failed, Skipped bool
+	Message, File   string
+	Line            int
+}
 
 // SimRun is a variable, so that it adds no frame to a failure's stack.
 var SimRun = tRunner
 
 // simParallel is how many parallel subtests run at once, on any machine.
 const simParallel = 256
-
-func simAdopt(tests []InternalTest) []InternalTest {
-	if SimAdopt == nil {
-		return tests
-	}
-	adopted := make([]InternalTest, len(tests))
-	for i, test := range tests {
-		adopted[i] = InternalTest{test.Name, func(t *T) { SimAdopt(t, test.F) }}
-	}
-	return adopted
-}
 
 // SimStandIn returns a T that shares nothing with the real test. Its parent has no
 // barrier, so Parallel does nothing to it: each test has a world to itself.
@@ -80,6 +79,10 @@ func (c *common) simSubtest() string {
 		return ""
 	}
 	return c.name
+}
+
+func (c *common) simLeavesOut(subtest string) bool {
+	return c.simulated() && !Sim.Admits(c.name, subtest)
 }
 
 // simCleanUp runs the last of the cleanups that a failed run did not come to.
