@@ -62,6 +62,12 @@ func endings(fault string) []string {
 	if node, ok := strings.CutSuffix(fault, " starts losing packets"); ok {
 		return []string{node + " stops losing packets"}
 	}
+	if lookups, ok := strings.CutSuffix(fault, " start failing"); ok {
+		return []string{lookups + " stop failing"}
+	}
+	if clock, jump, ok := strings.Cut(fault, " jumps by "); ok {
+		return []string{clock + " jumps by " + strings.TrimPrefix("-"+jump, "--")}
+	}
 	switch verb, object, _ := strings.Cut(fault, " "); verb {
 	case "crash":
 		return []string{"restart " + object}

@@ -173,7 +173,9 @@ func lostOrder() *run {
 	}
 	r.busy(0, 30)
 	fault("partition db <-> test")
+	fault("db's clock jumps by -4s")
 	fault("heal the network")
+	fault("db's clock jumps by 4s")
 	message(0, 1, 0, "test -> db: PUT /orders/7 (90 bytes)")
 	r.busy(1, 30)
 	r.n++
