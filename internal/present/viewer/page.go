@@ -23,6 +23,7 @@ type page struct {
 	Run        *run
 	Passing    *run
 	Divergence int // the first row at which Passing differs from Run, or -1
+	History    []span
 	Waits      []trace.Wait
 	Cycle      []int                     // indexes into Waits: each waits for the next
 	Source     map[string]map[int]string // file, line
@@ -47,7 +48,7 @@ func operations() (all []operation) {
 func newPage(o *protocol.Outcome, source func(string) []string) *page {
 	p := &page{
 		Test: o.Test, Package: o.Package, Verdict: report.Verdict(o.Failure), Facts: facts(o), Notes: o.Notes,
-		Ops: operations(), Run: newRun(o.Trace), Divergence: -1, Source: map[string]map[int]string{},
+		Ops: operations(), Run: newRun(o.Trace), History: spansOf(o.Trace), Divergence: -1, Source: map[string]map[int]string{},
 	}
 	if o.Failure != nil {
 		p.Kind, p.Waits, p.Cycle = o.Failure.Kind, o.Failure.Waits, waitCycle(o.Failure.Waits)

@@ -19,7 +19,7 @@ var web embed.FS
 // scripts share one scope. Each needs only those before it as it loads.
 var scripts = []string{
 	"base.js", "run.js", "waits.js", "search.js", "filter.js", "pen.js", "painter.js", "minimap.js", "timeline.js",
-	"source.js", "ring.js", "panel.js", "picker.js", "address.js", "selection.js", "keys.js", "main.js",
+	"source.js", "ring.js", "panel.js", "picker.js", "address.js", "selection.js", "history.js", "keys.js", "main.js",
 }
 
 var errNoTrace = errors.New("the run has no trace to show")

@@ -88,6 +88,7 @@ func TestInChromium(t *testing.T) {
 	b := startBrowser(t)
 	step := func() string { return b.text("#step h2") }
 
+	t.Run("history", func(t *testing.T) { testHistory(t, b) })
 	t.Run("stepping", func(t *testing.T) {
 		b.open(t, deadlock(), numberedLines)
 		require.Equal(t, "FAIL", b.text("#step .what"), "it opens at the failure")

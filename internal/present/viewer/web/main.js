@@ -47,5 +47,6 @@ if (passing) compare(!filter.hasNodes);
 else refilter();
 if (filter.comparing && (!subject.fits || subject.width < READABLE_WIDTH)) compare(false);
 showCycle();
+showHistory(subject, false);
 keys.f();
 openAddress(openedAt);
