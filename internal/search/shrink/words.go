@@ -17,6 +17,7 @@ func (s *shrinker) shrinkWords() {
 	s.zeroNumbers()
 	s.lowerNumbers()
 	s.dropCounted()
+	s.dropPairs()
 }
 
 // retryWords offers what is left of the values again, with many more
