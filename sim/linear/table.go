@@ -25,7 +25,7 @@ func (r *run) Review(result *sched.Result) {
 		return
 	}
 	for _, c := range r.calls {
-		call := trace.Call{Goroutine: c.task.ID, Text: r.describe(c.request), Result: c.describe(), Begin: c.begin, End: c.end, Blamed: true}
+		call := trace.Call{Goroutine: c.task.ID, Text: r.describe(c.request), Result: c.describe(), Begin: c.begin, End: c.end, Blamed: r.finding != nil}
 		result.Trace.Calls = append(result.Trace.Calls, call)
 		if i := stepIndex(result.Trace, c.begin.Step); i >= 0 && result.Trace.Steps[i].Op == trace.OpInvoke {
 			result.Trace.Steps[i].Text = call.Text
@@ -95,10 +95,10 @@ func (r *run) explain() string {
 func (r *run) table() string {
 	var used []lane
 	for _, c := range r.calls {
-		used = append(used, c.lane)
+		if !slices.Contains(used, c.lane) {
+			used = append(used, c.lane)
+		}
 	}
-	slices.Sort(used)
-	used = slices.Compact(used)
 
 	var rows [][]string
 	addRow := func(cell func(lane) string) {

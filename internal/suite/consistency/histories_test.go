@@ -289,6 +289,18 @@ func TestAHistoryTakesNoSteps(t *testing.T) {
 	require.Equal(t, run(false), run(true))
 }
 
+// No two steps of the clients touch one object, so only the history tells their orders apart.
+func TestExhaustiveSearchOrdersTheCalls(t *testing.T) {
+	f := sim.Explore(t, func(t *sim.T) {
+		h := kv{linear.NewKV(t)}
+		var both sync.WaitGroup
+		both.Go(func() { h.got("") })
+		both.Go(func() { h.put("a", ok) })
+		both.Wait()
+	}, sim.Exhaustive(-1)).Failure
+	require.NotNil(t, f)
+}
+
 func TestAHistoryThatCannotBeCheckedFails(t *testing.T) {
 	sum := linear.Service[int, int, int]{Apply: func(total, add int) (int, int) { return total + add, total }}
 	f := sim.Replay(t, "1", func(t *sim.T) {
@@ -310,4 +322,27 @@ func TestAModelThatChangesItsStateIsRefused(t *testing.T) {
 	f := sim.Replay(t, "1", func(t *sim.T) { _, _ = linear.NewHistory(t, set).Do(1, gives(true)) }).Failure
 	require.NotNil(t, f)
 	require.Contains(t, f.Message, "Apply changed the state that it was given")
+}
+
+// BenchmarkThousandCalls gives what a history adds to a run: three clients, three keys, and a tenth of the calls time out.
+func BenchmarkThousandCalls(b *testing.B) {
+	for name, recorded := range map[string]bool{"plain": false, "checked": true} {
+		b.Run(name, func(b *testing.B) {
+			sim.Bench(b, func(t *sim.T) {
+				var mu sync.Mutex
+				stored := map[string]string{}
+				put := func(_, _ string, do func() error) error { return do() }
+				get := func(_ string, do func() (string, error)) (string, error) { return do() }
+				if recorded {
+					h := linear.NewKV(t)
+					put, get = h.Put, h.Get
+				}
+				clients(3, 167, func(value string) {
+					key := fmt.Sprint(rand.N(3))
+					_ = put(key, value, func() error { return remote(&mu, func() { stored[key] = value }) })
+					_, _ = get(key, func() (string, error) { return ask(&mu, func() string { return stored[key] }) })
+				})
+			}, sim.Base(1))
+		})
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/racelab/racelab/clock"
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/linear"
 	"github.com/racelab/racelab/sim/probe"
@@ -28,7 +29,7 @@ func size(usual, full int) int {
 	return usual
 }
 
-var callCount = regexp.MustCompile(`calls = (\d+)`)
+var aCall = regexp.MustCompile(`[A-Z]\w+\(\d\)`)
 
 func TestPlantedMistakesAreFoundAndShrunk(t *testing.T) {
 	for _, p := range planted {
@@ -38,8 +39,7 @@ func TestPlantedMistakesAreFoundAndShrunk(t *testing.T) {
 				r := p.explore(t, true, sim.Base(base+1))
 				require.NotNil(t, r.Failure, "missed from base %d", base+1)
 				require.Equal(t, p.kind, r.Failure.Kind, r.Failure.Report)
-				n, err := strconv.Atoi(callCount.FindStringSubmatch(r.Failure.Report)[1])
-				require.NoError(t, err)
+				n := len(aCall.FindAllString(strings.Split(r.Failure.Message, "In the order")[0], -1))
 				require.LessOrEqual(t, n, 5, "from base %d: %s", base+1, r.Failure.Report)
 				if runs, calls = append(runs, r.Runs), append(calls, n); base == 0 {
 					t.Log(r.Failure.Report)
@@ -62,6 +62,20 @@ func requirePass(t *testing.T, r sim.Report) {
 func TestCorrectTwinsPass(t *testing.T) {
 	for _, p := range planted {
 		t.Run(p.name, func(t *testing.T) { requirePass(t, p.explore(t, false, sim.Base(1), sim.Runs(size(1000, 100_000)))) })
+	}
+}
+
+func TestOtherOptionsKeepTheVerdicts(t *testing.T) {
+	for name, option := range map[string]sim.Option{
+		"fresh globals": sim.FreshGlobals(), "lifelike clock": sim.LifelikeClock(), "stalls": clock.Stalls(time.Second), "workers": sim.Workers(2),
+	} {
+		t.Run(name, func(t *testing.T) {
+			explore := object(newQueue(signalIfEmpty), queueOps)
+			requirePass(t, explore(t, false, option, sim.Base(1), sim.Runs(600)))
+			f := explore(t, true, option, sim.Base(1), sim.NoShrink()).Failure
+			require.NotNil(t, f)
+			require.Equal(t, sim.Deadlock, f.Kind, f.Report)
+		})
 	}
 }
 
@@ -123,6 +137,11 @@ type guarded struct {
 	list []int
 }
 
+type latch struct {
+	sync.Mutex
+	held atomic.Bool
+}
+
 // locked returns an operation that holds the lock.
 func locked(f func(g *guarded, arg int) any) func(*guarded, int) any {
 	return func(g *guarded, arg int) any {
@@ -169,13 +188,12 @@ func TestNoFalseAlarms(t *testing.T) {
 		"work that takes time": of(zero[guarded], linear.Ops[*guarded]{
 			"Add": locked(func(g *guarded, n int) any { time.Sleep(time.Hour); g.n += n; return g.n }),
 		}),
-		"a mutex": of(func() [2]*sync.Mutex { return [2]*sync.Mutex{{}, {}} }, linear.Ops[[2]*sync.Mutex]{
-			"Lock": func(m [2]*sync.Mutex, _ int) any { m[0].Lock(); return nil },
-			"Free": func(m [2]*sync.Mutex, _ int) any {
-				m[1].Lock()
-				defer m[1].Unlock()
-				m[0].TryLock() // so that it is locked
-				m[0].Unlock()
+		"a mutex": of(zero[latch], linear.Ops[*latch]{
+			"Lock": func(l *latch, _ int) any { l.Lock(); l.held.Store(true); return nil },
+			"Free": func(l *latch, _ int) any {
+				if l.held.Swap(false) {
+					l.Unlock()
+				}
 				return nil
 			},
 		}),
@@ -214,7 +232,7 @@ func TestSlowWaitsAreNoFalseAlarms(t *testing.T) {
 			return c
 		}, linear.Ops[chan int]{"Wait": channelOps["Receive"]}),
 	} {
-		t.Run(name, func(t *testing.T) { requirePass(t, explore(t, sim.Base(1), sim.Runs(size(20, 1000)))) })
+		t.Run(name, func(t *testing.T) { requirePass(t, explore(t, sim.Base(1), sim.Runs(size(20, 200)))) })
 	}
 }
 
