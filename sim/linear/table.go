@@ -113,10 +113,10 @@ func (r *run) table() string {
 	for order := 1; order <= int(r.moments); order++ {
 		c := r.calls[slices.IndexFunc(r.calls, func(c *invocation) bool { return c.begin.Order == order || c.end.Order == order })]
 		text, then := r.describe(c.request), "|"
-		switch {
-		case c.end.Order == order:
+		switch c.end.Order {
+		case order:
 			text, then = cmp.Or(c.describe(), "returns"), ""
-		case c.end.Order == order+1:
+		case order + 1:
 			text, then = text+" "+c.describe(), ""
 			order++
 		}
