@@ -73,29 +73,35 @@ func (s *session) auditRequested(src source) error {
 	return nil
 }
 
-// savedBelow returns the saved seeds of an adopted test's subtests, by path.
-func (s *session) savedBelow() map[string]protocol.Identity {
-	test, saved := s.runner.Identity().Test, map[string]protocol.Identity{}
+// savedWithin returns the seed files of an adopted test and of its subtests, each with the name of its own.
+func (s *session) savedWithin() map[string]string {
+	test, saved := s.runner.Identity().Test, map[string]string{}
 	for _, path := range s.savedFiles() {
 		if !strings.HasPrefix(filepath.Base(path), seedfile.Stem(test)) {
 			continue
 		}
-		if file, err := seedfile.Read(inPackage(path)); err == nil && strings.HasPrefix(file.Test, test+"/") {
-			saved[path] = file.Identity
+		if file, err := seedfile.Read(inPackage(path)); err == nil && protocol.Within(file.Test, test) {
+			saved[path] = file.Test
 		}
 	}
 	return saved
 }
 
-// auditSubtests names those whose subtest is gone.
-func (s *session) auditSubtests(saved map[string]protocol.Identity, subtests []protocol.Subtest) {
-	if s.runner.Identity().Selection != (protocol.Selection{}) || testing.Short() {
+// auditSubtests names those that no search will replay.
+func (s *session) auditSubtests(saved map[string]string, subtests []protocol.Subtest) {
+	id := s.runner.Identity()
+	if id.Selection.Run+id.Skip != "" || id.Short {
 		return
 	}
+	var notes []string
 	for _, path := range slices.Sorted(maps.Keys(saved)) {
-		test := saved[path].Test
-		if !slices.ContainsFunc(subtests, func(sub protocol.Subtest) bool { return protocol.Within(test, sub.Name) }) {
-			s.events.Emit(protocol.Event{Type: protocol.Noted, Notes: []string{report.SeedHasNoTest(path, test)}})
+		isOwn := saved[path] == id.Test
+		switch {
+		case isOwn && len(subtests) > 0 && subtests[0].IsSpec:
+			notes = append(notes, report.SeedOfSuite(path))
+		case !isOwn && !slices.ContainsFunc(subtests, func(sub protocol.Subtest) bool { return protocol.Within(saved[path], sub.Name) }):
+			notes = append(notes, report.SeedHasNoTest(path, saved[path]))
 		}
 	}
+	s.events.Emit(protocol.Event{Type: protocol.Noted, Notes: notes})
 }

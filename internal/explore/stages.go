@@ -2,6 +2,8 @@ package explore
 
 import (
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/racelab/racelab/internal/explore/child"
 	"github.com/racelab/racelab/internal/explore/confirm"
@@ -41,8 +43,9 @@ func (s *session) startTriage() error {
 	if !s.adopted.Asked().Divide {
 		return nil
 	}
-	saved := s.savedBelow()
-	return s.triage.Divide(s.settings.Base, len(saved) > 0, func(e protocol.Event) {
+	saved, test := s.savedWithin(), s.runner.Identity().Test
+	subtestHasSeed := slices.ContainsFunc(slices.Collect(maps.Values(saved)), func(owner string) bool { return owner != test })
+	return s.triage.Divide(s.settings.Base, subtestHasSeed, func(e protocol.Event) {
 		s.events.Emit(e)
 		s.auditSubtests(saved, e.Subtests)
 	})

@@ -27,6 +27,11 @@ func NeedsUnsuited(tests []string) string {
 	return "it passes only after other tests, of which some cannot be simulated: " + someOf(tests)
 }
 
+// SeedOfSuite is the note for a saved seed of a whole Ginkgo suite.
+func SeedOfSuite(path string) string {
+	return "the seed file " + Quote(path) + " is of a whole suite, whose specs are explored one by one, so only simrun replay runs it"
+}
+
 // InCompany is the clause of protocol.Coverage.Scope for a Selection's With.
 func InCompany(with string) string { return "together with " + someOf(strings.Fields(with)) }
 

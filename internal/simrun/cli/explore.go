@@ -87,7 +87,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) (_ *testR
 		case protocol.Noted:
 			r.Notes = append(r.Notes, e.Notes...)
 		case protocol.Skipped:
-			r.Status, r.Reason, r.skipsItself = statusSkipped, e.Text, e.Itself
+			r.Status, r.Reason, r.SkipsItself = statusSkipped, e.Text, e.Itself
 		case protocol.Misuse:
 			r.Status, r.Reason = statusError, e.Text
 		}
@@ -119,7 +119,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) (_ *testR
 	case exit.Late || gaveUp:
 		r.Status, r.Reason, r.isLate = statusInconclusive, outOfTime, true
 	case exit.Crashed || exit.Failed && len(r.Failures)+len(t.known) == 0:
-		r.Status, r.Reason = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation")
+		r.Status, r.Reason, r.hasCrashed = statusFailed, cmp.Or(exit.Output, "the test failed outside its simulation"), true
 	case exit.Skipped && !ended:
 		r.Status, r.Reason = statusSkipped, strings.TrimSpace(exit.Output)
 	case r.Runs == 0:

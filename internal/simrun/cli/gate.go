@@ -46,13 +46,9 @@ func (o *runOptions) identify(f *failure, in *testbin.Binary, outcome *protocol.
 // conclude gives a unit its last word, and prints its line.
 func (c *campaign) conclude(u *unit) {
 	r, o := u.result, c.options
-	if r.Status == statusFailed && r.failedSubtests == 0 {
-		if len(r.Failures) == 0 || r.Reason != "" {
-			r.crash = &baseline.Entry{Package: r.Package, Test: r.Test, Kind: baseline.Crash}
-		}
-		if !slices.ContainsFunc(r.entries(), func(e baseline.Entry) bool { return !o.baseline.Knows(e) }) {
-			r.Status = statusKnown
-		}
+	isNew := func(e baseline.Entry) bool { return !o.baseline.Knows(e) }
+	if own := r.entries(); r.Status == statusFailed && r.failedSubtests == 0 && len(own) > 0 && !slices.ContainsFunc(own, isNew) {
+		r.Status = statusKnown
 	}
 	hasNoMore := r.Exhausted || r.stats.Settled || r.stats.Saturated || r.stats.Choiceless
 	if u.needsOwnSearch() && !hasNoMore {
@@ -79,8 +75,8 @@ func (r *testResult) entries() (all []baseline.Entry) {
 			all = append(all, f.entry)
 		}
 	}
-	if r.crash != nil {
-		all = append(all, *r.crash)
+	if r.hasCrashed {
+		all = append(all, baseline.Entry{Package: r.Package, Test: r.Test, Kind: baseline.Crash})
 	}
 	return all
 }
@@ -137,7 +133,7 @@ func (r *results) vouchesFor(e baseline.Entry, o *runOptions) bool {
 	if !hasPackage || o.shard != "" || !filter.Selects(e.Test) {
 		return false
 	}
-	return nearest == nil || !nearest.Thin && nearest.crash == nil && slices.Contains([]status{statusPassed, statusFailed, statusKnown}, nearest.Status)
+	return nearest == nil || !nearest.Thin && !nearest.hasCrashed && slices.Contains([]status{statusPassed, statusFailed, statusKnown}, nearest.Status)
 }
 
 // replaceFile leaves the old file whole if it cannot write the new one.

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/simrun/baseline"
 	"github.com/racelab/racelab/internal/simrun/testbin"
 )
 
@@ -84,4 +86,18 @@ func TestResultsFitOtherTools(t *testing.T) {
 	assert.Equal(t, []string{
 		"start ", "skip Mixed/process", "skip Mixed/not_today", "pass Mixed/a/b_(c)/sound", "fail Mixed/a/b_(c)/racy", "fail Mixed/a/b_(c)", "fail Mixed", "fail ",
 	}, verdicts)
+}
+
+func TestAKnownFailureHidesNoCrash(t *testing.T) {
+	entry := baseline.Entry{Test: "TestA", Kind: trace.Panic}
+	for want, later := range map[status]*testResult{
+		statusKnown:  {Status: statusInconclusive, Reason: outOfTime, isLate: true},
+		statusFailed: {Status: statusFailed, Reason: "signal: killed", hasCrashed: true},
+	} {
+		r := &testResult{testName: testName{Test: "TestA"}, Status: statusFailed, Reason: outOfTime, Failures: []failure{{entry: entry}}}
+		r.add(later)
+		search := campaign{app: &app{stdout: io.Discard}, options: &runOptions{baseline: &baseline.File{Entries: []baseline.Entry{entry}}}}
+		search.conclude(&unit{simulation: simulation{binary: new(testbin.Binary)}, result: r})
+		assert.Equal(t, want, r.Status)
+	}
 }

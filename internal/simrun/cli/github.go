@@ -64,7 +64,7 @@ func (a *app) beginAnnotations() (end func(*results)) {
 					a.annotateFailure(r, f)
 				}
 			}
-			if r.TooFewRuns || r.Status == statusError || r.Status == statusFailed && r.crash != nil {
+			if r.TooFewRuns || r.Status == statusError || r.Status == statusFailed && r.hasCrashed {
 				a.annotate("error", "", r.Test, r.Reason)
 			}
 		}

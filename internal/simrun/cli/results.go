@@ -49,33 +49,33 @@ type testName struct {
 
 type testResult struct {
 	testName
-	Status     status         `json:"status"`
-	Reason     string         `json:"reason,omitempty"`
-	Thin       bool           `json:"thin,omitempty"`
-	TooFewRuns bool           `json:"tooFewRuns,omitempty"`
-	Subtests   int            `json:"subtests,omitempty"`
-	PartOf     string         `json:"partOf,omitempty"`
-	Seconds    float64        `json:"seconds"`
-	Runs       int            `json:"runs"`
-	RaceRuns   int            `json:"raceRuns,omitempty"`
-	Distinct   int            `json:"distinct"`
-	Coverage   int            `json:"coverage,omitempty"`
-	Discarded  int            `json:"discarded"`
-	Exhausted  bool           `json:"exhausted,omitempty"`
-	Bases      []string       `json:"bases,omitempty"`
-	Scope      []string       `json:"scope,omitempty"`
-	Off        []string       `json:"off,omitempty"`
-	Notes      []string       `json:"notes,omitempty"`
-	Conditions map[string]int `json:"conditions,omitempty"`
-	Failures   []failure      `json:"failures,omitempty"`
+	Status      status         `json:"status"`
+	Reason      string         `json:"reason,omitempty"`
+	SkipsItself bool           `json:"skipsItself,omitempty"`
+	Thin        bool           `json:"thin,omitempty"`
+	TooFewRuns  bool           `json:"tooFewRuns,omitempty"`
+	Subtests    int            `json:"subtests,omitempty"`
+	PartOf      string         `json:"partOf,omitempty"`
+	Seconds     float64        `json:"seconds"`
+	Runs        int            `json:"runs"`
+	RaceRuns    int            `json:"raceRuns,omitempty"`
+	Distinct    int            `json:"distinct"`
+	Coverage    int            `json:"coverage,omitempty"`
+	Discarded   int            `json:"discarded"`
+	Exhausted   bool           `json:"exhausted,omitempty"`
+	Bases       []string       `json:"bases,omitempty"`
+	Scope       []string       `json:"scope,omitempty"`
+	Off         []string       `json:"off,omitempty"`
+	Notes       []string       `json:"notes,omitempty"`
+	Conditions  map[string]int `json:"conditions,omitempty"`
+	Failures    []failure      `json:"failures,omitempty"`
 
 	stats          protocol.Stats
 	isLate         bool // --time ran out
 	isSuspect      bool // and a run had failed by then, so no other search may call it a pass
-	skipsItself    bool
 	failedSubtests int
-	crash          *baseline.Entry // nil unless it failed outside any run
-	isEmpty        bool            // its simulations came to their end with no run to make
+	hasCrashed     bool // it failed outside any run
+	isEmpty        bool // its simulations came to their end with no run to make
 }
 
 type failure struct {
@@ -187,6 +187,8 @@ func (r *testResult) add(later *testResult) {
 	switch {
 	case later.Status == statusSkipped:
 		r.Notes = append(r.Notes, "a later search of "+r.Test+" was given up: "+later.Reason)
+	case later.hasCrashed:
+		r.Status, r.Reason, r.hasCrashed = statusFailed, later.Reason, true
 	case r.Status == statusPassed && (!later.isLate || later.isSuspect):
 		r.Status, r.Reason = later.Status, later.Reason
 	}

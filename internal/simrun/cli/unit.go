@@ -68,7 +68,7 @@ func (u *unit) release() []*unit {
 // unfit returns the subtests, at any depth, that would only fail or hold up a search of them all.
 func (u *unit) unfit() (names []string) {
 	for _, sub := range u.subtests {
-		if r := sub.result; r == nil || r.Status != statusPassed && !r.skipsItself {
+		if r := sub.result; r == nil || r.Status != statusPassed && !r.SkipsItself {
 			names = append(names, sub.test)
 		} else {
 			names = append(names, sub.unfit()...)
@@ -120,16 +120,16 @@ func (u *unit) sumUp() {
 		}
 	}
 	r.Subtests, r.Notes = len(u.subtests), append(u.notes, r.Notes...)
-	if len(r.Failures) == 0 && !r.isSuspect && (r.isLate || r.Status == statusSkipped && !r.skipsItself) && !u.needsOwnSearch() {
+	if len(r.Failures) == 0 && !r.isSuspect && (r.isLate || r.Status == statusSkipped && !r.SkipsItself) && !u.needsOwnSearch() {
 		r.Status, r.Reason, r.Scope = statusPassed, "", append(r.Scope, "its subtests only one by one")
 	}
 	switch r.failedSubtests = counts[statusFailed]; {
 	case r.Status == statusFailed:
 	case r.failedSubtests > 0:
 		r.Status, r.Reason = statusFailed, report.Count(counts[statusFailed], "subtest")+" failed"
-	case r.Status != statusPassed || counts[statusPassed]+counts[statusKnown] > 0 || r.Runs > 0 && len(u.unfit()) == 0:
+	case r.Status != statusPassed || counts[statusPassed]+counts[statusKnown] > 0 || r.Runs > 0 && u.needsOwnSearch():
 	case counts[statusSkipped] == len(u.subtests):
-		r.Status, r.Reason = statusSkipped, "all its subtests were skipped"
+		r.Status, r.Reason, r.SkipsItself = statusSkipped, "all its subtests were skipped", len(u.unfit()) == 0
 	default:
 		r.Status, r.Reason = statusInconclusive, "none of its subtests has a verdict"
 	}
@@ -160,7 +160,7 @@ func (r *testResult) shareOf(s protocol.Subtest) *testResult {
 	}
 	switch {
 	case s.Skipped:
-		share.Status, share.Reason = statusSkipped, "the test skips itself"
+		share.Status, share.Reason, share.SkipsItself = statusSkipped, "the test skips itself", true
 	case len(r.Failures) > 0 && !slices.ContainsFunc(r.Failures, failedHere):
 		share.Status = statusPassed
 	case r.Status != statusPassed:

@@ -81,6 +81,11 @@ func TestSubtestsAreUnits(t *testing.T) {
 	assert.Contains(t, got["TestUnitChain/delete"].Scope, "together with TestUnitChain/create, TestUnitChain/update")
 	requireExactReplay(t, got["TestUnitMixed/a/b_(c)/racy"])
 	requireExactReplay(t, got["TestUnitParallel"])
+
+	seed := got["TestUnitMixed/a/b_(c)/racy"].Failures[0].SeedFile
+	edit(t, seed, "(c)/racy\n", "(c)/renamed\n")
+	out = simrun(t, exitFailed, habits(t, "--runs=20", "--run=Mixed", "--seeds="+filepath.Dir(filepath.Dir(seed)))...)
+	assert.Contains(t, out, "this package has no TestUnitMixed/a/b_(c)/renamed")
 }
 
 func TestPatternsChooseAmongSubtests(t *testing.T) {

@@ -38,8 +38,8 @@ sync.(*WaitGroup).Go.func1()
 
 func TestLogsAsPeopleHaveThem(t *testing.T) {
 	for log, want := range map[string]trace.AimedLine{
-		parallelLog: {File: "a_test.go", Line: 7, Innermost: true},
-		foreignPanicLog:    {File: "till.go", Line: 12, Innermost: true},
+		parallelLog:     {File: "a_test.go", Line: 7, Innermost: true},
+		foreignPanicLog: {File: "till.go", Line: 12, Innermost: true},
 	} {
 		for _, stamp := range []string{
 			"%.0s", "2026-03-04T05:06:%s.1234567Z ", "2026-03-04 07:06:%s+02:00 ", "[05:06:%s] ", "Mar  4 05:06:%s runner go[12]: ",

@@ -2,26 +2,16 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
-	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 )
 
 // test is part of what simrun run --json says of one.
 type test struct {
+	PartOf         string
+	SkipsItself    bool
 	Status, Reason string
 	Runs           int
-}
-
-// unsuited reports whether it was racelab that skipped the test.
-func (t test) unsuited() bool {
-	for reason := report.NeedsRealWorld; reason <= report.WaitsForEarlierRun; reason++ {
-		if opening, _, _ := strings.Cut(report.Skipped(reason, &trace.Failure{}), ":"); strings.HasPrefix(t.Reason, opening) {
-			return true
-		}
-	}
-	return false
 }
 
 type tally struct{ tests, passed, failed, ownSkips, skipped, inconclusive, runs int }
@@ -29,7 +19,9 @@ type tally struct{ tests, passed, failed, ownSkips, skipped, inconclusive, runs 
 func (sum *tally) add(tests []test) {
 	for _, t := range tests {
 		sum.tests++
-		sum.runs += t.Runs
+		if t.PartOf == "" {
+			sum.runs += t.Runs
+		}
 		switch {
 		case t.Status == "passed":
 			sum.passed++
@@ -37,7 +29,7 @@ func (sum *tally) add(tests []test) {
 			sum.failed++
 		case t.Status != "skipped":
 			sum.inconclusive++
-		case t.unsuited():
+		case !t.SkipsItself:
 			sum.skipped++
 		default:
 			sum.ownSkips++
