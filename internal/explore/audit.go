@@ -90,7 +90,7 @@ func (s *session) savedWithin() map[string]string {
 // auditSubtests names those that no search will replay.
 func (s *session) auditSubtests(saved map[string]string, subtests []protocol.Subtest) {
 	id := s.runner.Identity()
-	if id.Selection.Run+id.Skip != "" || id.Short {
+	if id.Run+id.Skip != "" || id.Short {
 		return
 	}
 	var notes []string

@@ -60,9 +60,13 @@ type launch struct {
 
 func (l *launch) adoptTests(tests []testing.InternalTest) []testing.InternalTest {
 	l.tests = tests
-	adopted := make([]testing.InternalTest, len(tests))
+	var adopted []testing.InternalTest
+	taken := map[string]bool{}
 	for i, test := range tests {
-		adopted[i] = testing.InternalTest{Name: test.Name, F: func(t *testing.T) { l.adopt(t, i) }}
+		if !taken[test.Name] {
+			adopted = append(adopted, testing.InternalTest{Name: test.Name, F: func(t *testing.T) { l.adopt(t, i) }})
+		}
+		taken[test.Name] = true
 	}
 	if l.host != nil {
 		return []testing.InternalTest{{Name: protocol.HostTest, F: func(*testing.T) { l.host.serve(adopted) }}}
@@ -86,6 +90,13 @@ func (l *launch) explore(t *testing.T, index int) {
 	top := l.tests[index]
 	a := &adopted{launch: l, unit: &unit{name: t.Name(), top: top.Name}, earlier: l.tests[:index], leaks: os.Getenv(protocol.EnvLeaks) == "1"}
 	a.test = &Test{name: top.Name, function: top.F, unit: a.unit}
+	// A package and its external tests may both use a name, and nothing can then select just one of the two.
+	if i := slices.IndexFunc(l.tests[index+1:], func(other testing.InternalTest) bool { return other.Name == top.Name }); i >= 0 {
+		a.test.function = func(*testing.T) {
+			a.runApart(top)
+			a.runApart(l.tests[index+1+i])
+		}
+	}
 	if text := os.Getenv(protocol.EnvUnit); text != "" {
 		if err := json.Unmarshal([]byte(text), &a.asked); err != nil {
 			t.Fatalf("racelab: %s: %v", protocol.EnvUnit, err)

@@ -47,11 +47,14 @@ func (a *adopted) run() {
 	resumeServers(w)
 	for _, test := range a.earlier {
 		if slices.Contains(a.company, test.Name) {
-			a.runEarlier(test)
+			rt.Enter()
+			a.seen.Company = test.Name
+			rt.Leave()
+			a.runApart(test)
 		}
 	}
 	rt.Enter()
-	a.inEarlier, a.seen.Company, a.seen.Reached = false, "", a.name == a.top
+	a.seen.Company, a.seen.Reached = "", a.name == a.top
 	rt.Leave()
 	a.test.Run()
 	rt.Enter()
@@ -63,11 +66,15 @@ func (a *adopted) run() {
 	}
 }
 
-// runEarlier gives the test a goroutine of its own, which a skip may end.
-func (a *adopted) runEarlier(test testing.InternalTest) {
-	rt.Enter()
-	a.inEarlier, a.seen.Company = true, test.Name
-	rt.Leave()
+// runApart gives a top-level test a goroutine of its own, so that skipping it ends nothing else.
+func (a *adopted) runApart(test testing.InternalTest) {
+	mark := func(isApart bool) {
+		rt.Enter()
+		a.isApart = isApart
+		rt.Leave()
+	}
+	mark(true)
+	defer mark(false)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

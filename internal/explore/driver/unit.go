@@ -25,7 +25,7 @@ type unit struct {
 	// The run in progress.
 	seen         triage.Sighting
 	draws, walks uint64 // before it
-	inEarlier    bool   // an earlier top-level test is running
+	isApart      bool   // see runApart
 	hasEnded     bool
 }
 
@@ -38,7 +38,7 @@ func runningUnit() *unit {
 }
 
 func (u *unit) beginRun() error {
-	u.seen, u.inEarlier, u.hasEnded = triage.Sighting{}, false, false
+	u.seen, u.isApart, u.hasEnded = triage.Sighting{}, false, false
 	u.draws, u.walks = luckSoFar()
 	s := u.selection()
 	if u.passes != nil && s == u.selected {
@@ -113,7 +113,7 @@ func (u *unit) isEndedBySkipOf(subtest string) bool {
 	if i := slices.IndexFunc(u.seen.Subtests, func(s protocol.Subtest) bool { return s.Name == subtest }); i >= 0 {
 		u.seen.Subtests[i].Skipped = true
 	}
-	return !u.inEarlier && (subtest == "" || subtest == u.name)
+	return subtest == "" && !u.isApart || subtest == u.name
 }
 
 func noteUnanswered(address string) {

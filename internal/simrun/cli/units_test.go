@@ -73,7 +73,7 @@ func TestSubtestsAreUnits(t *testing.T) {
 		"TestUnitTable": statusPassed, "TestUnitTable/row": statusPassed, "TestUnitTable/row#01": statusPassed, "TestUnitTable/skipped": statusSkipped,
 		"TestUnitParallel": statusFailed, "TestUnitParallel/left": statusPassed, "TestUnitParallel/right": statusPassed, "TestUnitParallel/process": statusSkipped,
 		"TestUnitChain": statusPassed, "TestUnitChain/create": statusPassed, "TestUnitChain/update": statusPassed, "TestUnitChain/delete": statusPassed,
-		"TestUnitCounted": statusPassed, "TestUnitCounted/only": statusPassed,
+		"TestUnitChain/external": statusPassed, "TestUnitCounted": statusPassed, "TestUnitCounted/only": statusPassed,
 		"TestUnitRandomName": statusFailed,
 	}, statuses, out)
 	assert.Empty(t, got["TestUnitMixed"].Failures, "a failure is reported once")
