@@ -42,6 +42,7 @@ var version string
 type app struct {
 	stdout, stderr io.Writer
 	scratch        string // holds this invocation's binaries
+	isQuiet        bool   // a slow build is not spoken of
 	scratchFiles   int
 	told           []string // notes that have been printed, since several tests may have the same
 }

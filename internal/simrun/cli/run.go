@@ -197,6 +197,7 @@ func (o *runOptions) env(sim simulation, share time.Duration) []string {
 }
 
 func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
+	a.isQuiet = o.testJSON == "-" // gotestsum takes any other output for an error
 	all, err := a.candidates(ctx, &o.settings, patterns, o.pattern)
 	if err != nil {
 		return err
@@ -212,7 +213,7 @@ func (a *app) run(ctx context.Context, o *runOptions, patterns []string) error {
 
 	endAnnotations := func(*results) {}
 	raceBuilds := a.buildForRaces(ctx, o, outermost(all))
-	if o.testJSON == "-" { // gotestsum takes any other output for an error
+	if a.isQuiet {
 		defer func(stderr io.Writer) { a.stderr = stderr }(a.stderr)
 		a.stdout, a.stderr = io.Discard, io.Discard
 	} else {

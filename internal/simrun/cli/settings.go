@@ -104,7 +104,9 @@ func (a *app) compileTo(ctx context.Context, how testbin.Build, p testbin.Packag
 		defer close(told)
 		select {
 		case <-time.After(5 * time.Second):
-			a.warn("still building %s; a first build also compiles the standard library", p.ImportPath)
+			if !a.isQuiet {
+				a.warn("still building %s; a first build also compiles the standard library", p.ImportPath)
+			}
 		case <-built:
 		}
 	}()
