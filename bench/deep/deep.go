@@ -30,6 +30,7 @@ const (
 	LockFree   Kind = "many preemptions"
 	Bystanders Kind = "a crowd that must hold back"
 	Extreme    Kind = "an extreme value"
+	Branches   Kind = "state that only branches show"
 )
 
 // Bug is a program and what is known about it.
@@ -44,7 +45,7 @@ type Bug struct {
 
 // All returns every bug, in a fixed order.
 func All() []Bug {
-	return slices.Concat(inputBugs, faultBugs, lostRaceBugs, oneTurnBugs, lockFreeBugs, bystanderBugs, extremeBugs)
+	return slices.Concat(inputBugs, faultBugs, lostRaceBugs, oneTurnBugs, lockFreeBugs, bystanderBugs, extremeBugs, branchBugs)
 }
 
 func together(work ...func()) {
