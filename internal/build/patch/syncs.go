@@ -29,6 +29,8 @@ func patchLocks(t *tree) {
 	for _, method := range []string{"Lock", "TryLock", "Unlock"} {
 		t.replaceAll(rw, "", "rw.w."+method+"()", "rw.w.mu."+method+"()")
 	}
+	// The engine has heard of the lock. Unlike the method, the function is an intrinsic here, and calls no hook.
+	t.replaceAll(rw, "", "rw.readerCount.Add(", "atomic.AddInt32((*int32)(simPointer(&rw.readerCount)), ")
 }
 
 func patchSync(t *tree) {
@@ -42,6 +44,7 @@ func patchSync(t *tree) {
 	t.enter("sync/cond.go", "Cond.Signal", call(trace.OpSignal, "c"))
 	t.enter("sync/cond.go", "Cond.Broadcast", call(trace.OpBroadcast, "c"))
 	t.enter("sync/waitgroup.go", "WaitGroup.Add", call(trace.OpGroupAdd, "wg"))
+	t.replace("sync/waitgroup.go", "WaitGroup.Add", "wg.state.Add(", "atomic.AddUint64((*uint64)(simPointer(&wg.state)), ") // as for RWMutex
 	t.enter("sync/waitgroup.go", "WaitGroup.Wait", call(trace.OpGroupWait, "wg"))
 
 	// One point per Do, so that a global Once takes as many steps in the first run as later.

@@ -21,7 +21,7 @@ type Log struct {
 	steps     int
 	hadChoice bool // at some point the run could have gone another way
 	closed    bool
-	skipsLone bool
+	interest  *Interest // nil unless the strategy is Sampling
 }
 
 // Begin opens a zero Log.
@@ -31,12 +31,13 @@ func (l *Log) Begin(s Strategy, observers []Observer, v View) {
 		o.Begin(v)
 	}
 	s.Begin(v)
-	sparing, ok := s.(Sparing)
-	l.skipsLone = ok && sparing.SkipsLonePoints()
+	if sampling, ok := s.(Sampling); ok {
+		l.interest = sampling.Interest()
+	}
 }
 
-// SkipsLonePoints reports whether Preempt may be left out while no other task could run.
-func (l *Log) SkipsLonePoints() bool { return l.skipsLone }
+// Interest returns nil unless the strategy is Sampling.
+func (l *Log) Interest() *Interest { return l.interest }
 
 // Close completes a result, while the tasks still have their stacks.
 func (l *Log) Close(result *verdict.Result) {
@@ -46,7 +47,7 @@ func (l *Log) Close(result *verdict.Result) {
 		o.End(result)
 	}
 	result.Hash, result.Steps = choice.Mix(l.hash), l.steps
-	l.strategy, l.observers, l.listener, l.closed = nil, nil, nil, true
+	l.strategy, l.observers, l.listener, l.interest, l.closed = nil, nil, nil, nil, true
 }
 
 // Closed reports whether the run is over. Whatever still runs only tidies up.

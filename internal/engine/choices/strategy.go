@@ -1,8 +1,10 @@
 package choices
 
 import (
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/model/trace"
 )
 
 // Strategy answers a run's questions. Its methods are called one at a time, on
@@ -31,11 +33,40 @@ type Strategy interface {
 	Answer(q Question) uint64
 }
 
-// Sparing is a Strategy that may not need to hear of a point at which no other task could run.
-type Sparing interface {
-	// SkipsLonePoints is asked once, after Begin. Where time may stall, it hears of them all the same.
-	SkipsLonePoints() bool
+// Sampling is a Strategy that draws its answers, and so need not be asked everything.
+// Faults that could strike at any step are offered to it only at some.
+type Sampling interface {
+	// Interest is asked once, after Begin.
+	Interest() *Interest
 }
+
+// Interest holds the steps at which a strategy wants Point called. That may be left out at
+// others, so there it must return the task and change nothing.
+type Interest struct {
+	Alone     Lines // while no other task could run; it may only ever shrink
+	Contested Lines // any call of the strategy may change this
+	Releases  bool  // Contested includes those steps on its lines that let go of a lock
+}
+
+// Lines is a one-hash Bloom filter of sites.
+type Lines uint32
+
+// AllLines leaves none out.
+const AllLines = ^Lines(0)
+
+// LineOf returns the set that holds the site with this hash.
+func LineOf(hash uint64) Lines { return 1 << (hash >> LineShift & 31) }
+
+// LineShift says which five bits of the hash LineOf uses.
+const LineShift = 54
+
+// InContest reports whether a step is of interest while other tasks could run.
+func (i *Interest) InContest(op trace.Op, at *site.Site) bool {
+	return i.Contested&LineOf(at.Hash) != 0 && (i.Releases || !op.Is(trace.Releases))
+}
+
+// WhenAlone is the same while none could.
+func (i *Interest) WhenAlone(at *site.Site) bool { return i.Alone&LineOf(at.Hash) != 0 }
 
 // Question is a choice other than who runs.
 type Question struct {

@@ -45,7 +45,7 @@ func TestOnlyTheDefaultLimitGrows(t *testing.T) {
 func pollsUntilSpinning(m *Meter, at *site.Site) (polls int) {
 	for due := false; !due; polls++ {
 		m.Point()
-		m.Idled(false)
+		m.Idled()
 		due = m.TooBusy() && m.Spinning(at, 0)
 	}
 	m.YieldToClock()

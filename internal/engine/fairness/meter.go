@@ -54,7 +54,8 @@ type Meter struct {
 	limit      int  // the run ends when work reaches it
 	limitGrows bool // the test set no limit of its own
 
-	switches int // that the strategy has asked for
+	switches  int // that the strategy has asked for
+	calmUntil int // see Calm
 
 	turn    int // points since the running task got the token
 	quantum int // the turn at which it must give way
@@ -107,7 +108,7 @@ func (m *Meter) History() History { return m.history }
 // AllowOnly lowers the limit to so much more work.
 func (m *Meter) AllowOnly(work int) {
 	m.limit = min(m.limit, m.work+work)
-	m.limitGrows = false
+	m.limitGrows, m.calmUntil = false, 0
 }
 
 // AddTask notes a new goroutine.
@@ -127,8 +128,27 @@ func (m *Meter) Forcing() bool {
 	return m.spun || 2*m.work-m.spinners.excused > m.limit || m.busy>>busyPeriodBits&3 == 3 || m.idle > idleBeforeForcing || m.switches > mostSwitches
 }
 
+// Calm reports whether the next point can reach none of the meter's thresholds.
+func (m *Meter) Calm() bool { return m.work < m.calmUntil }
+
+// BeginCalm works out for how long that holds, up to so much work. A point or a resumption adds at most one to each count.
+func (m *Meter) BeginCalm(most int) {
+	const forcedFrom, cycle = 3 << busyPeriodBits, 4 << busyPeriodBits
+	if m.calmUntil = 0; !m.spun && m.switches <= mostSwitches {
+		toHalf := m.limit/2 + m.spinners.excused/2 - m.work
+		m.calmUntil = m.work - 1 + min(toHalf, m.busyLimit-m.busy, forcedFrom-m.busy%cycle, idleBeforeForcing-m.idle, m.quantum-m.turn, m.Left(), most)
+	}
+}
+
+// EndCalm has the next point looked at in full.
+func (m *Meter) EndCalm() { m.calmUntil = 0 }
+
 // Switched counts a switch that is not the default.
-func (m *Meter) Switched() { m.switches++ }
+func (m *Meter) Switched() {
+	if m.switches++; m.switches > mostSwitches {
+		m.EndCalm()
+	}
+}
 
 // BeginTurn notes that a task has got the token.
 func (m *Meter) BeginTurn() { m.turn = 0 }
@@ -158,9 +178,12 @@ func (m *Meter) Working() bool { return m.work-m.progressed < laterIdleLimit }
 // Stagnant reports whether the later half of the run was nothing but polling.
 func (m *Meter) Stagnant() bool { return 2*m.progressed < m.work }
 
-// Idled notes a poll, which may be a call of Gosched.
-func (m *Meter) Idled(yielded bool) {
-	if m.idle++; yielded && m.idle > idleBeforeForcing {
+// Idled notes a poll.
+func (m *Meter) Idled() { m.idle++ }
+
+// Yielded follows that for a call of Gosched.
+func (m *Meter) Yielded() {
+	if m.idle > idleBeforeForcing {
 		m.busy += yieldWeight - 1
 	}
 }
@@ -212,7 +235,7 @@ func (m *Meter) Rested() {
 func (m *Meter) YieldToClock() {
 	m.spinners.endStretch(m.work)
 	m.busy, m.idle, m.busyLimit = 0, 0, 0
-	m.spun = true
+	m.spun, m.calmUntil = true, 0
 }
 
 // Stride returns how many nanoseconds the creeping clock moves next.

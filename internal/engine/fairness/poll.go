@@ -29,26 +29,35 @@ type Poll struct {
 }
 
 // Changed notes that the task has done something other than look.
-func (p *Poll) Changed() { p.since, p.window = 0, 0 }
+func (p *Poll) Changed() { p.since, p.window, p.seen = 0, 0, 0 }
 
 // Forget lets go of the watched object.
 func (p *Poll) Forget() { p.object = nil }
 
-// Repeats notes a look at an object, and reports whether the task should yield.
-func (p *Poll) Repeats(at *site.Site, object unsafe.Pointer, patience uint16) bool {
-	if p.window == 0 || p.site != at || p.object != object {
-		p.since++
-		if p.since > p.window {
-			*p = Poll{site: at, object: object, window: min(2*p.window+1, longestCycle), spun: p.spun}
-		}
-		return false
+// Look notes a look at an object, and reports whether it repeats the watched one.
+func (p *Poll) Look(at *site.Site, object unsafe.Pointer) bool {
+	if p.window != 0 && p.site == at && p.object == object {
+		p.seen++
+		p.since = 0
+		return true
 	}
-	p.seen++
-	p.since = 0
+	if p.since++; p.since > p.window {
+		p.site, p.object, p.window, p.since, p.seen = at, object, min(2*p.window+1, longestCycle), 0, 0
+	}
+	return false
+}
+
+// Within reports whether so many more repeats would leave the task some of its patience.
+func (p *Poll) Within(patience, more uint16) bool {
 	if p.spun {
 		patience /= knownSpinnerShare
 	}
-	if p.seen < patience {
+	return p.seen+more < patience
+}
+
+// Repeats notes a look at an object, and reports whether the task should yield.
+func (p *Poll) Repeats(at *site.Site, object unsafe.Pointer, patience uint16) bool {
+	if !p.Look(at, object) || p.Within(patience, 0) {
 		return false
 	}
 	p.seen, p.spun = 0, true

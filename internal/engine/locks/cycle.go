@@ -17,6 +17,7 @@ func (c *Client) Blockers() (holds []Hold, writer bool) {
 // Cycle returns clients that each wait for a lock which the next one holds, or
 // nil. A client that has been woken, and has yet to run, is not parked.
 func (ls *Locks) Cycle(parked func(*Client) bool) []*Client {
+	ls.enterBriefs()
 	cleared := map[*Client]bool{}
 	var path []*Client
 	var search func(h Hold) bool

@@ -35,7 +35,8 @@ func (ls *Locks) DropWaiters() {
 }
 
 // NeverTook notes that c was granted its last lock, but found the real one held outside the world.
-func (c *Client) NeverTook() {
+func (ls *Locks) NeverTook(c *Client) {
+	ls.enterBriefs()
 	switch l := c.last; {
 	case l == nil:
 	case l.writer.Client == c:
@@ -50,6 +51,7 @@ func (c *Client) NeverTook() {
 // Release unlocks what dead clients left locked. A real process would have taken
 // its locks with it, and a global one must not stop the next run.
 func (ls *Locks) Release(dead func(*Client) bool) {
+	ls.enterBriefs()
 	for l, next := ls.table.first, (*lock)(nil); l != nil; l = next {
 		next = l.next
 		if l.process != 0 && l.process != ls.Process { // not in memory, and only its own process holds it

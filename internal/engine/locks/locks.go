@@ -67,6 +67,7 @@ const lossesBeforeHandOff = 2
 type Locks struct {
 	Scheduler Scheduler
 	table     table
+	briefs    briefs
 
 	// Where each process has its own globals, one address may stand for a lock in
 	// each. Only those of Process are in memory.
@@ -75,15 +76,19 @@ type Locks struct {
 }
 
 // Empty reports whether no lock is held or waited for.
-func (ls *Locks) Empty() bool { return ls.table.count == 0 }
+func (ls *Locks) Empty() bool { return ls.table.count+ls.briefs.count == 0 }
 
-// Apply grants or releases the lock at addr, and returns rt.Granted or
-// rt.Denied. The real operation follows, with no point in between.
-func (ls *Locks) Apply(c *Client, op trace.Op, addr unsafe.Pointer, at *site.Site) (answer uintptr) {
-	l, process := c.last, 0
+// owner returns process if it has its own lock at addr, and 0 if all share that.
+func (ls *Locks) owner(addr unsafe.Pointer, process int) int {
 	if ls.Private != nil && ls.Private.Holds(uintptr(addr)) {
-		process = ls.Process
+		return process
 	}
+	return 0
+}
+
+func (ls *Locks) apply(c *Client, op trace.Op, addr unsafe.Pointer, at *site.Site) (answer uintptr) {
+	ls.enterBriefs()
+	l, process := c.last, ls.owner(addr, ls.Process)
 	if l == nil || l.addr != addr || l.process != process {
 		l = ls.table.get(addr, process)
 	}

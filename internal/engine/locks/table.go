@@ -22,6 +22,8 @@ func (t *table) bucket(addr unsafe.Pointer) **lock {
 	return &t.buckets[(a>>3+a>>9*choice.Golden>>36)&uint64(len(t.buckets)-1)]
 }
 
+func (t *table) mayHave(addr unsafe.Pointer) bool { return t.count > 0 && *t.bucket(addr) != nil }
+
 func (t *table) get(addr unsafe.Pointer, process int) *lock {
 	if bucketsPerLock*t.count >= len(t.buckets) {
 		t.grow()

@@ -22,26 +22,23 @@ const (
 // points, are listened to or may throw, and otherwise one after a long stretch.
 type countdown struct {
 	mayThrow bool
-	hookAll  bool
-	stretch  int // accesses since the last point, counted here while hookAll, and else by the runtime
+	hooked   int // of a stretch, the accesses that the hook hears of: all or none
+	stretch  int // accesses since the last point, counted here while hooked, and else by the runtime
 }
 
 // adjustCountdown follows a change to the budgets. The stretch goes on, whoever counts it.
 func (g *Gate) adjustCountdown() {
 	switch hookAll := g.accesses.left > 0 || g.heard.left > 0 || g.mayThrow; {
-	case hookAll && !g.hookAll:
-		g.hookAll, g.stretch, g.shared.Countdown = true, accessesPerSpin-g.shared.Countdown, 0
-	case !hookAll && g.hookAll:
-		g.hookAll, g.shared.Countdown = false, accessesPerSpin-g.stretch
+	case hookAll && g.hooked == 0:
+		g.hooked, g.stretch, g.shared.Countdown = accessesPerSpin, accessesPerSpin-g.shared.Countdown, 0
+	case !hookAll && g.hooked > 0:
+		g.hooked, g.shared.Countdown = 0, accessesPerSpin-g.stretch
 	}
 }
 
 // Refill starts a new stretch of plain accesses.
 func (g *Gate) Refill() {
-	g.stretch, g.shared.Countdown, g.shared.Readings = 0, accessesPerSpin, ReadingsPerSpin
-	if g.hookAll {
-		g.shared.Countdown = 0
-	}
+	g.stretch, g.shared.Countdown, g.shared.Readings = 0, accessesPerSpin-g.hooked, ReadingsPerSpin
 }
 
 // HearAccesses has plain accesses reported, whether or not they are points.
@@ -55,7 +52,7 @@ func (g *Gate) HearAccesses() {
 // Access takes the plain access that ends the runtime's countdown. It reports whether that
 // ends a long stretch without points, and whether the listener is to hear of it.
 func (g *Gate) Access() (spins, heard bool) {
-	if !g.hookAll {
+	if g.hooked == 0 {
 		return true, false
 	}
 	g.shared.Countdown = 0

@@ -9,7 +9,7 @@ import (
 // In place of that limit each kind has a budget.
 //
 // A busy start-up would spend those in every run, and leave nothing for the code that
-// follows. So they are topped up at a line's first visit, and at its nth in one run of n.
+// follows. So once one is low, they are topped up at a line's next visit, and at its nth in one run of n.
 // New code then always has points, and a long run pays for each line by the logarithm.
 const (
 	mostAccessPoints  = 200_000
@@ -35,13 +35,9 @@ func budgetOf(size int, wanted bool) budget {
 type budgets struct {
 	accesses, heard, calls, inner budget
 
-	low   bool   // one of them has been below topUp
-	run   uint64 // counts the process's runs
+	low   bool // a budget of points has been below topUp
 	noise uint64
 }
-
-// runs gives each run its number, by which a site knows when to count its visits anew.
-var runs uint64
 
 // spend reports whether there was anything left.
 func (bs *budgets) spend(b *budget) bool {
@@ -49,19 +45,36 @@ func (bs *budgets) spend(b *budget) bool {
 		return false
 	}
 	b.left--
-	bs.low = bs.low || b.left < topUp
+	bs.low = bs.low || b.left < topUp && b != &bs.heard // a listener must change no step
 	return true
 }
 
 // visit counts a step at a line.
 func (g *Gate) visit(at *site.Site) {
-	if n := at.Visit(g.run); g.low && choice.Mix(g.noise+at.Hash+n)%n == 0 {
-		g.topUp()
+	if g.low || at.Tally.DullIn != g.era {
+		g.count(at)
+	}
+}
+
+func (g *Gate) count(at *site.Site) {
+	tally := &at.Tally
+	if tally.Era != g.era {
+		*tally = site.Tally{Era: g.era}
+		if g.heard.wanted {
+			g.heard.left = max(g.heard.left, topUp)
+			g.adjustCountdown()
+		}
+	}
+	tally.Visits = min(tally.Visits, firstVisits) + 1
+	if g.low {
+		if tally.Since++; choice.Mix(g.noise+at.Hash+uint64(tally.Since))%uint64(tally.Since) == 0 {
+			g.topUp()
+		}
 	}
 }
 
 func (g *Gate) topUp() {
-	for _, b := range [...]*budget{&g.accesses, &g.heard, &g.calls, &g.inner} {
+	for _, b := range [...]*budget{&g.accesses, &g.calls, &g.inner} {
 		if b.wanted {
 			b.left = max(b.left, topUp)
 		}

@@ -3,8 +3,11 @@
 package points
 
 import (
+	"unsafe"
+
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/fairness"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -17,6 +20,7 @@ type Gate struct {
 
 	budgets
 	countdown
+	sampling
 	looks
 
 	shared  *rt.State
@@ -25,8 +29,8 @@ type Gate struct {
 
 // Begin prepares a zero Gate, for a step limit or 0. If mayThrow is set, the hook hears of every plain access.
 func (g *Gate) Begin(shared *rt.State, maxSteps int, classes choice.Points, noise uint64, mayThrow bool) {
-	runs++
-	g.Meter, g.shared, g.run, g.noise, g.mayThrow = fairness.NewMeter(maxSteps), shared, runs, noise, mayThrow
+	g.beginEra(false)
+	g.Meter, g.shared, g.noise, g.mayThrow = fairness.NewMeter(maxSteps), shared, noise, mayThrow
 	g.accesses = budgetOf(mostAccessPoints, classes.Has(choice.AccessPoints) && !rt.RaceEnabled) // the detector reports what those points would show
 	g.calls, g.inner = budgetOf(mostCallPoints, true), budgetOf(mostInnerPoints, classes.Has(choice.LibraryPoints))
 	g.adjustCountdown()
@@ -35,6 +39,7 @@ func (g *Gate) Begin(shared *rt.State, maxSteps int, classes choice.Points, nois
 // End is for when the run is over, and only tidies up.
 func (g *Gate) End() {
 	g.accesses, g.heard, g.countdown, g.objects = budget{}, budget{}, countdown{}, nil
+	g.EndCalm()
 }
 
 // BeginTurn notes that t has got the token, and reports whether that is a step: its start, or the end of a wait.
@@ -82,22 +87,49 @@ func (g *Gate) Account(t *tasks.Task, others int, hash uint64) (due Due) {
 		}
 		return when(repeats(t, wrote || !op.Is(trace.Reads), fairness.AccessPatience), Yield)
 	}
-	t.Reseed()
 	g.visit(t.Site)
-	g.Refill()
-	g.Point()
-	if wrote || !op.Is(trace.Idles) {
-		g.Progressed()
-	} else {
-		g.Idled(op == trace.OpYield)
+	g.Book(t)
+	g.NoteProgress(op, wrote)
+	if op == trace.OpYield && !wrote {
+		g.Yielded()
 	}
 	if g.AtLimit() {
 		due = EndRun
 	} else if g.TooBusy() && g.Spinning(t.Site, others) {
 		due = MoveClock
 	}
-	yields := repeats(t, wrote || !op.Is(trace.Polls), fairness.OperationPatience) || op == trace.OpYield || op == trace.OpSpin
+	yields := others > 0 && repeats(t, wrote || !op.Is(trace.Polls), fairness.OperationPatience) || op == trace.OpYield || op == trace.OpSpin
 	return due | when(yields || g.TurnMayBeUp() && others > 0 && g.TurnIsUp(hash), Yield)
+}
+
+// Book and NoteProgress are the part of Account that every point has which is work.
+func (g *Gate) Book(t *tasks.Task) {
+	t.Reseed()
+	g.Refill()
+	g.Point()
+}
+
+// NoteProgress is told whether memory has been written since the last point.
+func (g *Gate) NoteProgress(op trace.Op, wrote bool) {
+	if wrote || !op.Is(trace.Idles) {
+		g.Progressed()
+	} else {
+		g.Idled()
+	}
+}
+
+// PassPoll is the part of Account that looks for a spinner while others could run. Where that
+// might be told to yield, it does nothing and reports false.
+func (g *Gate) PassPoll(t *tasks.Task, op trace.Op, at *site.Site, addr uintptr) bool {
+	switch {
+	case g.shared.Wrote || !op.Is(trace.Polls):
+		t.Poll.Changed()
+	case t.Poll.Within(fairness.OperationPatience, 1):
+		t.Poll.Look(at, *(*unsafe.Pointer)(unsafe.Pointer(&addr)))
+	default:
+		return false
+	}
+	return true
 }
 
 // repeats reports whether t has looked at one object too often with nothing changed.

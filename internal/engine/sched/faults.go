@@ -61,14 +61,49 @@ func (w *World) hit(c *faults.Condition) {
 // Salt is a number that the run's noise decides, for what varies between runs and is no choice.
 func (w *World) Salt() uint64 { return choice.Mix(w.cfg.Noise + choice.Golden) }
 
-// AtSteps has offer called, until stop is, whenever a node's task is about to take a step
-// other than a plain access. It may crash or pause that node. Both callers are inside Enter.
+// offers are of the faults that may strike at any step.
+type offers struct {
+	all          []*func(*Task)
+	afterOutward bool // the last step that had them acted on a node or a device
+}
+
+// AtSteps has offer called, until stop is, when a node's task is about to take a step other than
+// a plain access. It may crash or pause that node. Both callers are inside Enter.
+//
+// A replay has it called at every such step. A search has it called at each trace.Outward step and the
+// next, and otherwise at a sample of each line's visits. So a call that injects nothing must not
+// change which questions later ones ask.
 func (w *World) AtSteps(offer func(*Task)) (stop func()) {
-	w.atSteps, w.extras = append(w.atSteps, &offer), true
+	o := &w.offers
+	o.all = append(o.all, &offer)
+	w.gate.BeginOffers()
 	return func() { // in a new list, since a paused task may be half-way through this one
-		w.atSteps = slices.DeleteFunc(slices.Clone(w.atSteps), func(other *func(*Task)) bool { return other == &offer })
-		w.noteWhetherStepsHaveExtras()
+		o.all = slices.DeleteFunc(slices.Clone(o.all), func(other *func(*Task)) bool { return other == &offer })
+		if len(o.all) == 0 {
+			o.afterOutward = false
+			w.gate.EndOffers()
+		}
 	}
+}
+
+// firstOffer numbers the questions of offers apart, so that leaving them out moves no others.
+const firstOffer = 100
+
+func (w *World) offerFaults(t *Task) {
+	o, op := &w.offers, t.Op
+	switch {
+	case len(o.all) == 0 || t.Node == nil || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes):
+		return
+	case op.Is(trace.Routine) && !o.afterOutward && w.log.Interest() != nil && !w.gate.Samples(t.Site):
+		return
+	}
+	o.afterOutward = op.Is(trace.Outward)
+	asked := t.NumberQuestionsFrom(choice.Fault, firstOffer)
+	for _, offer := range o.all {
+		(*offer)(t)
+		t.Op = op // a pause has made it OpResume
+	}
+	t.NumberQuestionsFrom(choice.Fault, asked)
 }
 
 // fires asks whether the named fault happens now. Finding its site is slow, so that waits until it does.

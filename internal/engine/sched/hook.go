@@ -16,25 +16,42 @@ import (
 
 // hook is called by the patched runtime before each operation of the running task.
 // The innermost frame is always the runtime's.
+//
+// At most points nothing can be decided: the countdown lasts, and the strategy has no use for the
+// line. Those get only the bookkeeping of World.point here, and must leave the run as that would.
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
-	w := &world
-	t, op := w.Running(), trace.Op(code)
-	t.AtPoint = false
-	if op.Is(trace.Transfers) {
-		// The commonest case, and two frames that are known to be the runtime's.
-		caller := site.Caller(site.Caller(frame))
-		at := site.Cached(caller, site.Channels)
-		if at == site.Unknown {
-			at = site.Of(caller, site.Channels)
-		}
-		if at != nil && !t.NoPoint {
-			w.point(t, op, at, uintptr(p), frame)
-			return 0
-		}
+	w, op := &world, trace.Op(code)
+	if !w.gate.Calm() || !op.Is(trace.Routine) || rt.AnyWoken() || w.shared.Due {
+		return w.hear(op, p, n, frame)
 	}
+	t, at, addr := w.Running(), site.Known(site.Caller(frame), site.Route(op.Family())), rt.Address(p)
+	if at == nil || !w.gate.Dull(at) || t.NoPoint || t.Granted || rt.IsCounter(addr) || w.tasks.Next() != nil && !w.passesInContest(t, op, at, addr) {
+		return w.hear(op, p, n, frame)
+	}
+	dog.Progress()
+	t.Arrive(op, at, addr)
+	w.gate.Book(t)
+	w.gate.NoteProgress(op, w.shared.Wrote)
+	w.shared.Wrote, t.LastWork = false, w.gate.Work()
+	w.log.Step(t)
+	if op.Is(trace.Locks) && p != nil {
+		return w.locks.Apply(&t.Locks, op, p, at)
+	}
+	return answer(op == trace.OpPool)
+}
+
+func (w *World) passesInContest(t *Task, op trace.Op, at *site.Site, addr uintptr) bool {
+	w.log.SawChoice()
+	return !w.log.Interest().InContest(op, at) && w.gate.PassPoll(t, op, at, addr)
+}
+
+// hear is the rest of hook.
+func (w *World) hear(op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
+	t := w.Running()
+	t.AtPoint = false
 	switch {
 	case op >= trace.NumOps:
-		return w.serve(t, rt.Call(code), p, n, frame)
+		return w.serve(t, rt.Call(op), p, n, frame)
 	case op.Is(trace.Accesses):
 		w.beforeAccess(t, op, n, frame)
 		return 0

@@ -66,7 +66,7 @@ func (w *World) resume(t *Task) *Task {
 		w.overflowed(t)
 	case why == rt.Abandoned:
 		if strings.Contains(t.WaitsFor(), "Mutex") {
-			t.Locks.NeverTook()
+			w.locks.NeverTook(&t.Locks)
 		}
 		w.abandoned(t)
 	case why == rt.Blocked || t.Parked():

@@ -122,14 +122,9 @@ func (w *World) reset(cfg *Config) {
 	w.locks.Scheduler = lockWaits{}
 	w.body = body{cleanups: w.body.cleanups, firstCleanups: w.body.firstCleanups}
 	w.waiters.filesTried = -1
-	w.noteWhetherStepsHaveExtras()
+	w.extras = rt.RaceEnabled || len(cfg.Observers)+len(cfg.Throws) > 0 || cfg.Stalls > 0 || cfg.Lifelike || cfg.Break > 0
 	w.noteWhetherOrderMatters()
 	rt.WatchMaps(w.gate.HasAccessPoints())
-}
-
-func (w *World) noteWhetherStepsHaveExtras() {
-	cfg := w.cfg
-	w.extras = rt.RaceEnabled || len(cfg.Observers)+len(cfg.Throws)+len(w.atSteps) > 0 || cfg.Stalls > 0 || cfg.Lifelike
 }
 
 func (w *World) noteWhetherOrderMatters() {

@@ -28,6 +28,7 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		w.untracedPoint(t, op, addr)
 		return
 	}
+	w.gate.EndCalm()
 	if rt.AnyWoken() {
 		w.admit(t, site.Nowhere)
 	}
@@ -44,6 +45,8 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	w.wanted |= request(due &^ points.Yield)
 	if w.extras {
 		w.extraWork(t, frame)
+	} else if len(w.offers.all) > 0 {
+		w.offerFaults(t)
 	}
 	if w.shared.Due {
 		w.wanted |= w.offerDue(t)
@@ -59,7 +62,6 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 			w.log.Tell(func(o Observer) { o.Switched(t) })
 			w.handOver(t, w.pick(t, true))
 		}
-	case w.tasks.Next() == nil && w.log.SkipsLonePoints() && w.cfg.Stalls == 0:
 	case !w.gate.Forcing():
 		if next := w.log.Preempt(t); next != t {
 			w.gate.Switched()
@@ -71,6 +73,12 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		w.step(t)
 		t.AtPoint = true
 		w.breakIfAsked()
+	}
+	if interest := w.log.Interest(); interest != nil && !w.extras && w.wanted == 0 && !w.offers.afterOutward && len(w.invariants.all) == 0 {
+		if !interest.WhenAlone(at) && op.Is(trace.Routine) {
+			w.gate.CallDull(at)
+		}
+		w.gate.BeginCountdown()
 	}
 }
 
@@ -103,16 +111,9 @@ func (w *World) extraWork(t *Task, frame unsafe.Pointer) {
 	if len(w.cfg.Throws) > 0 {
 		w.offerThrow(t, t.Op, t.Site, frame)
 	}
-	if op := t.Op; !t.Site.InLibrary && !op.Is(trace.Accesses) {
-		if t.Node != nil && !op.Is(trace.Resumes) {
-			for _, offer := range w.atSteps {
-				(*offer)(t)
-				t.Op = op // a pause has made it OpResume
-			}
-		}
-		if w.Clock.Lifelike() {
-			w.Clock.SpendStep()
-		}
+	w.offerFaults(t)
+	if w.Clock.Lifelike() && !t.Site.InLibrary && !t.Op.Is(trace.Accesses) {
+		w.Clock.SpendStep()
 	}
 	if w.Clock.Stalls() {
 		w.wanted |= w.offerStall(t)

@@ -67,7 +67,7 @@ type run struct {
 	waiters    waiters
 	diskCalls  diskCalls
 	selfCrash  selfCrash
-	atSteps    []*func(*Task)
+	offers     offers
 
 	wakingByItself bool // the root is firing a timer or an event, or waking a settler
 
@@ -81,6 +81,7 @@ type run struct {
 func (w *World) Enter() {
 	rt.Enter()
 	w.gate.TouchedAny()
+	w.gate.EndCalm()
 }
 
 // Leave undoes Enter.

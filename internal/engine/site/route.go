@@ -76,13 +76,13 @@ func (r Route) passes(pkg, file string) bool {
 func WrapsSyscall(function string) bool { return strings.HasPrefix(function, "golang.org/x/sys/unix.") }
 
 // resolve says what a return address means on a route: a site, nil for library
-// code, or Unknown if the caller decides.
+// code, or unknown if the caller decides.
 func resolve(pc uintptr, route Route) *Site {
 	intoLibrary := route&IntoLibrary != 0
 	route &^= IntoLibrary
-	found := Unknown
+	found := unknown
 	rt.Frames(pc, func(function, file string, line int) {
-		if found != Unknown {
+		if found != unknown {
 			return
 		}
 		switch role, pkg := RoleOf(file); {

@@ -16,9 +16,9 @@ import (
 // Site is a line of code. There is one Site for each line, so pointers can be compared.
 type Site struct {
 	// Each step reads these, so they stand together.
-	Hash        uint64 // of Text, so the same in every build
-	run, visits uint64
-	Own         bool // in the user's module rather than a dependency
+	Hash  uint64 // of Text, so the same in every build
+	Tally Tally
+	Own   bool // in the user's module rather than a dependency
 
 	// InLibrary says that it is in the standard library, where many files share a
 	// name. Its Text therefore begins with its package.
@@ -29,13 +29,12 @@ type Site struct {
 	starts string // a name for the goroutines that library code starts from here
 }
 
-// Visit returns which visit to the line this is in a run, from 1. Each run has a number of its own.
-func (s *Site) Visit(run uint64) uint64 {
-	if s.run != run {
-		s.run, s.visits = run, 0
-	}
-	s.visits++
-	return s.visits
+// Tally is what package points notes of a line. It holds only for the era that it names.
+type Tally struct {
+	DullIn uint64 // the era in which steps here may pass unasked
+	Era    uint64
+	Visits uint32 // up to a few
+	Since  uint32 // visits since a budget ran low
 }
 
 var (
@@ -45,8 +44,8 @@ var (
 	// Hidden is what Of gives for a sync operation in the folder given to Hide.
 	Hidden = new(Site)
 
-	// Unknown is what Cached gives for a frame that does not settle the matter.
-	Unknown = new(Site)
+	// unknown is what a frame that does not settle the matter resolves to.
+	unknown = new(Site)
 )
 
 // OrNowhere returns s, or Nowhere for nil.
@@ -112,43 +111,42 @@ func Caller(frame unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(fra
 // nil if that is library code.
 func Of(frame unsafe.Pointer, route Route) *Site {
 	for ; frame != nil; frame = Caller(frame) {
-		key := frameKey(frame, route)
-		slot := recentSlot(key)
+		pc := ReturnAddress(frame)
+		key, slot := pc<<routeBits|uintptr(route), &recent[(pc>>2+uintptr(route))%recentSlots]
 		if slot.key != key {
-			*slot = cacheSlot[*Site]{key, lookUp(key, ReturnAddress(frame), route)}
+			*slot = cacheSlot[*Site]{key, lookUp(key, pc, route)}
 		}
-		if slot.value != Unknown {
+		if slot.value != unknown {
 			return slot.value
 		}
 	}
 	return nil
 }
 
-// Cached is what Of last learnt of one frame, or else Unknown. It is small enough to inline.
-func Cached(frame unsafe.Pointer, route Route) *Site {
-	key := frameKey(frame, route)
-	if slot := recentSlot(key); slot.key == key {
-		return slot.value
+// Known is Of where that has lately seen the same frames, and else nil. It is small enough to inline.
+func Known(frame unsafe.Pointer, route Route) *Site {
+	for frame != nil {
+		pc := (*[2]uintptr)(frame)[1]
+		slot := &recent[(pc>>2+uintptr(route))%recentSlots]
+		if slot.key != pc<<routeBits|uintptr(route) {
+			break
+		}
+		if slot.value != unknown {
+			return slot.value
+		}
+		frame = *(*unsafe.Pointer)(frame)
 	}
-	return Unknown
+	return nil
 }
 
-func frameKey(frame unsafe.Pointer, route Route) uintptr {
-	return ReturnAddress(frame)<<routeBits | uintptr(route)
-}
-
-const recentBits = 11 // 32 KB, which stays in the processor's cache
+const recentSlots = 1 << 12
 
 var (
 	resolved Cache[*Site]
 
 	// recent stands before resolved, and takes no probing.
-	recent [1 << recentBits]cacheSlot[*Site]
+	recent [recentSlots]cacheSlot[*Site]
 )
-
-func recentSlot(key uintptr) *cacheSlot[*Site] {
-	return &recent[uint64(key)*choice.Golden>>(64-recentBits)]
-}
 
 func lookUp(key, pc uintptr, route Route) *Site {
 	if s, ok := resolved.Get(key); ok {

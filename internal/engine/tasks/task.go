@@ -46,14 +46,14 @@ type Task struct {
 	Points uint32
 	Atomic uint8 // for an atomic operation, one of package rt's kinds
 
-	asked    [choice.NumKinds]uint32 // questions since its last point
-	reseeds  uint32                  // its points, apart from plain accesses
-	seed     uint64                  // with reseeds, gives its random numbers
-	LastWork int                     // the run's work when it last took a step
+	seed     uint64 // of its random numbers since its last point, apart from plain accesses
+	LastWork int    // the run's work when it last took a step
 	Poll     fairness.Poll
 	Locks    locks.Client
 
 	// Most steps touch nothing from here on.
+	asked    [choice.NumKinds]uint32 // questions since the point askedAt
+	askedAt  uint32
 	Chans    []uintptr // of a select
 	Parent   *Task     // nil for the body
 	Selects  uint32
@@ -137,11 +137,25 @@ func (t *Task) Class() choice.Points {
 
 // Position returns where the task's next question of a kind stands.
 func (t *Task) Position(kind choice.Kind) choice.Position {
-	return choice.Position{Kind: kind, Asker: t.Key, Point: t.Points, Nth: t.asked[kind]}
+	return choice.Position{Kind: kind, Asker: t.Key, Point: t.Points, Nth: *t.questions(kind)}
 }
 
 // Asked counts a question of a kind.
-func (t *Task) Asked(kind choice.Kind) { t.asked[kind]++ }
+func (t *Task) Asked(kind choice.Kind) { *t.questions(kind)++ }
+
+func (t *Task) questions(kind choice.Kind) *uint32 {
+	if t.askedAt != t.Points {
+		t.asked, t.askedAt = [choice.NumKinds]uint32{}, t.Points
+	}
+	return &t.asked[kind]
+}
+
+// NumberQuestionsFrom sets that count, and returns what it was.
+func (t *Task) NumberQuestionsFrom(kind choice.Kind, n uint32) (former uint32) {
+	count := t.questions(kind)
+	former, *count = *count, n
+	return former
+}
 
 // Stack returns the calls of a task that is not done.
 func (t *Task) Stack() site.Stack {
@@ -208,12 +222,11 @@ func (t *Task) AimAt(op trace.Op, p unsafe.Pointer, n uintptr) uintptr {
 // Arrive puts t before an operation.
 func (t *Task) Arrive(op trace.Op, at *site.Site, addr uintptr) {
 	t.Op, t.Site, t.Addr = op, at, addr
-	t.asked = [choice.NumKinds]uint32{}
 	t.Points++
 }
 
 // Reseed keeps a random draw that only a process's first run makes from shifting later steps' draws.
 func (t *Task) Reseed() {
-	t.reseeds++
-	t.Noise = t.seed + uint64(t.reseeds)<<32
+	t.seed += 1 << 32
+	t.Noise = t.seed
 }

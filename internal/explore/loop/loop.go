@@ -34,16 +34,6 @@ const (
 	// Runs that have no choice still differ in their map orders and random numbers, so there are a few.
 	choicelessRuns = 32
 	choicelessTime = 30 * time.Millisecond
-
-	// A test's heap is so small that a collection is under way much of the time.
-	// Once an exploration has proved long, by either count, a ballast makes them rarer.
-	ballastAfterBatches = 8
-	ballastAfterSteps   = 100_000
-	ballastBytes        = 16 << 20
-
-	// A run this long is of a real system, whose heap takes long to mark. It gets a larger one at once.
-	heavySteps        = 20_000
-	heavyBallastBytes = 64 << 20
 )
 
 // Config says which runs a loop performs, and what it notes of them.
@@ -77,9 +67,6 @@ type Loop struct {
 	began    time.Time
 	distinct sketch
 	sighted  []uint64 // the memory of the last tally's Sightings
-	batches  int
-	steps    int
-	ballast  []byte // never touched; it only raises the collector's goal
 }
 
 // New returns a loop in which r performs what s proposes.
@@ -107,7 +94,7 @@ func (l *Loop) Run(st Stretch) (*Tally, error) {
 		learner.Learn(st.Finds)
 	}
 	for batch := st.First; batch < st.First+st.Batches; batch++ {
-		l.easeCollector()
+		runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
 		if learns {
 			learner.BeginBatch(batch)
 		}
@@ -168,11 +155,6 @@ func (l *Loop) runOne(run int, t *Tally) error {
 		l.searcher.Observe(result)
 	}
 	l.count(&result, t)
-	if l.steps += result.Steps; result.Steps > heavySteps {
-		l.raiseBallast(heavyBallastBytes)
-	} else if l.steps > ballastAfterSteps {
-		l.raiseBallast(ballastBytes)
-	}
 
 	earlier := l.history
 	l.addToHistory(c)
@@ -269,18 +251,4 @@ func (l *Loop) noteFailure(run int, c *searcher.Candidate, result sched.Result, 
 	}
 	t.Findings = append(t.Findings, f)
 	return nil
-}
-
-func (l *Loop) easeCollector() {
-	l.batches++
-	if l.batches == ballastAfterBatches {
-		l.raiseBallast(ballastBytes)
-	}
-	runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
-}
-
-func (l *Loop) raiseBallast(size int) {
-	if len(l.ballast) < size {
-		l.ballast = make([]byte, size)
-	}
 }

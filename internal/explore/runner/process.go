@@ -33,7 +33,7 @@ func Exclusively(stuck time.Duration, f func() error) (err error) {
 		defer releaseImage()
 		err = f()
 	}()
-	<-done
+	easeCollector(done)
 	return err
 }
 

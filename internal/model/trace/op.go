@@ -98,6 +98,7 @@ const (
 	Outward                     // it acts on a node or a device, with effects that no address shows
 	Calls                       // it is a call of the standard library
 	Free                        // it is no work, so it does not count against the step limit
+	Routine                     // it is a common one on a single object, at which a step has nothing of its own to do
 )
 
 // Family groups the operations that reach the runtime through the same packages.
@@ -117,7 +118,8 @@ const (
 const (
 	onlyItsObject = HasObject | Confined
 	idlePoll      = Polls | Idles
-	mutex         = Locks | onlyItsObject | idlePoll
+	routine       = onlyItsObject | Routine
+	mutex         = Locks | routine | idlePoll
 	libraryCall   = Calls | Free
 	rwMutex       = mutex | OnRWMutex
 )
@@ -130,12 +132,12 @@ var ops = [1 << 8]struct {
 }{
 	OpStart:          {Resumes, Direct, "start"},
 	OpGo:             {0, Syncs, "go"}, // WaitGroup.Go stands between
-	OpSend:           {onlyItsObject | Transfers, Channels, "send"},
-	OpRecv:           {onlyItsObject | Transfers, Channels, "receive"},
-	OpTrySend:        {onlyItsObject | Transfers | idlePoll, Channels, "try send"},
-	OpTryRecv:        {onlyItsObject | Transfers | idlePoll, Channels, "try receive"},
-	OpClose:          {onlyItsObject, Channels, "close"},
-	OpChanLen:        {onlyItsObject | Reads | idlePoll, Channels, "channel length"},
+	OpSend:           {routine | Transfers, Channels, "send"},
+	OpRecv:           {routine | Transfers, Channels, "receive"},
+	OpTrySend:        {routine | Transfers | idlePoll, Channels, "try send"},
+	OpTryRecv:        {routine | Transfers | idlePoll, Channels, "try receive"},
+	OpClose:          {routine, Channels, "close"},
+	OpChanLen:        {routine | Reads | idlePoll, Channels, "channel length"},
 	OpSelect:         {Selects, Channels, "select"},
 	OpTrySelect:      {Selects | idlePoll, Channels, "select"},
 	OpLock:           {mutex, Syncs, "lock"},
@@ -150,18 +152,18 @@ var ops = [1 << 8]struct {
 	OpCondWait:       {HasObject, Syncs, "cond wait"},
 	OpSignal:         {HasObject, Syncs, "cond signal"},
 	OpBroadcast:      {HasObject, Syncs, "cond broadcast"},
-	OpGroupAdd:       {onlyItsObject, Syncs, "waitgroup add/done"},
+	OpGroupAdd:       {routine, Syncs, "waitgroup add/done"},
 	OpGroupWait:      {onlyItsObject, Syncs, "waitgroup wait"},
-	OpOnce:           {HasObject | idlePoll, Syncs, "once"},
-	OpMapLoad:        {HasObject | Reads | idlePoll, Syncs, "sync.Map load"},
-	OpMapStore:       {HasObject, Syncs, "sync.Map update"},
-	OpPool:           {HasObject | idlePoll, Syncs, "sync.Pool"},
-	OpLoad:           {onlyItsObject | Reads | idlePoll, Atomics, "atomic load"},
-	OpStore:          {onlyItsObject, Atomics, "atomic store"},
-	OpAdd:            {onlyItsObject, Atomics, "atomic add"},
-	OpSwap:           {onlyItsObject | Polls, Atomics, "atomic swap"},
-	OpCompareAndSwap: {onlyItsObject | Polls, Atomics, "atomic compare-and-swap"},
-	OpBitwise:        {onlyItsObject, Atomics, "atomic and/or"},
+	OpOnce:           {HasObject | Routine | idlePoll, Syncs, "once"},
+	OpMapLoad:        {HasObject | Routine | Reads | idlePoll, Syncs, "sync.Map load"},
+	OpMapStore:       {HasObject | Routine, Syncs, "sync.Map update"},
+	OpPool:           {HasObject | Routine | idlePoll, Syncs, "sync.Pool"},
+	OpLoad:           {routine | Reads | idlePoll, Atomics, "atomic load"},
+	OpStore:          {routine, Atomics, "atomic store"},
+	OpAdd:            {routine, Atomics, "atomic add"},
+	OpSwap:           {routine | Polls, Atomics, "atomic swap"},
+	OpCompareAndSwap: {routine | Polls, Atomics, "atomic compare-and-swap"},
+	OpBitwise:        {routine, Atomics, "atomic and/or"},
 	OpRead:           {Accesses | Confined | Reads | Polls, Direct, "read"},
 	OpWrite:          {Accesses | Confined, Direct, "write"},
 	OpYield:          {idlePoll, AnyLibrary, "yield"},

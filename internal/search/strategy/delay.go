@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -23,13 +24,16 @@ type heldVisit struct {
 }
 
 func (d *delay) begin(r *ranks, p seedBits) {
-	r.counting = true
 	d.first = p.target(0)
 	d.promoteFirst = !r.rand.oneIn(unpromotedOneIn)
 	for i := range d.visits {
 		t := p.target(i)
 		d.visits[i] = heldVisit{t.tag(), t.nth(r.rand)}
+		if t.code() != unusedTarget {
+			r.interest.Alone |= choices.LineOf(uint64(t.tag()) << (64 - tagBits))
+		}
 	}
+	r.interest.Contested = r.interest.Alone
 	if last := maxTargets - 1; d.first.code() == nthInLastTarget {
 		d.visits[0].nth = int(p.target(last))
 		d.visits[last].nth = -1

@@ -23,6 +23,7 @@ const noAddress = 1
 type profile struct {
 	sites    table[siteStats]
 	horizons [4]int // decisions in the last run with each set of choice.Points
+	steps    int    // of them all
 	library  bool   // some site is inside the standard library
 	racy     bool   // some site has had a data race
 	aim      trace.Aim
@@ -76,7 +77,7 @@ type taskStats struct {
 func (p *profile) reset() {
 	p.sites.reset()
 	p.horizons = [4]int{}
-	p.racy, p.library = false, false
+	p.steps, p.racy, p.library = 0, false, false
 }
 
 func (p *profile) begin() {
@@ -123,6 +124,7 @@ func (p *profile) reached(t *sched.Task, contested bool) {
 		return
 	}
 	p.now++
+	p.steps++
 	state := p.task(t)
 	switch t.Op {
 	case trace.OpLock, trace.OpWriteLock:

@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -26,6 +27,7 @@ type ranks struct {
 	policy ranker // nil if this run is not scheduled by priority
 	world  sched.View
 	rand   *generator
+	home   *home
 	tasks  []ranked // by ID
 	rankMode
 
@@ -43,7 +45,7 @@ type ranks struct {
 type rankMode struct {
 	onStep    func(r *ranks, t *sched.Task) // if set, told of each step as it is taken
 	selective bool                          // a step that does not matter is taken at once
-	counting  bool                          // the ranker must see every step, even where there is no choice
+	interest  choices.Interest              // a selective ranker's is its focus
 	focus     focus
 	resumes   bool  // starting or resuming a goroutine is a step that matters
 	fifoLevel level // tasks at this level go in order of arrival, as they do at level 0
@@ -62,12 +64,14 @@ func (r *ranks) begin(w sched.View, policy ranker, p seedBits) {
 	r.world = w
 	r.tasks = r.tasks[:0]
 	r.woken = r.woken[:0]
-	r.rankMode = rankMode{focus: p.focus()}
+	r.rankMode = rankMode{focus: p.focus(), interest: choices.Interest{Contested: choices.AllLines, Releases: true}}
 	r.stalled = false
 	r.floor, r.ceiling = firstHeld, firstHeld
 	r.queue.reset()
 	r.counts.reset()
-	policy.begin(r, p)
+	if policy.begin(r, p); r.selective {
+		r.interest = choices.Interest{Contested: choices.Lines(r.focus)}
+	}
 }
 
 // usualLevel maps a uniform word to a level of a task that is not held.
@@ -89,7 +93,7 @@ func (r *ranks) matters(t *sched.Task) bool {
 		return r.resumes // most precede a go statement, and a delay would only part siblings
 	}
 	// Stopping just before an unlock keeps the others out, which matters to little but TryLock.
-	return !t.Op.Is(trace.Releases) && r.focus&focusOn(siteKey(t)) != 0
+	return !t.Op.Is(trace.Releases) && r.focus&focusOn(t.Site.Hash) != 0
 }
 
 // base returns t's own priority, which is random at first.
@@ -163,7 +167,7 @@ func (r *ranks) enqueue(t *sched.Task, l level) {
 func (r *ranks) takesTurns(l level) bool { return l == 0 || l == r.fifoLevel }
 
 func (r *ranks) point(t *sched.Task) *sched.Task {
-	if !r.stalled && (r.selective && !r.matters(t) || !r.counting && len(r.world.Runnable()) == 0) {
+	if !r.stalled && r.selective && !r.matters(t) {
 		return t
 	}
 	return r.decide(t)
@@ -178,12 +182,9 @@ func (r *ranks) decide(t *sched.Task) *sched.Task {
 		l = r.bottom()
 		r.stalled = false
 	}
-	if top := r.queue.top(); l < top || l == top && r.takesTurns(l) {
-		other := r.best()
-		if other != nil {
-			r.enqueue(t, l)
-			next = other
-		}
+	if other := r.bestNear(t, l); other != nil {
+		r.enqueue(t, l)
+		next = other
 	}
 	if r.onStep != nil {
 		r.onStep(r, next)
@@ -200,8 +201,11 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 		return others[0]
 	}
 	r.catchUp()
-	next := r.best()
-	if yielded {
+	var next *sched.Task
+	if !yielded {
+		next = r.bestNear(last, -1)
+	} else {
+		next = r.best()
 		// A spinner waits for some other task, perhaps the very lowest. Sinking
 		// only half the time keeps one Gosched from deciding the whole run.
 		l := r.policy.rank(r, last)
@@ -215,6 +219,34 @@ func (r *ranks) pick(last *sched.Task, yielded bool) *sched.Task {
 		r.onStep(r, next)
 	}
 	return next
+}
+
+func (r *ranks) beats(l, own level) bool { return own < l || l == own && r.takesTurns(l) }
+
+func (r *ranks) isHeld(l level) bool { return l <= r.ceiling && l != firstHeld }
+
+// bestNear removes and returns who goes before t, whose level is own, or nil. Where the
+// run stays on a node, the other nodes wait until all of this one's tasks are held or blocked.
+func (r *ranks) bestNear(t *sched.Task, own level) *sched.Task {
+	if r.home.stays() {
+		near, top := t, level(-1)
+		for _, other := range r.home.rivals(t) {
+			if k := &r.queue.links[other.ID]; k.queued && k.level > top {
+				near, top = other, k.level
+			}
+		}
+		if !r.isHeld(max(top, own)) {
+			if !r.beats(top, own) {
+				return nil
+			}
+			r.queue.remove(near.ID)
+			return near
+		}
+	}
+	if !r.beats(r.queue.top(), own) {
+		return nil
+	}
+	return r.best()
 }
 
 // best removes and returns the runnable task with the highest priority, or nil.

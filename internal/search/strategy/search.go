@@ -27,6 +27,9 @@ var rotation = [31]kind{
 const (
 	watchFirst = 8
 	watchEvery = 11
+
+	// A long run costs more, and shows more. So a batch watches only so many steps, and some more for each run.
+	watchedSteps, watchedStepsPerRun = 4 * mostWatchedSteps, mostWatchedSteps / 32
 )
 
 const (
@@ -126,7 +129,7 @@ func (s *Search) Seed(run int) uint64 {
 	if s.stale {
 		s.summarise()
 	}
-	watch := !s.options.Blind && (nth < watchFirst || nth%watchEvery == 0)
+	watch := !s.options.Blind && (nth < watchFirst || nth%watchEvery == 0) && s.profile.steps < watchedSteps+nth*watchedStepsPerRun
 	p = p.withKind(rotation[run%len(rotation)])
 	if s.only != numKinds {
 		p = p.withKind(s.only)

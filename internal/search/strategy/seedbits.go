@@ -3,6 +3,7 @@ package strategy
 import (
 	"math/bits"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -101,7 +102,7 @@ type focus uint32
 
 const everywhere = ^focus(0)
 
-func focusOn(key uint64) focus { return 1 << (key >> 32 & 31) }
+func focusOn(key uint64) focus { return focus(choices.LineOf(key)) }
 
 func (p seedBits) focus() focus {
 	if p.field(focusedShift, 1) == 0 {
@@ -130,7 +131,7 @@ func (p seedBits) withTarget(i int, t target) seedBits {
 type target uint16
 
 const (
-	tagBits  = 10
+	tagBits  = 64 - choices.LineShift
 	roleBits = 3 // of the tag, which depend only on where the goroutine was started
 	nthBits  = 5
 

@@ -6,6 +6,7 @@
 package strategy
 
 import (
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 )
@@ -31,7 +32,11 @@ type Seeded struct {
 	starve    starve
 	delay     delay
 
-	allowance int // points that may be spent on preemptions in a crowd
+	home home
+
+	interest choices.Interest
+
+	allowance int // with the run's steps, the points that may be spent on preemptions in a crowd
 
 	profile  *profile // set by Search for a run that it wants to watch
 	watching *profile // the same, once that run has begun
@@ -48,7 +53,7 @@ const (
 // NewSeeded returns the strategy of seed 0.
 func NewSeeded() *Seeded {
 	s := new(Seeded)
-	s.ranks.rand = &s.rand
+	s.ranks.rand, s.ranks.home = &s.rand, &s.home
 	s.Reset(0)
 	return s
 }
@@ -75,6 +80,7 @@ func (s *Seeded) Join(w sched.View) {
 			s.ranks.admit(t)
 		}
 	}
+	s.attend()
 }
 
 // Begin implements sched.Strategy.
@@ -115,17 +121,34 @@ func (s *Seeded) Begin(w sched.View) {
 		policy = &s.delay
 	}
 	s.ranks.begin(w, policy, s.bits)
+	s.home.begin(w, &s.rand)
+	if s.attend(); policy == nil {
+		s.interest.Alone = 0
+	} else {
+		s.interest = s.ranks.interest
+	}
 }
 
-// SkipsLonePoints implements choices.Sparing.
-func (s *Seeded) SkipsLonePoints() bool {
-	return s.watching == nil && (s.ranks.policy == nil || !s.ranks.counting)
+// attend has the next contested point decided, whatever its line.
+func (s *Seeded) attend() { s.interest.Contested, s.interest.Releases = choices.AllLines, true }
+
+// A watched run hears of every step, and decides at the same ones as any other.
+var allSteps = choices.Interest{Alone: choices.AllLines, Contested: choices.AllLines, Releases: true}
+
+// Interest implements choices.Sampling.
+func (s *Seeded) Interest() *choices.Interest {
+	if s.watching != nil {
+		return &allSteps
+	}
+	return &s.interest
 }
 
 // Ready implements sched.Strategy.
 func (s *Seeded) Ready(t *sched.Task) {
 	if s.ranks.policy != nil {
-		s.ranks.ready(t)
+		if s.ranks.ready(t); !s.ranks.selective {
+			s.attend()
+		}
 	}
 	if s.watching != nil {
 		s.watching.readied(t)
@@ -134,36 +157,49 @@ func (s *Seeded) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (s *Seeded) Point(t *sched.Task) *sched.Task {
-	next, crowded := t, len(s.world.Runnable()) > crowd
-	switch {
-	case crowded && s.allowance < 0:
-	case s.ranks.policy != nil:
-		next = s.ranks.point(t)
-	default:
-		next = s.walk.point(&s.rand, t, s.world.Runnable())
-	}
-	if crowded {
-		s.allowance++
-		if next != t {
-			s.allowance -= pointsPerPreemption
-		}
+	next, others := t, s.world.Runnable()
+	if s.interest.WhenAlone(t.Site) || len(others) > 0 && s.interest.InContest(t.Op, t.Site) {
+		next = s.decide(t, others)
 	}
 	if s.watching != nil {
-		s.watching.reached(t, len(s.world.Runnable()) > 0)
+		s.watching.reached(t, len(others) > 0)
+	}
+	return next
+}
+
+func (s *Seeded) decide(t *sched.Task, others []*sched.Task) (next *sched.Task) {
+	crowded := len(others) > crowd
+	switch {
+	case crowded && s.allowance+s.world.Steps() < 0:
+		return t
+	case s.ranks.policy != nil:
+		next, s.interest = s.ranks.point(t), s.ranks.interest
+	default:
+		next = s.walk.point(&s.rand, t, s.home.rivals(t))
+	}
+	if next != t {
+		s.home.switched(t, next)
+		if crowded {
+			s.allowance = min(s.allowance, freePreemptions*pointsPerPreemption-s.world.Steps()) - pointsPerPreemption
+		}
 	}
 	return next
 }
 
 // Pick implements sched.Strategy.
-func (s *Seeded) Pick(last *sched.Task, yielded bool) *sched.Task {
-	if s.ranks.policy != nil {
-		return s.ranks.pick(last, yielded)
-	}
+func (s *Seeded) Pick(last *sched.Task, yielded bool) (next *sched.Task) {
 	others := s.world.Runnable()
-	if len(others) == 1 {
-		return others[0]
+	if s.ranks.policy != nil {
+		next, s.interest = s.ranks.pick(last, yielded), s.ranks.interest
+	} else if near := s.home.rivals(last); len(near) > 0 && !yielded {
+		next = near[s.rand.below(len(near))]
+	} else {
+		next = others[s.rand.below(len(others))]
 	}
-	return others[s.rand.below(len(others))]
+	if next != nil && len(others) > 1 {
+		s.home.switched(last, next)
+	}
+	return next
 }
 
 // Answer implements sched.Strategy.
@@ -171,13 +207,15 @@ func (s *Seeded) Answer(q sched.Question) uint64 {
 	answer := s.swarm.answer(&s.rand, q)
 	if q.Kind == choice.Stall && answer != 0 && s.ranks.policy != nil {
 		s.ranks.stalled = s.rand.oneIn(2)
+		s.attend()
 	}
 	return answer
 }
 
-// siteKey identifies the step that t is about to take, in any build. One line
-// can hold several operations, and serve goroutines with different roles. The
-// key's top bits are those of the go statement that started t.
+// siteKey identifies the step that t is about to take, in any build. One line can hold several
+// operations, and serve goroutines with different roles. The key's top bits are those of the go
+// statement that started t, and the rest of its tag is the line's own.
 func siteKey(t *sched.Task) uint64 {
-	return t.Entry.Hash ^ (t.Site.Hash+uint64(t.Op))*golden>>roleBits
+	const line = (1<<(tagBits-roleBits) - 1) << (64 - tagBits)
+	return (t.Entry.Hash^(t.Site.Hash+uint64(t.Op))*golden>>roleBits)&^line | t.Site.Hash&line
 }
