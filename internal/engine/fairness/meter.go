@@ -191,6 +191,9 @@ func (m *Meter) Yielded() {
 // TooBusy reports whether nobody has blocked for long. Spinning then says whether the clock should move.
 func (m *Meter) TooBusy() bool { return m.busy > m.busyLimit }
 
+// InLongTurn reports whether the running task has kept the token for more than one point.
+func (m *Meter) InLongTurn() bool { return m.turn > 1 }
+
 // TurnMayBeUp is a cheap test to make before TurnIsUp.
 func (m *Meter) TurnMayBeUp() bool { return m.turn >= forcedTurn }
 

@@ -13,6 +13,7 @@
 //	residents           the goroutines and timers of which each process gets a copy
 //	pages               the copy
 //	image, written      finding what runs change
-//	process, alias      its exchange, and how the race detector tells processes apart
+//	cells, process      its exchange
+//	alias               how the race detector tells processes apart
 //	looks, remarks      what the user has to be told
 package globals

@@ -146,9 +146,12 @@ func (im *Image) onlyNodesChanged(t *touch) bool {
 		end = (t.addr + wordSize) &^ (wordSize - 1)
 	}
 	c, from, to := im.hot[i], t.addr-r.from, min(end, r.to)-r.from
-	differs := func(version []byte) bool { return string(version[from:to]) != string(c.pristine.bytes[from:to]) }
-	return !differs(c.memory()) && slices.ContainsFunc(im.processes[1:], func(p *Process) bool {
-		return differs(im.versionsOf(p)[i].of(c).bytes)
+	return string(c.memory()[from:to]) == string(c.pristine[from:to]) && slices.ContainsFunc(im.processes[1:], func(p *Process) bool {
+		addr := t.addr
+		for addr < r.from+to && !im.cells.hasChanged(&p.values, addr) {
+			addr++
+		}
+		return addr < r.from+to
 	})
 }
 

@@ -29,8 +29,7 @@ type Process struct {
 	// StandIns are the process's own timers and semaphores, by the address in the image that they stand for.
 	StandIns map[unsafe.Pointer]unsafe.Pointer
 
-	// versions[i] is its version of Image.hot[i] while another process runs. The list may be shorter.
-	versions []version
+	values values
 
 	aliases *byte // see alias.go
 	booted  bool
@@ -50,18 +49,6 @@ func (im *Image) StandIn(p *Process, object unsafe.Pointer) unsafe.Pointer {
 		p.StandIns[object] = own
 	}
 	return own
-}
-
-type version struct {
-	contents
-	changed bool // or else the piece is pristine, whatever contents holds
-}
-
-func (v *version) of(c *piece) *contents {
-	if v.changed {
-		return &v.contents
-	}
-	return &c.pristine
 }
 
 // exchange is the state of the runs.
@@ -133,17 +120,8 @@ func (im *Image) Enter(to *Process, steps int) {
 		im.unchecked, im.skipped = true, true
 	}
 	im.judgeTouches()
-	mine, theirs := im.versionsOf(im.current), im.versionsOf(to)
-	for i, c := range im.hot {
-		old, next := &mine[i], &theirs[i]
-		if c.differsFrom(old.of(c)) {
-			old.changed = true
-			c.save(&old.contents)
-		}
-		if old.changed || next.changed {
-			c.load(next.of(c))
-		}
-	}
+	im.takeOut(&im.current.values)
+	im.cells.putIn(&to.values)
 	im.current = to
 	im.takeAliases(to)
 }
@@ -152,13 +130,6 @@ func (im *Image) compare() {
 	im.WillChange(im.coldWrite) // even if it has the same value as before
 	im.spent += im.heatChanged() + pagesPerQuestion
 	im.due = false
-}
-
-func (im *Image) versionsOf(p *Process) []version {
-	if missing := len(im.hot) - len(p.versions); missing > 0 {
-		p.versions = append(p.versions, make([]version, missing)...)
-	}
-	return p.versions
 }
 
 // Fidelity says how far a run kept its processes apart.
@@ -179,19 +150,13 @@ func (im *Image) EndRun(stay bool) Fidelity {
 	im.judgeTouches()
 	im.endLooks()
 	im.compareShared()
-	for _, c := range im.hot {
-		if !stay && c.differsFrom(&c.pristine) {
-			c.load(&c.pristine)
-		}
+	if !stay {
+		im.takeOut(&im.current.values)
 	}
 	for _, p := range im.processes {
 		clear(p.StandIns)
 		p.booted = false
-		for i := range p.versions {
-			v := &p.versions[i]
-			v.changed = false
-			clear(v.pointers) // for the collector
-		}
+		p.values.reset()
 	}
 	im.processes, im.current = im.processes[:0], nil
 	rt.Shared().Heed, rt.Shared().Alias, inUse = nil, nil, nil

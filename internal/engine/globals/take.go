@@ -105,7 +105,8 @@ func findRestless(all []outsider, waited time.Duration) (restless *Restless) {
 }
 
 func take(vs variables, all []outsider, body func(), tests []unsafe.Pointer) (*Image, error) {
-	im := &Image{variables: vs, hotAt: map[uintptr]int{}, looks: newLooks()}
+	im := &Image{variables: vs, looks: newLooks()}
+	im.cool()
 	w := newWalker(vs)
 	rt.HoldMemory()
 	for _, o := range all {

@@ -21,33 +21,23 @@ import (
 // line. Those get only the bookkeeping of World.point here, and must leave the run as that would.
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	w, op := &world, trace.Op(code)
-	if !w.gate.Calm() || !op.Is(trace.Routine) || rt.AnyWoken() || w.shared.Due {
-		return w.hear(op, p, n, frame)
-	}
-	t, at, addr := w.Running(), site.Known(site.Caller(frame), site.Route(op.Family())), rt.Address(p)
-	if at == nil || !w.gate.Dull(at) || t.NoPoint || t.Granted || rt.IsCounter(addr) || w.tasks.Next() != nil && !w.passesInContest(t, op, at, addr) {
-		return w.hear(op, p, n, frame)
-	}
-	dog.Progress()
-	t.Arrive(op, at, addr)
-	w.gate.Book(t)
-	w.gate.NoteProgress(op, w.shared.Wrote)
-	w.shared.Wrote, t.LastWork = false, w.gate.Work()
-	w.log.Step(t)
-	if op.Is(trace.Locks) && p != nil {
-		return w.locks.Apply(&t.Locks, op, p, at)
-	}
-	return answer(op == trace.OpPool)
-}
-
-func (w *World) passesInContest(t *Task, op trace.Op, at *site.Site, addr uintptr) bool {
-	w.log.SawChoice()
-	return !w.log.Interest().InContest(op, at) && w.gate.PassPoll(t, op, at, addr)
-}
-
-// hear is the rest of hook.
-func (w *World) hear(op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	t := w.Running()
+	if w.gate.Calm() && op.Is(trace.Routine) && !rt.AnyWoken() && !w.shared.Due && !t.NoPoint && !t.Granted {
+		at, addr := site.Known(site.Caller(frame), site.Route(op.Family())), rt.Address(p)
+		if at != nil && w.gate.Dull(at) && !rt.IsCounter(addr) && (w.tasks.Next() == nil || w.passesInContest(t, op, at, addr)) {
+			dog.Progress()
+			t.Arrive(op, at, addr)
+			w.gate.Book(t)
+			w.gate.NoteProgress(op, w.shared.Wrote)
+			w.shared.Wrote, t.LastWork = false, w.gate.Work()
+			w.log.Step(t)
+			if op.Is(trace.Locks) && p != nil {
+				return w.locks.Apply(&t.Locks, op, p, at)
+			}
+			return answer(op == trace.OpPool)
+		}
+	}
+
 	t.AtPoint = false
 	switch {
 	case op >= trace.NumOps:
@@ -101,6 +91,11 @@ func (w *World) hear(op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Poin
 		return 1
 	}
 	return 0
+}
+
+func (w *World) passesInContest(t *Task, op trace.Op, at *site.Site, addr uintptr) bool {
+	w.log.SawChoice()
+	return !w.log.Interest().InContest(op, at) && w.gate.PassPoll(t, op, at, addr)
 }
 
 // beforeCall handles a call such as os.Stat. The site is nil unless the program is behind it.

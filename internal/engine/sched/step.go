@@ -55,31 +55,45 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		w.switchToRoot(tasks.Visiting)
 	}
 
+	next := t
 	switch {
 	case op == trace.OpSleep: // about to block anyway
 	case due&points.Yield != 0:
 		if w.tasks.Next() != nil {
 			w.log.Tell(func(o Observer) { o.Switched(t) })
-			w.handOver(t, w.pick(t, true))
+			next = w.pick(t, true)
 		}
 	case !w.gate.Forcing():
-		if next := w.log.Preempt(t); next != t {
+		if next = w.log.Preempt(t); next != t {
 			w.gate.Switched()
 			w.log.Switched(t, choice.Preempt, next)
-			w.handOver(t, next)
 		}
+	}
+	if next != t { // in this frame, since the processor mispredicts each return that follows a switch
+		w.dispatch(next)
+		w.tasks.Requeue(t)
+		rt.Switch(&next.Task)
 	}
 	if op != trace.OpResume {
 		w.step(t)
 		t.AtPoint = true
 		w.breakIfAsked()
 	}
-	if interest := w.log.Interest(); interest != nil && !w.extras && w.wanted == 0 && !w.offers.afterOutward && len(w.invariants.all) == 0 {
-		if !interest.WhenAlone(at) && op.Is(trace.Routine) {
-			w.gate.CallDull(at)
-		}
-		w.gate.BeginCountdown()
+	if w.gate.InLongTurn() {
+		w.beginCountdown(op, at)
 	}
+}
+
+// beginCountdown lets the hook pass the next points by itself, unless the run needs to see each.
+func (w *World) beginCountdown(op trace.Op, at *site.Site) {
+	interest := w.log.Interest()
+	if interest == nil || w.extras || w.wanted != 0 || w.offers.afterOutward || len(w.invariants.all) > 0 {
+		return
+	}
+	if op.Is(trace.Routine) && !interest.WhenAlone(at) {
+		w.gate.CallDull(at)
+	}
+	w.gate.BeginCountdown()
 }
 
 // midStatementPoint is a point at which invariants are not checked, nor while t is preempted there:
@@ -161,13 +175,6 @@ func (w *World) dispatch(t *Task) {
 	if w.gate.BeginTurn(t) {
 		w.step(t)
 	}
-}
-
-// handOver switches from a task that stays runnable.
-func (w *World) handOver(from, to *Task) {
-	w.dispatch(to)
-	w.tasks.Requeue(from)
-	rt.Switch(&to.Task)
 }
 
 func (w *World) switchToRoot(why tasks.State) {

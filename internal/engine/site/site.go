@@ -139,7 +139,7 @@ func Known(frame unsafe.Pointer, route Route) *Site {
 	return nil
 }
 
-const recentSlots = 1 << 12
+const recentSlots = 1 << 13
 
 var (
 	resolved Cache[*Site]
