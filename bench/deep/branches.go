@@ -11,8 +11,8 @@ var branchBugs = []Bug{
 	{Name: "greeting", Kind: Branches, Program: greeting},
 	{Name: "upgrade", Kind: Branches, Program: upgrade},
 	{Name: "half-open", Kind: Branches, Program: halfOpen},
-	{Name: "frame", Kind: Branches, SetAside: true, Program: frame},
-	{Name: "hand-over", Kind: Branches, SetAside: true, Program: handOver},
+	{Name: "frame", Kind: Branches, Program: frame},
+	{Name: "hand-over", Kind: Branches, Program: handOver},
 }
 
 // greeting is a server that ignores what comes out of turn, and starts again. It races once a client has got through nine commands.

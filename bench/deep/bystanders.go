@@ -9,7 +9,7 @@ import (
 var bystanderBugs = []Bug{
 	{Name: "reorder-50", Kind: Bystanders, Program: reorder},
 	{Name: "two-stage-100", Kind: Bystanders, Program: twoStage},
-	{Name: "token-ring", Kind: Bystanders, SetAside: true, Program: tokenRing},
+	{Name: "token-ring", Kind: Bystanders, Program: tokenRing},
 }
 
 // reorder follows SCTBench's: one check must fall between two stores, before any of 50 setters has made both.

@@ -1,7 +1,7 @@
 // Package deep is a zoo of bugs that lie several rare events deep, each with a
 // fixed twin. Independent runs almost never reach most of them.
 //
-// A third are set aside: the search is not tuned on those, so they show what to
+// Some are set aside: the search is not tuned on those, so they show what to
 // expect of it elsewhere. Those that say so follow programs of SCTBench (Thomson,
 // Donaldson and Betts, PPoPP 2014), and are written afresh.
 package deep

@@ -37,6 +37,7 @@ type search struct {
 	guided     *searcher.Guided     // nil unless they learn
 	learnt     corpus.Log
 	told       int       // how many of its finds the local loop has
+	brief      bool      // see loop.Stretch
 	kept       *keptRuns // nil unless there is a corpus on disk
 	revisited  int       // of its runs
 
@@ -177,7 +178,7 @@ func (s *search) tallies(yield func(*loop.Tally, error) bool) {
 			if pool == nil && s.limit.Err() == nil {
 				s.session.note(report.OneProcess)
 			}
-			if pool != nil && !s.drain(pool.Tallies(batch), yield) {
+			if pool != nil && !s.drain(pool.Tallies(batch, s.brief), yield) {
 				return
 			}
 		}
@@ -230,6 +231,7 @@ func (s *search) startWorkers(count int) *workers.Pool {
 
 func (s *search) add(t *loop.Tally) {
 	s.totals.Add(t)
+	s.brief = s.brief || t.Brief
 	s.learnt.Add(t.Finds)
 	s.session.runner.AddFeatures(t.Features)
 	s.session.runner.AddRemarks(t.Remarks)

@@ -51,7 +51,7 @@ var mechanism = []topic{
 	patchSyncMap,
 	patchAtomics,
 	patchIntrinsics,
-	patchAccesses,
+	patchAccesses, patchEdges,
 	patchMaps,
 	patchMapUses,
 	patchGlobals,

@@ -34,6 +34,7 @@ const (
 	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
 	CallLocal   // the plain access n is to the caller's own stack; see State.Locals
 	CallLasting // the next call is of C if n is 0, and else of an iter.Pull from outside the world
+	CallCompare // the program compares two numbers or strings; see State.Compares
 )
 
 // The kinds of use of a map.

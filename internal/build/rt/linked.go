@@ -35,6 +35,8 @@ func Enter()                                               { runtime.SimEnter() 
 func Leave()                                               { runtime.SimLeave() }
 func Blind()                                               { runtime.SimBlind() }
 func IsCounter(addr uintptr) bool                          { return runtime.SimIsCounter(addr) }
+func Edges() []byte                                        { return runtime.SimEdges() }
+func Functions(visit func(name string, code []byte))       { runtime.SimFunctions(visit) }
 func IsStatic(addr uintptr) bool                           { return runtime.SimIsStatic(addr) }
 func WatchMaps(on bool)                                    { runtime.SimWatchMaps(on) }
 func AnyWoken() bool                                       { return runtime.SimAnyWoken() }

@@ -41,6 +41,7 @@ type State struct {
 	Countdown int   // plain accesses until the hook hears of one
 	Readings  int   // clock readings until the hook hears of one
 	Locals    int   // accesses to a goroutine's own stack that the hook is yet to hear of
+	Compares  int   // the same for comparisons
 	Wrote     bool  // set by each plain write
 	Copied    bool  // set by each access to a whole struct or array, which the hook never hears of
 	ReadClock bool  // set by each clock reading
@@ -96,6 +97,12 @@ func Leave() { absent[bool]() }
 
 // Blind hides the caller from the race detector for good.
 func Blind() { absent[bool]() }
+
+// Edges returns the counters that the program's own code raises at each branch that it takes. They go from 255 to 1.
+func Edges() []byte { return absent[[]byte]() }
+
+// Functions visits the machine code of each.
+func Functions(visit func(name string, code []byte)) { absent[bool]() }
 
 // IsCounter reports whether addr is a counter of go test -cover.
 func IsCounter(addr uintptr) bool { return absent[bool]() }

@@ -65,14 +65,14 @@ func TestCompilerFlagsPerPackage(t *testing.T) {
 		{ImportPath: "app/util", Dir: "/app/util", Module: app, DepOnly: true},
 		{ImportPath: "app", Dir: "/app", Module: app},
 	}
-	const hooks, calls = "-race -d=checkptr=0", "-d=ssa/intrinsics/off"
+	const hooks, calls = "-race -d=checkptr=0,libfuzzer", "-d=ssa/intrinsics/off"
 	for _, c := range []struct {
 		line, goarch string
 		want         []string
 	}{
 		{"", "amd64", []string{"", calls, calls, "", hooks, hooks, hooks}},
 		{"", "386", []string{"", calls, calls, "", calls, calls, calls}},
-		{"-race", "amd64", []string{"", "", "", "-race=false", "", "", ""}},
+		{"-race", "amd64", []string{"", "", "", "-race=false", "-d=libfuzzer", "-d=libfuzzer", "-d=libfuzzer"}},
 		{"-gcflags=all=-N -gcflags=-m -gcflags=./util/...=-B", "amd64",
 			[]string{"-N", calls + " -N", calls + " -N", "-N", hooks + " -N", hooks + " -B", hooks + " -m"}},
 	} {

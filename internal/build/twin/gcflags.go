@@ -87,10 +87,12 @@ func (in instrumentation) flagsFor(p *goPackage) []string {
 			ours = []string{"-race=false"}
 		}
 	case in.race: // already instrumented
+		if role == layout.User || in.named(p) {
+			ours = []string{"-d=libfuzzer"}
+		}
 	case in.accessHooks && (role == layout.User || in.named(p)):
 		// -race implies checkptr, which would fail code that passes under plain go test.
-		// -d=libfuzzer must stay off: it reads compared variables twice, which would renumber the points of stored seeds.
-		ours = []string{"-race", "-d=checkptr=0"}
+		ours = []string{"-race", "-d=checkptr=0,libfuzzer"}
 	default:
 		ours = []string{"-d=ssa/intrinsics/off"}
 	}

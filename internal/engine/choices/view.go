@@ -50,6 +50,9 @@ type Listener interface {
 	// Accessed comes before a plain access in the user's code, whether or not it is a point, within a budget.
 	// One to the goroutine's own stack has the address 0.
 	Accessed(at *site.Site, op trace.Op, addr uintptr)
+
+	// Compared comes before the user's code compares two numbers or strings, after View.HearCompares and within a budget.
+	Compared()
 }
 
 // Listen, called from Strategy.Begin, has l hear of the run. That changes none of its steps.
@@ -57,6 +60,9 @@ func (v View) Listen(l Listener) {
 	v.log.listener = l
 	v.gate.HearAccesses()
 }
+
+// HearCompares has the listener told of those, for the rest of the run.
+func (v View) HearCompares() { v.gate.HearCompares() }
 
 // TrackLibrary has the world append to list, for the rest of the run, each
 // lock, channel or atomic that library code uses between points.

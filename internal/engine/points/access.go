@@ -49,6 +49,9 @@ func (g *Gate) HearAccesses() {
 	}
 }
 
+// HearCompares has the hook called before comparisons.
+func (g *Gate) HearCompares() { g.shared.Compares = mostHeardAccesses }
+
 // Access takes the plain access that ends the runtime's countdown. It reports whether that
 // ends a long stretch without points, and whether the listener is to hear of it.
 func (g *Gate) Access() (spins, heard bool) {

@@ -200,6 +200,10 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		if at := site.Of(site.Caller(frame), site.Direct); at != nil && w.log.Listener() != nil {
 			w.log.Listener().Accessed(at, trace.Op(n), 0)
 		}
+	case rt.CallCompare:
+		if w.shared.Compares--; w.log.Listener() != nil && site.Of(site.Caller(frame), site.Libraries) != nil {
+			w.log.Listener().Compared()
+		}
 	case rt.CallPoolHit:
 		return answer(w.dropsPooled(t))
 	case rt.CallMap:

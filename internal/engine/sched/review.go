@@ -22,7 +22,9 @@ type Rehearser interface{ Rehearse(Stage) }
 func (w *World) review(result *Result) {
 	for _, d := range w.devices {
 		if r, ok := d.(Reviewer); ok {
-			r.Review(result)
+			reviewed := *result // only this escapes, so that other runs allocate nothing
+			r.Review(&reviewed)
+			*result = reviewed
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 	"github.com/racelab/racelab/internal/model/trace"
+	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/searcher"
 	"github.com/racelab/racelab/internal/search/strategy"
 )
@@ -64,6 +65,7 @@ type Loop struct {
 	ended    bool            // the searcher has no more runs
 	blind    bool            // the runs are in other processes, where the first searcher could learn nothing
 	hasRun   bool
+	brief    bool // see Stretch
 	began    time.Time
 	distinct sketch
 	sighted  []uint64 // the memory of the last tally's Sightings
@@ -89,6 +91,7 @@ func (l *Loop) FoundNoChoice() bool { return l.config.NeedsChoice && l.hasRun }
 func (l *Loop) Run(st Stretch) (*Tally, error) {
 	began := time.Now()
 	t := l.openTally()
+	l.brief = l.brief || st.Brief
 	learner, learns := l.searcher.(searcher.Learner)
 	if learns {
 		learner.Learn(st.Finds)
@@ -96,10 +99,13 @@ func (l *Loop) Run(st Stretch) (*Tally, error) {
 	for batch := st.First; batch < st.First+st.Batches; batch++ {
 		runtime.Gosched() // a world never enters Go's scheduler, which is what starts the collector's workers
 		if learns {
-			learner.BeginBatch(batch)
+			learner.BeginBatch(batch, l.brief)
 		}
 		first := l.config.Share.FirstRun(batch)
 		end := min(first+searcher.Batch, l.config.Share.Runs)
+		if st.OneRun {
+			end = first + 1
+		}
 		for run := first; run < end && !l.Stopped() && (l.config.AllCauses || !t.endsInFailure()); run++ {
 			if err := l.runOne(run, t); err != nil {
 				return nil, err
@@ -128,6 +134,7 @@ func (l *Loop) openTally() *Tally {
 
 func (l *Loop) closeTally(t *Tally) {
 	l.sighted = t.Distinct.Hashes
+	t.Brief = l.brief
 	t.Distinct.Level = l.distinct.level
 	t.Matched = l.runner.MatchedPatterns()
 	t.Invariants = l.runner.Invariants()
@@ -155,6 +162,9 @@ func (l *Loop) runOne(run int, t *Tally) error {
 		l.searcher.Observe(result)
 	}
 	l.count(&result, t)
+	if run == l.config.Share.FirstRun(0) {
+		l.brief = result.Steps <= corpus.BriefSteps
+	}
 
 	earlier := l.history
 	l.addToHistory(c)

@@ -9,7 +9,7 @@ import (
 // It returns how many it came to, and how many of those went as they once did.
 func (l *Loop) Revisit(guided *searcher.Guided, kept []corpus.Entry, more func() bool) (t *Tally, visited, same int, _ error) {
 	t = new(Tally)
-	guided.BeginBatch(-1)
+	guided.BeginBatch(-1, false)
 	for ; visited < len(kept) && more() && (l.config.AllCauses || !t.endsInFailure()); visited++ {
 		c := guided.Revisit(kept[visited].Plan)
 		result, err := l.runner.Run(c, false)

@@ -17,6 +17,8 @@ type Share struct {
 type Stretch struct {
 	First, Batches int
 	Finds          []corpus.Entry `json:",omitempty"` // of earlier batches, that the loop has not been given yet
+	Brief          bool           `json:",omitempty"` // the share's first run is, if another process has performed it; see corpus.Lag
+	OneRun         bool           `json:",omitempty"` // only the first is wanted
 }
 
 // FirstRun returns the run, counted from 0, with which a batch begins.

@@ -33,6 +33,7 @@ func (f Finding) Failure() *trace.Failure { return f.Run.Result.Failure }
 // Tally is what came of a stretch. Workers send it as JSON.
 type Tally struct {
 	Runs, Discarded int
+	Brief           bool `json:",omitempty"` // see Stretch
 	Conditions      trace.Conditions
 	Distinct        Sightings
 	Findings        []Finding      // in the order of their runs

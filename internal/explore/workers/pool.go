@@ -48,6 +48,7 @@ type Pool struct {
 
 	dealing   sync.Mutex // held from taking batches until they have their place in line
 	nextBatch int
+	brief     *bool // see corpus.Lag; nil until it is known
 
 	// What has been yielded. A batch cannot be dealt until those that it learns from have.
 	known atomic.Pointer[knowledge]
@@ -85,10 +86,14 @@ func Start(config Config) *Pool {
 	return nil
 }
 
-// Tallies runs the share from a batch on. When it returns, the workers are gone.
-func (p *Pool) Tallies(firstBatch int) iter.Seq2[*loop.Tally, error] {
+// Tallies runs the share from a batch on. Unless that is the first, brief is what the earlier
+// tallies said. When it returns, the workers are gone.
+func (p *Pool) Tallies(firstBatch int, brief bool) iter.Seq2[*loop.Tally, error] {
 	return func(yield func(*loop.Tally, error) bool) {
 		p.nextBatch = firstBatch
+		if firstBatch > 0 || p.config.Finds == nil {
+			p.brief = &brief
+		}
 		p.publish(firstBatch)
 		var wg sync.WaitGroup
 		for _, w := range p.workers {
@@ -123,7 +128,7 @@ func (p *Pool) publish(batches int) {
 func (p *Pool) awaitKnowledge(batch int) *knowledge {
 	for {
 		k := p.known.Load()
-		if p.config.Finds == nil || batch-corpus.Lag(batch) < k.batches {
+		if p.config.Finds == nil || batch-p.lag(batch) < k.batches {
 			return k
 		}
 		select {
@@ -144,7 +149,7 @@ func (p *Pool) shutDown() {
 func (p *Pool) keepBusy(w *worker) {
 	defer w.end()
 	for size := 1; ; {
-		st, place := p.deal(size)
+		st, place := p.deal(w, size)
 		if place == nil {
 			return
 		}
@@ -163,22 +168,25 @@ func nextSize(batches int, took time.Duration) int {
 }
 
 // deal returns a stretch of about this size and its place in line, or no place if the work is over.
-func (p *Pool) deal(size int) (loop.Stretch, chan result) {
+func (p *Pool) deal(w *worker, size int) (loop.Stretch, chan result) {
 	p.dealing.Lock()
 	defer p.dealing.Unlock()
 	if !p.config.Share.Has(p.nextBatch) || p.config.Stop.Load() {
 		return loop.Stretch{}, nil
 	}
+	if p.brief == nil && p.nextBatch >= corpus.LeastLag && !p.tryFirstRun(w) {
+		return loop.Stretch{}, nil
+	}
 	evenShare := p.config.Share.BatchesLeft(p.nextBatch) / p.config.Count // so that all end together
 	if p.config.Finds != nil {                                            // so that no worker need wait for another's stretch
-		size = min(size, corpus.Lag(p.nextBatch)/(p.config.Count+1))
+		size = min(size, p.lag(p.nextBatch)/(p.config.Count+1))
 	}
 	st := loop.Stretch{First: p.nextBatch, Batches: max(1, min(size, evenShare))}
 	known := p.awaitKnowledge(st.First + st.Batches - 1)
 	if known == nil || p.config.Stop.Load() {
 		return loop.Stretch{}, nil
 	}
-	st.Finds = known.finds
+	st.Finds, st.Brief = known.finds, p.brief != nil && *p.brief
 	place := make(chan result, 1)
 	select {
 	case p.line <- place:
@@ -186,5 +194,25 @@ func (p *Pool) deal(size int) (loop.Stretch, chan result) {
 		return st, place
 	case <-p.quit:
 		return loop.Stretch{}, nil
+	}
+}
+
+func (p *Pool) lag(batch int) int { return corpus.Lag(batch, p.brief == nil || *p.brief) }
+
+// tryFirstRun has w repeat that run to see whether it is brief, since its whole batch may take long.
+// It reports whether the work goes on. The run does not count again, but a failure of it does.
+func (p *Pool) tryFirstRun(w *worker) bool {
+	tally, err := w.run(loop.Stretch{Batches: 1, OneRun: true, Finds: p.known.Load().finds})
+	p.brief = new(err == nil && tally.Brief)
+	place := make(chan result, 1)
+	if err == nil {
+		tally = &loop.Tally{Findings: tally.Findings, Deaths: tally.Deaths}
+	}
+	place <- result{tally, err, p.nextBatch}
+	select {
+	case p.line <- place:
+		return err == nil
+	case <-p.quit:
+		return false
 	}
 }

@@ -1,6 +1,10 @@
 package corpus
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -17,7 +21,10 @@ type Follower struct {
 	schedule *strategy.Seeded
 	answers  strategy.Answers
 	hold     hold
-	varied   bool // the run has had a fault to decide
+	order    []int16 // what is left of the plan's. While there is any, schedule hears nothing
+	went     []int16 // the order that the run has had
+	choices int // of those steps, the ones before the tail
+	varied   bool    // the run has had a fault to decide
 }
 
 // hold is the state of a Turn's. While there is one, schedule hears nothing.
@@ -32,6 +39,7 @@ type hold struct {
 func (f *Follower) Begin(w sched.View) {
 	f.world, f.turn, f.hold, f.varied = w, 0, hold{}, false
 	f.signals.begin(w)
+	f.order, f.went, f.choices = append(f.order[:0], f.plan.Order...), f.went[:0], 0
 	f.takeTurns()
 }
 
@@ -44,6 +52,9 @@ func (f *Follower) takeTurns() {
 		}
 		if turn.Schedule == 0 {
 			continue
+		}
+		if f.turn > 0 {
+			f.order = f.order[:0]
 		}
 		f.schedule.Reset(turn.Schedule)
 		if tasks := f.world.Tasks(); turn.Hold > 0 && turn.Hold <= len(tasks) {
@@ -62,39 +73,76 @@ func (f *Follower) release() {
 
 // Ready implements sched.Strategy.
 func (f *Follower) Ready(t *sched.Task) {
-	if f.hold.task == nil {
+	if f.hold.task == nil && len(f.order) == 0 {
 		f.schedule.Ready(t)
 	}
 }
 
 // Point implements sched.Strategy.
 func (f *Follower) Point(t *sched.Task) *sched.Task {
-	f.takeTurns()
-	var next *sched.Task
-	if f.hold.task != nil {
-		next = f.decideInHold(t)
-	}
+	contested := len(f.world.Runnable()) > 0
+	next := f.lead(t, contested)
 	if next == nil {
 		next = f.schedule.Point(t)
+	}
+	return f.goOn(next, contested)
+}
+
+// Pick implements sched.Strategy.
+func (f *Follower) Pick(last *sched.Task, yielded bool) *sched.Task {
+	contested := len(f.world.Runnable()) > 1
+	next := f.lead(nil, contested)
+	if next == nil {
+		next = cmp.Or(f.schedule.Pick(last, yielded), f.world.Default())
+	}
+	return f.goOn(next, contested)
+}
+
+// lead returns who goes next by the plan, or nil if that is for schedule to say. running is nil if that cannot go on.
+func (f *Follower) lead(running *sched.Task, contested bool) *sched.Task {
+	switch f.takeTurns(); {
+	case f.hold.task != nil:
+		return f.decideInHold(running)
+	case len(f.order) == 0:
+		return nil
+	case contested:
+		return f.followOrder(running)
+	}
+	return cmp.Or(running, f.world.Default())
+}
+
+// longestTail is how many steps after a run's last choice go in its order, so that a task which only ran then can be moved.
+const longestTail = 8
+
+func (f *Follower) goOn(next *sched.Task, contested bool) *sched.Task {
+	if len(f.went) < longestOrder && (contested || len(f.went)-f.choices < longestTail) {
+		if contested {
+			f.went = f.went[:f.choices]
+			f.choices++
+		}
+		f.went = append(f.went, int16(min(next.ID, math.MaxInt16)))
 	}
 	f.signals.step(next)
 	return next
 }
 
-// Pick implements sched.Strategy.
-func (f *Follower) Pick(last *sched.Task, yielded bool) *sched.Task {
-	f.takeTurns()
-	var next *sched.Task
-	if f.hold.task != nil {
-		next = f.decideInHold(nil)
+// followOrder returns the first task of the order that can go next, or nil if the order has ended. running is nil if that cannot go on.
+func (f *Follower) followOrder(running *sched.Task) (next *sched.Task) {
+	tasks := f.world.Tasks()
+	canGo := func(id int16) bool { return int(id) < len(tasks) && (tasks[id] == running || tasks[id].Runnable()) }
+	if newest := tasks[len(tasks)-1]; int(f.order[0]) > newest.ID && newest.Parent != nil && (newest.Parent == running || newest.Parent.Runnable()) {
+		return newest.Parent // which may start the one that is due
 	}
-	if next == nil {
-		next = f.schedule.Pick(last, yielded)
+	i := slices.IndexFunc(f.order, canGo)
+	if i < 0 {
+		f.order = f.order[:0]
+	} else {
+		next = tasks[f.order[i]]
+		f.order = slices.Delete(f.order, i, i+1)
 	}
-	if next == nil {
-		next = f.world.Default()
+	if len(f.order) == 0 {
+		f.release()
 	}
-	f.signals.step(next)
 	return next
 }
 
@@ -141,7 +189,7 @@ func otherThan(held *sched.Task, tasks []*sched.Task, r *random) *sched.Task {
 // Answer implements sched.Strategy.
 func (f *Follower) Answer(q sched.Question) uint64 {
 	f.takeTurns()
-	f.signals.moment++
+	f.signals.decided(perChoice)
 	f.varied = f.varied || q.Kind.IsFaultOrStall() || q.Kind == choice.Value
 	return f.answers.Answer(q)
 }

@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/racelab/racelab/internal/model/choice"
 )
@@ -11,11 +10,11 @@ const (
 	// One plan in so many starts afresh, so that the corpus does not grow from one root.
 	afreshOneIn = 8
 
+	// One change of a short run's schedule in so many keeps its order, but for one task's place.
+	reorderOneIn = 3
+
 	// A plan's tail has this many words more than its parent drew, and twice as many as any run of the batch has.
 	spareWords = 256
-
-	// wordsAhead is the words of two or three draws.
-	wordsAhead = 8
 )
 
 // mutator makes one plan.
@@ -23,7 +22,7 @@ type mutator struct {
 	random
 	records *records
 	plan    *Plan
-	changed int    // see Entry
+	changed change // see Entry
 	aimed   uint64 // a seed that the search has composed for this run
 }
 
@@ -31,7 +30,7 @@ type mutator struct {
 func (m *mutator) afresh(points choice.Points, mostDrawn int) {
 	*m.plan = Plan{
 		Points: points, Noise: m.next(), Turns: append(m.plan.Turns[:0], Turn{Schedule: m.aimed, Answers: m.seed()}),
-		Words: m.plan.Words[:0], Tail: m.next(), TailLength: min(2*mostDrawn+spareWords, mostWords),
+		Order: m.plan.Order[:0], Words: m.plan.Words[:0], Tail: m.next(), TailLength: min(2*mostDrawn+spareWords, mostWords),
 	}
 }
 
@@ -40,10 +39,16 @@ func (m *mutator) small(n int) int { return m.below(min(1<<m.below(bits.Len(uint
 
 // pick returns an entry and a record of its. It leans to the latest raised, which is where the search is getting somewhere.
 func (m *mutator) pick() (*Entry, Feature) {
-	raised := m.records.raised
-	if len(m.records.raisedNotable) > 0 && m.oneIn(4) {
-		raised = m.records.raisedNotable
+	kind := anyRaise
+	if m.oneIn(5) {
+		kind = notableRaise
+	} else if m.oneIn(3) {
+		kind = novelRaise
 	}
+	if len(m.records.raised[kind]) == 0 {
+		kind = anyRaise
+	}
+	raised := m.records.raised[kind]
 	return m.records.holder(raised[len(raised)-1-m.small(len(raised))])
 }
 
@@ -52,15 +57,20 @@ func (m *mutator) derive() {
 	e, f := m.pick()
 	p := m.plan
 	*p = Plan{
-		Points: e.Plan.Points, Noise: e.Plan.Noise, Turns: append(p.Turns[:0], e.Plan.Turns...),
+		Points: e.Plan.Points, Noise: e.Plan.Noise, Turns: append(p.Turns[:0], e.Plan.Turns...), Order: append(p.Order[:0], e.Plan.Order...),
 		Words: append(p.Words[:0], e.Plan.Words...), Tail: m.next(), TailLength: min(len(e.Plan.Words)+spareWords, mostWords),
 	}
 	m.changed = e.Changed
-	if len(p.Words) > 0 && (e.Moments < 2 || m.oneIn(2)) {
-		m.changeInputs(f.Place.Word)
-		if !m.oneIn(4) {
+	drawsOn, atEnd := f.Notable && f.Place.Word < len(p.Words), f.Place.Moment+2 >= e.Moments
+	if len(p.Words) > 0 && (e.Moments < 2 || m.oneIn(2) || drawsOn && m.oneIn(2)) {
+		m.changeInputs(e, f.Place.Word)
+		if !m.oneIn(4) || e.Moments < 2 {
 			return
 		}
+	}
+	if len(e.Order) > 1 && (m.oneIn(reorderOneIn) || atEnd && m.oneIn(2)) { // from the end, no turn can branch
+		m.reorder(e)
+		return
 	}
 	turn := Turn{Moment: f.Place.Moment, Schedule: m.seed(), Answers: m.seed()}
 	if m.oneIn(2) {
@@ -83,6 +93,7 @@ func (m *mutator) derive() {
 	case 1:
 		turn.Schedule, turn.Hold = 0, 0
 	}
+	m.changed.Place = turn.Moment * len(e.Order) / max(e.Moments, 1) // roughly
 	m.branch(turn)
 }
 
@@ -94,32 +105,4 @@ func (m *mutator) branch(turn Turn) {
 		kept++
 	}
 	m.plan.Turns = append(turns[:kept], turn)
-}
-
-// changeInputs changes the words, of which so many had been drawn when the record was set.
-func (m *mutator) changeInputs(drawn int) {
-	words := m.plan.Words
-	at := m.below(len(words))
-	switch {
-	case m.oneIn(3):
-	case drawn < len(words) || m.oneIn(4):
-		at = min(drawn, len(words)) - m.small(min(drawn, len(words))+1)
-	default: // all were drawn beforehand, so the change that helped is the only clue
-		at = min(m.changed+m.below(wordsAhead), len(words))
-	}
-	m.changed = at
-	end := at + m.small(len(words)-at+1)
-	switch m.below(8) {
-	case 0, 1, 2, 3: // the tail takes over
-		words = words[:at]
-	case 4:
-		words = slices.Delete(words, at, end)
-	case 5:
-		words = slices.Insert(words, at, slices.Clone(words[at:end])...)
-	default:
-		for i := at; i <= end && i < len(words); i++ {
-			words[i] = m.next()
-		}
-	}
-	m.plan.Words = words[:min(len(words), mostWords)]
 }

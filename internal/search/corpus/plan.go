@@ -4,11 +4,14 @@
 //	plan      a run, as a few seeds that take turns
 //	follower  the strategy that performs one
 //	signals   how far a run gets
+//	edges     the branches that it takes
 //	records   the furthest that any has got, and which
-//	mutate    the next plan
+//	mutate    the next plan, which may change the inputs or reorder the steps
 package corpus
 
 import (
+	"slices"
+
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -18,6 +21,10 @@ type Plan struct {
 	Points choice.Points
 	Noise  uint64
 	Turns  []Turn // in order, and the first at moment 0 with both seeds
+
+	// Order lists who goes next wherever there is a choice, by ID, in place of the first turn's schedule.
+	// One that cannot keeps its place, and lets those behind it pass.
+	Order []int16 `json:",omitempty"`
 
 	// The inputs are drawn from Words, and then from so many words that Tail seeds.
 	Words      []uint64 `json:",omitempty"`
@@ -38,14 +45,16 @@ type Turn struct {
 
 // Limits on a plan. A run that draws more gets zeros.
 const (
-	mostTurns = 64
-	mostWords = 1 << 16
+	mostTurns    = 64
+	mostWords    = 1 << 16
+	longestOrder = 256
 )
 
 // Valid reports whether a plan that was read from a file can be followed.
 func (p *Plan) Valid() bool {
 	return len(p.Turns) > 0 && len(p.Turns) <= mostTurns && p.Turns[0].Moment == 0 && p.Turns[0].Schedule != 0 && p.Turns[0].Answers != 0 &&
-		len(p.Words) <= mostWords && p.TailLength >= 0 && p.TailLength <= mostWords
+		len(p.Words) <= mostWords && p.TailLength >= 0 && p.TailLength <= mostWords &&
+		len(p.Order) <= longestOrder && !slices.ContainsFunc(p.Order, func(id int16) bool { return id < 0 })
 }
 
 // AppendWords appends the first n words that the run can draw, or all if there are fewer.

@@ -8,8 +8,9 @@ import (
 type Feature struct {
 	Slot    uint32 // a hash of the respect, such as one line's count
 	Level   int64
-	Age     int32 // the steps and accesses that it took
+	Age     int32 // the steps, accesses and draws that it took
 	Notable bool  `json:",omitempty"` // a probe or new code, which must not drown among counts
+	IsValue bool  `json:",omitempty"` // of a number, which is notable only when it is new
 	Place   place
 }
 
@@ -22,12 +23,20 @@ type place struct {
 	Rival, RivalMoment int `json:",omitempty"`
 }
 
+// change is where a plan first differs from the one that it was derived from, or else where that did.
+type change struct {
+	Word  int
+	Place int // in the order
+}
+
 // Entry is a run that set records.
 type Entry struct {
 	Plan     Plan
 	Hash     uint64
 	Moments  int
-	Changed  int       `json:",omitempty"` // the first word in which it differs from its parent
+	Order    []int16   `json:",omitempty"` // that it had, if that is short enough for a plan
+	Draws    []int     `json:",omitempty"` // the words at which its draws were seen to begin, and their end
+	Changed  change    // where it differs from its parent
 	Features []Feature `json:",omitempty"`
 	Batch    int       // in which it was found; negative if an earlier search did
 	Run      int       // its number in the exploration
@@ -63,7 +72,7 @@ type records struct {
 	undo    []formerRecord
 
 	// Each time that a record was beaten, in order. One that is still climbing is near the end, and often.
-	raised, raisedNotable []uint32
+	raised [numRaises][]uint32
 
 	// Of the present run.
 	tracked []tracking
@@ -73,7 +82,21 @@ type records struct {
 	open    bool // it has been neither kept nor dropped
 }
 
-const slotBits, slots = 17, 1 << slotBits
+// The lists of raises.
+const (
+	anyRaise = iota
+	notableRaise
+	novelRaise // no run had got there
+	numRaises
+)
+
+// Branches have slots of their own, after those that the other signals share. A branch that lost its
+// slot to one of the many orders would leave a gap in the only path that leads to a bug.
+const (
+	slotBits    = 17
+	branchSlots = 1 << 15
+	slots       = 1<<slotBits + branchSlots
+)
 
 func (r *records) allocate() {
 	if r.best == nil {
@@ -109,12 +132,14 @@ func (r *records) isBeaten(slot uint32, level int64, age int32) bool {
 	return best.holder == 0 || level > best.level || level == best.level && age < best.age-best.age/leastGain
 }
 
-func (r *records) noteRaise(f Feature, former record) (raised bool) {
-	r.raised = append(r.raised, f.Slot)
-	if f.Notable {
-		r.raisedNotable = append(r.raisedNotable, f.Slot)
+// noteRaise reports whether the search has got further: to a new level, or sooner to a notable one.
+func (r *records) noteRaise(f Feature, former record) (grew bool) {
+	for kind, belongs := range [numRaises]bool{true, f.Notable, (f.Notable || f.IsValue) && former.holder == 0} {
+		if belongs {
+			r.raised[kind] = append(r.raised[kind], f.Slot)
+		}
 	}
-	return former.holder == 0 || f.Level > former.level
+	return former.holder == 0 || f.Level > former.level || f.Notable
 }
 
 // set gives a record to the present run.

@@ -16,16 +16,17 @@ import (
 type Signal uint8
 
 const (
-	Lines  Signal = 1 << iota // a line runs more often, or a write follows another for the first time
-	Values                    // a number is higher, or two that one line reads are closer
-	Orders                    // one site follows another goroutine's on an object more often
-	Probes                    // a condition holds or a fault fires more often, or probe.Maximize is higher
+	Lines    Signal = 1 << iota // a line runs more often, or a write follows another for the first time
+	Values                      // a number is higher, or two that one line reads are closer
+	Orders                      // one site follows another goroutine's on an object more often
+	Probes                      // a condition holds or a fault fires more often, or probe.Maximize is higher
+	Branches                    // the program's own code takes a branch more often
 
-	AllSignals = Lines | Values | Orders | Probes
+	AllSignals = Lines | Values | Orders | Probes | Branches
 )
 
 // SignalNames is for measuring each alone.
-var SignalNames = map[string]Signal{"none": 0, "lines": Lines, "values": Values, "orders": Orders, "probes": Probes}
+var SignalNames = map[string]Signal{"none": 0, "lines": Lines, "values": Values, "orders": Orders, "probes": Probes, "branches": Branches}
 
 const (
 	// Past these a run tells nothing more of its orders.
@@ -48,7 +49,11 @@ type signals struct {
 	drawn   func() int // the words that the run has drawn
 	moment  int
 	age     int32 // steps and plain accesses, counted alike whichever classes of point the run has
+	word    int   // so many had been drawn when the run was last heard of
 	scored  bool  // the run has called probe.Maximize
+
+	edges edges
+	draws []int // see Entry
 
 	objects objects.Numbers
 	touches []touch // the last, by object
@@ -74,7 +79,11 @@ func (s *signals) begin(w sched.View) {
 	s.moment, s.age, s.scored, s.number, s.running, s.wrote = 0, 0, false, number{}, 0, 0
 	s.objects.Reset()
 	s.touches, s.last = append(s.touches[:0], touch{}), s.last[:0]
+	s.draws, s.word = append(s.draws[:0], 0), 0
 	s.records.beginRun()
+	if s.on&Branches != 0 {
+		s.edges.begin()
+	}
 	w.Listen(s)
 }
 
@@ -104,8 +113,10 @@ func (s *signals) count(kind Signal, key uint64, at place) {
 
 func (s *signals) reachSlot(kind Signal, slot uint32, level int64, at place) {
 	if s.records.isBeaten(slot, level, s.age) {
-		at.Word = s.drawn()
-		s.records.set(Feature{Slot: slot, Level: level, Age: s.age, Notable: kind == Probes || kind == Lines && level == 1, Place: at})
+		if at.Word = s.word; kind != Branches {
+			at.Word = s.drawn()
+		}
+		s.records.set(Feature{Slot: slot, Level: level, Age: s.age, Notable: kind == Probes || kind&(Lines|Branches) != 0 && level == 1, Place: at, IsValue: kind == Values})
 	}
 }
 
@@ -134,10 +145,39 @@ func (s *signals) lastObject(t *sched.Task) int {
 	return 0
 }
 
+// decided counts a moment. The branches that were taken since the last belong before it.
+func (s *signals) decided(credit int) {
+	s.catchUp(credit)
+	s.moment++
+}
+
+func (s *signals) catchUp(credit int) {
+	drawn := s.drawn()
+	if drawn != s.word {
+		credit = perChoice
+	}
+	if s.edges.affords(credit) {
+		s.noteBranches()
+	}
+	if drawn != s.word && drawn <= mostWords {
+		s.draws = append(s.draws, drawn)
+		s.age++
+	}
+	s.word = drawn
+}
+
+func (s *signals) noteBranches() {
+	s.edges.look(func(edge int, before, now byte) {
+		for level := levelOf(int64(before)) + 1; level <= levelOf(int64(now)); level++ {
+			s.reachSlot(Branches, 1<<slotBits+(uint32(edge)+uint32(choice.Mix(uint64(level))))%branchSlots, level, s.here())
+		}
+	})
+}
+
 // step follows the decision that t goes next.
 func (s *signals) step(t *sched.Task) {
 	decision := s.moment
-	s.moment++
+	s.decided(perStep)
 	if t.ID != s.running {
 		s.running, s.wrote = t.ID, 0
 	}
@@ -223,6 +263,9 @@ func (s *signals) read(at *site.Site, value int64) {
 	}
 	s.number = number{at, value}
 }
+
+// Compared implements choices.Listener. Nothing else tells of a draw before a branch depends on it.
+func (s *signals) Compared() { s.catchUp(0) }
 
 // Hit implements choices.Listener.
 func (s *signals) Hit(name uint64, nth int) { s.reach(Probes, name, levelOf(int64(nth)), s.here()) }

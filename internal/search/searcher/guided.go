@@ -17,9 +17,9 @@ const (
 	whenSlow     = 8
 	whenStale    = 32
 
-	// The corpus is slow after as many batches without growth as it grew for, but at
-	// least so many, and stale after several times that.
-	leastPatience = 32
+	// The corpus is slow after as many batches without growth as it grew for, and stale after several
+	// times that. One that grew only briefly gets many times as long, within these bounds.
+	leastPatience, mostExtraPatience, patienceFactor = 32, 256, 32
 	staleFactor   = 4
 )
 
@@ -44,6 +44,7 @@ func NewGuided(sampled *Sampled, base uint64, c *corpus.Corpus, aim trace.Aim) *
 		g.aimed = newAimed(base, aim)
 	}
 	g.candidate = Candidate{Repeats: true, Seed: base, MakeWords: func() []uint64 {
+		c.Drawing()
 		g.words = g.plan.AppendWords(g.words[:0], math.MaxInt)
 		return g.words
 	}}
@@ -62,8 +63,8 @@ func (g *Guided) Release() {
 func (g *Guided) Learn(finds []corpus.Entry) { g.corpus.Learn(finds) }
 
 // BeginBatch implements Learner. Most bugs are shallow, so a search's first batch is all seeds.
-func (g *Guided) BeginBatch(batch int) {
-	g.corpus.BeginBatch(batch)
+func (g *Guided) BeginBatch(batch int, brief bool) {
+	g.corpus.BeginBatch(batch, brief)
 	g.tried = false
 	if g.aimed != nil {
 		g.aimed.beginBatch()
@@ -80,7 +81,7 @@ func (g *Guided) BeginBatch(batch int) {
 
 func (g *Guided) batchesPerTurn() int {
 	stale, growing := g.corpus.Stale()
-	switch patience := max(growing, leastPatience); {
+	switch patience := max(growing, min(patienceFactor*growing, mostExtraPatience), leastPatience); {
 	case stale < patience:
 		return whileGrowing
 	case stale < staleFactor*patience:

@@ -35,8 +35,8 @@ type Learner interface {
 	// Learn takes the finds of batches, in order. A batch needs those up to corpus.Lag before it.
 	Learn(finds []corpus.Entry)
 
-	// BeginBatch takes a batch's number in its shard. EndBatch returns its finds.
-	BeginBatch(batch int)
+	// BeginBatch takes a batch's number in its shard, and whether runs are brief; see corpus.Lag. EndBatch returns its finds.
+	BeginBatch(batch int, brief bool)
 	EndBatch() []corpus.Entry
 }
 

@@ -87,7 +87,7 @@ func TestBuildFlagsReachTheTwin(t *testing.T) {
 		"-gcflags=-l", "-gcflags=example.test/lib=-B")
 	require.Contains(t, out, "edition=second linked=two words tagged=yes")
 	settings := app.pass("go", "version", "-m", app.twins()[0])
-	require.Contains(t, settings, "example.test/app=-race -d=checkptr=0 -l")
+	require.Contains(t, settings, "example.test/app=-race -d=checkptr=0,libfuzzer -l")
 }
 
 func TestCoverage(t *testing.T) {

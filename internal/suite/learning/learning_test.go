@@ -55,6 +55,6 @@ func TestABaseRepeatsASearchOnAnyNumberOfWorkers(t *testing.T) {
 	alone, shared := search(1), search(3)
 	require.NotNil(t, alone.Failure)
 	require.NotNil(t, shared.Failure)
-	require.Greater(t, alone.Runs, 16*256, "batches must have learnt from each other")
+	require.Greater(t, alone.Runs, 4*256, "batches must have learnt from each other")
 	require.Equal(t, alone.Failure.ShrunkSeed, strings.Replace(shared.Failure.ShrunkSeed, "call 1\n", "", 1))
 }

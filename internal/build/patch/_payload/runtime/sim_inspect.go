@@ -88,3 +88,16 @@ func simPrintSeed(gp *g) {
 		print("\n")
 	}
 }
+
+func SimEdges() []byte {
+	start, end := unsafe.Pointer(&__start___sancov_cntrs), unsafe.Pointer(&__stop___sancov_cntrs)
+	return unsafe.Slice((*byte)(start), uintptr(end)-uintptr(start))
+}
+
+func SimFunctions(visit func(name string, code []byte)) {
+	m := &firstmoduledata
+	for i, entry := range m.ftab[:len(m.ftab)-1] {
+		f := funcInfo{(*_func)(unsafe.Pointer(&m.pclntable[entry.funcoff])), m}
+		visit(funcname(f), unsafe.Slice((*byte)(unsafe.Pointer(f.entry())), m.ftab[i+1].entryoff-entry.entryoff))
+	}
+}

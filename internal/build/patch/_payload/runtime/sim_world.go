@@ -28,6 +28,7 @@ type SimState struct {
 	Countdown int
 	Readings  int
 	Locals    int
+	Compares  int
 	Wrote     bool
 	Copied    bool
 	ReadClock bool
