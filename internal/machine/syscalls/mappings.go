@@ -74,7 +74,8 @@ func (c *call) mmap() (int64, error) {
 	if err := k.share(&f.inode.Data); err != nil {
 		return 0, err
 	}
-	address, _, errno := syscall.Syscall6(syscall.SYS_MMAP, c.Args[0], c.Args[1], c.Args[2], c.Args[3], f.inode.Data.Shared().Fd(), c.Args[5])
+	flags := c.Args[3] &^ syscall.MAP_POPULATE // only a hint, and filling in the pages of holes is slow
+	address, _, errno := syscall.Syscall6(syscall.SYS_MMAP, c.Args[0], c.Args[1], c.Args[2], flags, f.inode.Data.Shared().Fd(), c.Args[5])
 	if errno != 0 {
 		return 0, errno
 	}
