@@ -1,13 +1,14 @@
 GO ?= go
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+RELEASE = 07984d7
 NEXT_GO = go1.27.3
 RELEASED_API = internal/tools/apicheck/released.txt
 
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-threads test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters etcd deep parts field simrun dist
+.PHONY: demo test test-race test-threads test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters speed etcd deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -100,6 +101,11 @@ etcd: simrun ## unedited etcd under chaos: v3.7.5 passes, and v3.5.0's lost writ
 
 clusters: ## runs per CPU second of real clusters; CLUSTERS takes flags, such as -against HEAD~1 -only etcd
 	$(GO) run ./internal/tools/clusters $(CLUSTERS)
+
+speed: ## all of that beside RELEASE, with the time to each known bug and the small tests; an hour or more
+	$(GO) run ./internal/tools/clusters -against $(RELEASE) -diff workloads/baseline.diff
+	$(GO) run ./bench/cmd/compare -lines 'test:|worker' speed
+	$(GO) run ./internal/tools/clusters -against $(RELEASE) -diff workloads/baseline.diff -hunts 20
 
 deep: ## runs to find each bug of the deep zoo, and with --aim, from 20 bases
 	RACELAB_BENCH_TRIALS=$${RACELAB_BENCH_TRIALS:-20} $(GO) test -C bench -timeout 0 -run 'DeepTable|AimTable'

@@ -13,20 +13,14 @@ import (
 	"github.com/racelab/racelab/sim"
 )
 
-var bases = flag.Uint64("bases", 0, "hunt each bug from so many bases")
-
-// hunt prints a line for each base: the bug, whether it was found, the runs and the seconds.
+// hunt prints a line: the bug, whether it was found, the runs and the seconds.
 func hunt(t *testing.T, name string, body func(*sim.T), opts ...sim.Option) {
-	if *bases == 0 {
-		t.Skip("run by make hunts")
+	if flag.Lookup("sim.base").Value.String() == "" {
+		t.Skip("run by make speed, or with -sim.base")
 	}
 	t.Run(name, func(t *testing.T) {
-		for base := range *bases {
-			t.Run(fmt.Sprint(base+1), func(t *testing.T) { // so that the process that confirms a failure does no other hunt
-				report := sim.Explore(t, body, append(opts, sim.Base(base+1), sim.NoShrink(), sim.Workers(1))...)
-				fmt.Println("hunt", name, report.Failure != nil, report.Runs, report.Elapsed.Seconds())
-			})
-		}
+		report := sim.Explore(t, body, append(opts, sim.NoShrink())...)
+		fmt.Println("hunt", name, report.Failure != nil, report.Runs, report.Elapsed.Seconds())
 	})
 }
 

@@ -1,6 +1,6 @@
 // Command clusters measures how many runs of each cluster in workloads/ a CPU
-// second gives, and can do so for another commit in the same sitting. Run it from
-// the repository's root.
+// second gives, or how long each known bug takes to find. It can do so for another
+// commit in the same sitting. Run it from the repository's root.
 package main
 
 import (
@@ -9,16 +9,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// A cluster is a passing test in a folder of workloads/.
+// A cluster is a test in a folder of workloads/.
 type cluster struct {
 	folder, test string
-	runs         int // enough that starting the process is a small part
+	runs         int // enough that starting the process is a small part; for a bug, where its hunt gives up
 }
 
 func (c cluster) String() string { return c.folder + "/" + c.test }
@@ -34,8 +33,9 @@ var clusters = []cluster{
 var (
 	against = flag.String("against", "", "compare with racelab at this git `revision`, on this checkout's workloads")
 	diff    = flag.String("diff", "", "apply this `file` to that revision first")
-	only    = flag.String("only", "", "measure only the clusters that match this `regexp`")
+	only    = flag.String("only", "", "measure only the clusters or bugs that match this `regexp`")
 	rounds  = flag.Int("rounds", 3, "give the median of `n` measurements")
+	bases   = flag.Int("hunts", 0, "time the search for each bug from `n` bases, in place of the runs")
 )
 
 func main() {
@@ -51,10 +51,14 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(slices.Clone(clusters), func(c cluster) bool { return !wanted.MatchString(c.String()) })
+	all := clusters
+	if *bases > 0 {
+		all = bugs
+	}
+	chosen := slices.DeleteFunc(slices.Clone(all), func(c cluster) bool { return !wanted.MatchString(c.String()) })
 	switch {
 	case len(chosen) == 0:
-		return fmt.Errorf("-only matches none of %v", clusters)
+		return fmt.Errorf("-only matches none of %v", all)
 	case *rounds < 1, *diff != "" && *against == "":
 		return errors.New("-rounds must be at least 1, and -diff needs -against")
 	}
@@ -66,6 +70,9 @@ func run() error {
 	trees, err := openTrees(scratch)
 	if err != nil {
 		return err
+	}
+	if *bases > 0 {
+		return compareHunts(chosen, trees)
 	}
 
 	fmt.Printf("%-20s %5s  %-22s", "runs per CPU second", "runs", "this checkout")
@@ -108,15 +115,9 @@ func compare(c cluster, trees []tree) error {
 
 // measure counts all that the process uses: its start, the collector and the repeats for determinism.
 func measure(c cluster, t tree) (float64, error) {
-	binary, err := t.build(c.folder)
-	if err != nil {
-		return 0, err
-	}
-	cmd := exec.Command(binary, "-test.v", "-test.run=^"+c.test+"$", fmt.Sprint("-sim.runs=", c.runs), "-sim.base=1", "-sim.workers=1", "-sim.shrink=0", "-sim.seeds="+t.scratch)
-	cmd.Dir = t.scratch
-	out, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(out), fmt.Sprintf(" %d runs passed", c.runs)) {
+	out, seconds, err := t.explore(c, 1)
+	if err != nil || !strings.Contains(out, fmt.Sprintf(" %d runs passed", c.runs)) {
 		return 0, fmt.Errorf("in %s: %w\n%s", t.root, cmp.Or(err, errors.New("not all runs were made")), out)
 	}
-	return float64(c.runs) / (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), nil
+	return float64(c.runs) / seconds, nil
 }

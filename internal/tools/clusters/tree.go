@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,9 +37,8 @@ func openTrees(scratch string) ([]tree, error) {
 	return trees, nil
 }
 
-// export fills the tree with the other revision, and the checkout's workloads.
+// export fills the tree with the other revision, and the checkout's workloads and zoos.
 func (t tree) export(checkout string) error {
-	workloads := filepath.Join(t.root, "workloads")
 	commit, err := exec.Command("git", "rev-parse", "--verify", "--end-of-options", *against+"^{commit}").Output()
 	if err != nil {
 		return fmt.Errorf("-against: git knows no commit %q", *against)
@@ -59,21 +59,43 @@ func (t tree) export(checkout string) error {
 			return err
 		}
 	}
-	if err := os.RemoveAll(workloads); err != nil {
-		return err
+	for _, dir := range []string{"workloads", "bench/zoo", "bench/deep", "bench/hunts"} {
+		to := filepath.Join(t.root, dir)
+		if err := errors.Join(os.RemoveAll(to), os.CopyFS(to, os.DirFS(filepath.Join(checkout, dir)))); err != nil {
+			return err
+		}
 	}
-	return os.CopyFS(workloads, os.DirFS(filepath.Join(checkout, "workloads")))
+	return nil
 }
 
 func (t tree) simrun() string { return filepath.Join(t.scratch, "simrun") }
 
 // build returns the instrumented test binary of one folder of workloads.
 func (t tree) build(folder string) (string, error) {
-	binary := filepath.Join(t.scratch, folder+".test")
+	binary := filepath.Join(t.scratch, filepath.Base(folder)+".test")
 	if _, err := os.Stat(binary); err == nil {
 		return binary, nil
 	}
 	return binary, command(filepath.Join(t.root, "workloads", folder), t.simrun(), "build", "-o", binary, ".")
+}
+
+// explore runs a test on one worker, and returns its output and its CPU time in seconds.
+func (t tree) explore(c cluster, base int) (string, float64, error) {
+	binary, err := t.build(c.folder)
+	if err != nil {
+		return "", 0, err
+	}
+	seeds := filepath.Join(t.scratch, "seeds")
+	defer func() { _ = os.RemoveAll(seeds) }() // or the next search would begin with this one's failure
+	cmd := exec.Command(binary, "-test.v", "-test.timeout=0", "-test.run=^"+c.test+"$", fmt.Sprintf("-sim.base=%x", base), "-sim.workers=1", "-sim.shrink=0", "-sim.seeds="+seeds)
+	if cmd.Dir = t.scratch; c.runs > 0 {
+		cmd.Args = append(cmd.Args, fmt.Sprint("-sim.runs=", c.runs))
+	}
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		return "", 0, err
+	}
+	return string(out), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), err
 }
 
 func command(dir string, args ...string) error {
