@@ -33,7 +33,8 @@ func (e noEffect) Unwrap() error { return e.error }
 // A question is what one kind of history records of a call: its arguments, and its result once it has one.
 type question interface {
 	describe() (call, result string)
-	writes() bool // it may change the service, as far as is known
+	likeness() string // the same for calls that ask the same
+	writes() bool     // it may change the service, as far as is known
 }
 
 // A call is one that a history has recorded.

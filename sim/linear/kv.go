@@ -58,6 +58,8 @@ type access struct {
 	refused         bool
 }
 
+func (a access) likeness() string { call, _ := a.describe(); return call }
+
 func (a access) writes() bool { return a.kind != get && !a.refused }
 
 func (a access) describe() (call, result string) {
@@ -81,16 +83,20 @@ type usage struct {
 type register struct {
 	value *usage // nil for any that no call looks for
 	owed  int    // readers still to come, if the value can never come back
+
+	unread bool // an unsure put wrote it. To overwrite it now would be the same as if that had never happened
 }
 
 func holding(u *usage) register {
 	if u != nil && u.writers == 1 {
-		return register{u, u.readers}
+		return register{value: u, owed: u.readers}
 	}
 	return register{value: u}
 }
 
-func (r register) read(u *usage) (register, bool) { return register{u, max(r.owed-1, 0)}, r.value == u }
+func (r register) read(u *usage) (register, bool) {
+	return register{value: u, owed: max(r.owed-1, 0)}, r.value == u
+}
 
 // usages returns the values that matter, and whether any swap was refused.
 func usages(calls []call[access]) (values map[string]*usage, refusals bool) {
@@ -149,16 +155,21 @@ func judgeKey(calls []call[access], b *budget) verdict {
 			case a.kind == get:
 				return r.read(value)
 			case a.kind == put:
-				return holding(value), r.owed == 0
+				next := holding(value)
+				next.unread = !sure
+				return next, r.owed == 0 && !r.unread && (sure || r.value != value)
 			case !sure:
 				return holding(value), r.value == old && r.owed == 0
 			case !a.refused:
 				r, ok := r.read(old)
 				return holding(value), ok && r.owed == 0
 			}
+			r.unread = false
 			return r, r.value != old
 		})
-		o.alike = !sure && a.kind == put && value == nil
+		if a.kind == put && value == nil {
+			o.likeness = "unseen"
+		}
 		if holding(value).owed > 0 {
 			o.dueBy(value.firstRead)
 		}

@@ -51,6 +51,8 @@ type lockCall struct {
 	releases, acquired bool
 }
 
+func (c lockCall) likeness() string { call, _ := c.describe(); return call }
+
 func (lockCall) writes() bool { return true }
 
 func (c lockCall) describe() (call, result string) {

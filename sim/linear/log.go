@@ -44,6 +44,8 @@ type logCall struct {
 	entries []string
 }
 
+func (c logCall) likeness() string { return "+" + c.entry }
+
 func (c logCall) writes() bool { return c.appends }
 
 func (c logCall) describe() (call, result string) {
@@ -79,7 +81,9 @@ func judgeLog(calls []call[logCall], b *budget) verdict {
 			}
 			return n, max(n-q.from, 0) == len(q.entries)
 		})
-		o.alike = unseen
+		if unseen {
+			o.likeness = "unseen"
+		}
 		ops = append(ops, o)
 	}
 	return decide(0, ops, b)

@@ -42,6 +42,8 @@ type queueCall struct {
 	value                 string
 }
 
+func (c queueCall) likeness() string { call, _ := c.describe(); return call }
+
 func (c queueCall) writes() bool { return !c.empty }
 
 func (c queueCall) describe() (call, result string) {
@@ -146,7 +148,6 @@ func judgeQueue(calls []call[queueCall], b *budget) verdict {
 			joined.uniques++
 			return joined, l.marks == ""
 		})
-		o.alike = !sure && !q.enqueues
 		if q.enqueues && it.unique() {
 			o.dueBy(it.taken.end.Order)
 		}

@@ -62,11 +62,16 @@ type exchange[In any] struct {
 	readOnly bool
 }
 
+func (e exchange[In]) likeness() string { return fmt.Sprintf("%T %s", e.request, spell(e.request)) }
+
 func (e exchange[In]) writes() bool { return !e.readOnly }
 
 func (e exchange[In]) describe() (call, result string) {
 	return fmt.Sprintf("%+v", e.request), "= " + e.answer
 }
+
+// applyCost is the price in a budget of calling Apply and spelling a small state.
+const applyCost = 8
 
 // judge knows a state by its spelling.
 func (s Service[S, In, Out]) judge(calls []call[exchange[In]], b *budget) verdict {
@@ -85,7 +90,7 @@ func (s Service[S, In, Out]) judge(calls []call[exchange[In]], b *budget) verdic
 			if spell(states[before]) != before {
 				panic("Apply changed the state that it was given: copy a map or a slice before changing it")
 			}
-			*b -= budget(stateCost + len(before)/2)
+			*b -= budget(applyCost + len(before)/2)
 			if c.sure && spell(answer) != c.asked.answer {
 				return "", false
 			}

@@ -42,11 +42,12 @@ func named(message string) (calls []string) {
 	return calls
 }
 
+var counterService = linear.Service[int, int, int]{
+	Apply:    func(total, add int) (int, int) { return total + add, total + add },
+	ReadOnly: func(add int) bool { return add == 0 },
+}
+
 func TestHistories(t *testing.T) {
-	counter := linear.Service[int, int, int]{
-		Apply:    func(total, add int) (int, int) { return total + add, total + add },
-		ReadOnly: func(add int) bool { return add == 0 },
-	}
 	for name, c := range map[string]struct {
 		body func(t *sim.T)
 		want []string // nil for a pass
@@ -77,6 +78,16 @@ func TestHistories(t *testing.T) {
 			}
 			_, _ = h.Get("k", func() (string, error) { return "junk", errTimeout })
 		}, nil},
+		"many failed puts of few values explain no other": {func(t *sim.T) {
+			h := kv{linear.NewKV(t)}
+			for i := range 60 {
+				h.put(fmt.Sprint(i%3), timesOut)
+			}
+			for i := range 50 {
+				h.got(fmt.Sprint(i % 3))
+			}
+			h.got("")
+		}, []string{`Get("k") = "1"`, `Get("k") = ""`}},
 		"a failed put lands twice": {func(t *sim.T) {
 			h := kv{linear.NewKV(t)}
 			h.put("a", timesOut)
@@ -162,7 +173,7 @@ func TestHistories(t *testing.T) {
 			}
 		}, []string{`Acquire("b") = true`, `Acquire("c") = true`}},
 		"a counter of one's own goes back": {func(t *sim.T) {
-			h := linear.NewHistory(t, counter)
+			h := linear.NewHistory(t, counterService)
 			_, _ = h.Do(5, func() (int, error) { return 0, errTimeout })
 			_, _ = h.Do(0, gives(5))
 			_, _ = h.Do(0, gives(5))
@@ -240,6 +251,21 @@ func TestBusyCorrectServicesPass(t *testing.T) {
 						return swapped
 					})
 				})
+			})
+		},
+		"store with three values": func(t *sim.T, mu *sync.Mutex) {
+			h, stored := linear.NewKV(t), ""
+			clients(3, 50, func(string) {
+				value := fmt.Sprint(rand.N(3))
+				_ = h.Put("k", value, func() error { return remote(mu, func() { stored = value }) })
+				_, _ = h.Get("k", func() (string, error) { return ask(mu, func() string { return stored }) })
+			})
+		},
+		"counter": func(t *sim.T, mu *sync.Mutex) {
+			h, total := linear.NewHistory(t, counterService), 0
+			clients(5, 60, func(string) {
+				add := rand.N(2)
+				_, _ = h.Do(add, func() (int, error) { return ask(mu, func() int { total += add; return total }) })
 			})
 		},
 		"log": func(t *sim.T, mu *sync.Mutex) {
