@@ -20,7 +20,7 @@ func patchScheduler(t *tree) {
 	t.enter(proc, "execute", "if gp.simDoomed { simDrop(gp) }")
 	t.replace(proc, "newproc", "systemstack(", "if simIn(gp) { simSpawn(fn, gp, pc); "+call(trace.OpGo, "nil")+"; return }; $0")
 	t.enter(proc, "Gosched", "if "+call(trace.OpYield, "nil")+" != 0 { return }")
-	t.enter("runtime/mgc.go", "GC", "if gp := getg(); simIn(gp) { simCollected(); gp.simQuiet++; defer func() { gp.simQuiet-- }() }")
+	t.enter("runtime/mgc.go", "GC", "if gp := getg(); simIn(gp) { if gp.simQuiet == 0 { simCollected(); "+call(rt.CallCollect, "nil")+" }; gp.simQuiet++; defer func() { gp.simQuiet-- }() }")
 
 	// A coroutine is part of the task that resumes it.
 	t.replace("runtime/coro.go", "newcoro", "return c", call(rt.CallCoroutine, "c")+"; $0")

@@ -28,13 +28,16 @@ const (
 	CallIndivisible                     // the library takes no points of its own until CallDivisible; always 1
 	CallOnceBody                        // p is a sync.Once that is about to call its function; 1 means as CallIndivisible
 	CallDivisible
-	CallPoolHit // the program's Pool has an item; 1 means that it is dropped
-	CallMap     // p is a map, and n the kind of use
-	CallOwn     // p is a timer or a semaphore; what stands in for it in this process, or 0?
-	CallCopied  // a copy of a goroutine outside the world is about to begin its wait
-	CallLocal   // the plain access n is to the caller's own stack; see State.Locals
-	CallLasting // the next call is of C if n is 0, and else of an iter.Pull from outside the world
-	CallCompare // the program compares two numbers or strings; see State.Compares
+	CallPoolHit   // the program's Pool has an item; 1 means that it is dropped
+	CallMap       // p is a map, and n the kind of use
+	CallOwn       // p is a timer or a semaphore; what stands in for it in this process, or 0?
+	CallCopied    // a copy of a goroutine outside the world is about to begin its wait
+	CallLocal     // the plain access n is to the caller's own stack; see State.Locals
+	CallLasting   // the next call is of C if n is 0, and else of an iter.Pull from outside the world
+	CallCompare   // the program compares two numbers or strings; see State.Compares
+	CallFinalizer // p is a Finalizer; 1 means that the engine has taken it over
+	CallCollect   // runtime.GC
+	CallCPUs      // runtime.NumCPU if p is nil, and else runtime.GOMAXPROCS(int(n))
 )
 
 // The kinds of use of a map.

@@ -22,6 +22,8 @@ type (
 	State = runtime.SimState
 	Clock = runtime.SimClock
 	Fatal = runtime.SimFatal
+
+	Finalizer = runtime.SimFinalizer
 )
 
 func Shared() *State { return &runtime.Sim }
@@ -35,6 +37,7 @@ func Enter()                                               { runtime.SimEnter() 
 func Leave()                                               { runtime.SimLeave() }
 func Blind()                                               { runtime.SimBlind() }
 func IsCounter(addr uintptr) bool                          { return runtime.SimIsCounter(addr) }
+func DropStoppedTimers()                                   { runtime.SimDropStoppedTimers() }
 func Edges() []byte                                        { return runtime.SimEdges() }
 func Functions(visit func(name string, code []byte))       { runtime.SimFunctions(visit) }
 func IsStatic(addr uintptr) bool                           { return runtime.SimIsStatic(addr) }

@@ -98,6 +98,18 @@ func Leave() { absent[bool]() }
 // Blind hides the caller from the race detector for good.
 func Blind() { absent[bool]() }
 
+// Finalizer is a call of runtime.SetFinalizer, AddCleanup or Cleanup.Stop.
+type Finalizer struct {
+	Object      unsafe.Pointer // nil for Stop
+	Typed, Func any            // SetFinalizer's arguments; nil if it removes one
+	Cleanup     func()
+	ID          uint64 // of a cleanup
+	Packed      bool   // the object may share its block with others
+}
+
+// DropStoppedTimers lets go of those that linger in the world's heap.
+func DropStoppedTimers() { absent[bool]() }
+
 // Edges returns the counters that the program's own code raises at each branch that it takes. They go from 255 to 1.
 func Edges() []byte { return absent[[]byte]() }
 

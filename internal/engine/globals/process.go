@@ -132,6 +132,9 @@ func (im *Image) compare() {
 	im.due = false
 }
 
+// DropStaleValues forgets what the running process's variables held when it last lost the token.
+func (im *Image) DropStaleValues() { im.current.values.reset() }
+
 // Fidelity says how far a run kept its processes apart.
 type Fidelity uint8
 

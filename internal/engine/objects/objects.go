@@ -17,9 +17,10 @@ const slack = 1 << 20
 
 // Pins holds objects, in the order in which they were added. The zero value is empty.
 type Pins struct {
-	all  []pin
-	weak int    // all[:weak] have been made weak
-	low  uint64 // the heap's smallest size since then
+	all    []pin
+	weak   int    // all[:weak] have been made weak
+	low    uint64 // the heap's smallest size since then
+	listed bool   // in inUse
 }
 
 type pin struct {
@@ -43,8 +44,28 @@ func (p *Pins) Add(object unsafe.Pointer) {
 		p.weaken()
 		p.low = heap
 	}
-	p.low = min(p.low, heap)
+	if p.low = min(p.low, heap); !p.listed {
+		p.listed, inUse = true, append(inUse, p)
+	}
 	p.all = append(p.all, pin{strong: object})
+}
+
+// inUse are those that may hold an object of the present run.
+var inUse []*Pins
+
+// WeakenAll leaves no object of the run alive for the sake of a pin.
+func WeakenAll() {
+	for _, p := range inUse {
+		p.weaken()
+	}
+}
+
+// EndRun says that no pin matters to that any more.
+func EndRun() {
+	for i, p := range inUse {
+		p.listed, inUse[i] = false, nil
+	}
+	inUse = inUse[:0]
 }
 
 func (p *Pins) weaken() {

@@ -156,6 +156,9 @@ func (r *Recorder) Noted(t *sched.Task, at *site.Site, s trace.Step) {
 		r.attachFile(t, s.File)
 		return
 	}
+	if t.ID == trace.World { // no operation is under way, and a finalizer may be waiting for the last one's object
+		r.finishValue()
+	}
 	s.Site = r.siteIndex(at)
 	r.add(t, s)
 }

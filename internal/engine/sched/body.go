@@ -143,8 +143,7 @@ func (w *World) BodyFinished() bool { return w.log.Closed() || w.body.phase >= c
 
 func (w *World) beginDraining() {
 	w.body.phase = draining
-	w.body.drainUntil = rt.Time() + int64(drainTime)
-	w.body.drainAdvances = drainAdvances
+	w.allowDraining()
 	if w.cfg.AllowLeaks {
 		w.body.drainAdvances = allowedLeakAdvances
 		w.gate.AllowOnly(allowedLeakSteps)
@@ -154,6 +153,10 @@ func (w *World) beginDraining() {
 	w.invariants.retire()
 	w.noteWhetherOrderMatters()
 	w.admitForRoot()
+}
+
+func (w *World) allowDraining() {
+	w.body.drainUntil, w.body.drainAdvances = rt.Time()+int64(drainTime), drainAdvances
 }
 
 // nextHorizon returns how far the clock may go in its next advance, and counts that.

@@ -67,8 +67,8 @@ type offers struct {
 	afterOutward bool // the last step that had them acted on a node or a device
 }
 
-// AtSteps has offer called, until stop is, when a node's task is about to take a step other than
-// a plain access. It may crash or pause that node. Both callers are inside Enter.
+// AtSteps has offer called, until stop is, when a task is about to take a step other than
+// a plain access. It may crash or pause that task's node. Both callers are inside Enter.
 //
 // A replay has it called at every such step. A search has it called at each trace.Outward step and the
 // next, and otherwise at a sample of each line's visits. So a call that injects nothing must not
@@ -92,7 +92,7 @@ const firstOffer = 100
 func (w *World) offerFaults(t *Task) {
 	o, op := &w.offers, t.Op
 	switch {
-	case len(o.all) == 0 || t.Node == nil || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes):
+	case len(o.all) == 0 || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes):
 		return
 	case op.Is(trace.Routine) && !o.afterOutward && w.log.Interest() != nil && !w.gate.Samples(t.Site):
 		return

@@ -19,6 +19,10 @@ const outsiderTime = 250 * time.Millisecond
 
 // allBlocked is called when nothing can happen any more, or the time to drain has passed.
 func (w *World) allBlocked() (goesOn bool) {
+	if (w.body.phase != draining || !w.cfg.AllowLeaks) && w.collectAtLast() {
+		w.allowDraining()
+		return true
+	}
 	if w.body.phase == draining {
 		w.leaked()
 		return false

@@ -204,6 +204,12 @@ func (w *World) serve(t *Task, call rt.Call, p unsafe.Pointer, n uintptr, frame 
 		if w.shared.Compares--; w.log.Listener() != nil && site.Of(site.Caller(frame), site.Libraries) != nil {
 			w.log.Listener().Compared()
 		}
+	case rt.CallFinalizer:
+		return answer(w.finalize(t, (*rt.Finalizer)(p), frame))
+	case rt.CallCollect:
+		w.collectOnRequest(t, frame)
+	case rt.CallCPUs:
+		return uintptr(w.serveCPUs(t, p != nil, int(n), frame))
 	case rt.CallPoolHit:
 		return answer(w.dropsPooled(t))
 	case rt.CallMap:

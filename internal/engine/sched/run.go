@@ -8,6 +8,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/faults"
 	"github.com/racelab/racelab/internal/engine/globals"
 	"github.com/racelab/racelab/internal/engine/must"
+	"github.com/racelab/racelab/internal/engine/objects"
 	"github.com/racelab/racelab/internal/engine/timers"
 	"github.com/racelab/racelab/internal/engine/watchdog"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -103,7 +104,8 @@ func Run(cfg *Config) Result {
 	}
 	w.review(&result)
 	empty(&w.devices)
-	w.cfg, w.pinned = nil, nil // for the collector
+	w.cfg, w.pinned, w.collector = nil, nil, collector{} // for the real collector
+	objects.EndRun()
 	return result
 }
 

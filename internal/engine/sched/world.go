@@ -67,6 +67,8 @@ type run struct {
 	waiters    waiters
 	diskCalls  diskCalls
 	selfCrash  selfCrash
+	collector  collector
+	cpus       map[*Life]*cpus // of the processes that have asked; nil is the body's
 	offers     offers
 
 	wakingByItself bool // the root is firing a timer or an event, or waking a settler

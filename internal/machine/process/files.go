@@ -10,6 +10,7 @@ import (
 type files struct {
 	open     map[uintptr]*descriptor // by the machine's number
 	mappings []mapping
+	locks    int  // calls of flock
 	lockWait bool // a goroutine has had to wait for a file lock
 }
 
@@ -20,6 +21,8 @@ type descriptor struct {
 	root  *os.Root
 	id    fileID // of a bare descriptor, to notice that it was closed unseen
 	pipe  bool   // both ends were made in the world
+
+	lockedAt int // which of the run's calls of flock was its last, from 1
 
 	stream Stream // what it is a duplicate of, if anything
 	hidden bool   // the engine holds it for its owner, who does not know its number

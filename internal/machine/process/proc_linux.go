@@ -126,7 +126,8 @@ func machineFile(w *sched.World, name string) string {
 	case "/proc/stat":
 		const idle = " 0 0 0 0 0 0 0 0 0 0\n"
 		text := "cpu " + idle
-		for cpu := range numCPUs {
+		count, _ := w.CPUs()
+		for cpu := range count {
 			text += "cpu" + strconv.Itoa(cpu) + idle
 		}
 		booted := time.Unix(0, rt.Epoch+rt.Shared().Ahead).Add(-upBefore).Unix()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/sched"
 )
 
 // Every process seems the same small, idle program. Real readings would count the
@@ -18,7 +19,6 @@ const (
 	totalBytes  = liveBytes + freeBytes + stackBytes
 	heapGoal    = 2 * liveBytes
 	numThreads  = 8
-	numCPUs     = 4 // as runtime.NumCPU says in a world
 
 	defaultGCPercent = 100
 
@@ -97,7 +97,8 @@ func (h runtimeHooks) Metric(name string) uint64 {
 	case "/gc/gomemlimit:bytes":
 		return uint64(collectorHere().memoryLimit())
 	case "/sched/gomaxprocs:threads":
-		return numCPUs
+		_, procs := sched.Current().CPUs()
+		return uint64(procs)
 	case "/sched/threads/total:threads":
 		return numThreads
 	case "/sched/goroutines:goroutines":

@@ -40,6 +40,9 @@ func (hooks) InWorld(raw rt.Syscall, frame unsafe.Pointer) rt.Syscall {
 }
 
 func (c *call) passStages() {
+	if c.Trap == syscall.SYS_FLOCK && c.int(1)&syscall.LOCK_UN == 0 {
+		process.BeforeLock(c.Args[0])
+	}
 	followStreams(c)
 	if !c.Done && c.k != nil {
 		c.k.serve(c)

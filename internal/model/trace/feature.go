@@ -5,7 +5,6 @@ type Feature uint8
 
 const (
 	LockOSThread Feature = iota
-	CPUCount
 	Finalizers
 	WeakPointers
 	Signals

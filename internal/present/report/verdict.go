@@ -125,8 +125,7 @@ func wordHolder(h trace.Holder, first bool) string {
 
 var featureNotes = [trace.NumFeatures]string{
 	trace.LockOSThread: "runtime.LockOSThread does nothing in a simulation",
-	trace.CPUCount:     "runtime.GOMAXPROCS and runtime.NumCPU are always 4 in a simulation",
-	trace.Finalizers:   "finalizers and cleanups that are set in a simulation never run",
+	trace.Finalizers:   "the finalizers and cleanups of objects that have no pointers and at most 16 bytes never run in a simulation",
 	trace.WeakPointers: "weak pointers that are made in a simulation keep their targets until the run ends",
 	trace.Signals:      "signal.Notify hears only the signals that are sent within a simulation",
 	trace.Statistics:   "the runtime's memory and CPU statistics are fixed numbers in a simulation",

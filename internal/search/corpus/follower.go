@@ -23,7 +23,7 @@ type Follower struct {
 	hold     hold
 	order    []int16 // what is left of the plan's. While there is any, schedule hears nothing
 	went     []int16 // the order that the run has had
-	choices int // of those steps, the ones before the tail
+	choices  int     // of those steps, the ones before the tail
 	varied   bool    // the run has had a fault to decide
 }
 

@@ -133,7 +133,8 @@ func (r *runState) beginStep(t *sched.Task, decision int, global bool) {
 	st.global = st.global || global || state.lastUnpredicted || state.points != t.Points
 	state.waker = none
 	r.steps = append(r.steps, st)
-	r.touched = r.touched[:0]
+	clear(r.touched) // nothing may keep a finalizer from running
+	r.touched, state.next.rwMutex = r.touched[:0], nil
 	r.woken = r.woken[:0]
 	r.stepOpen = true
 	r.unseenBefore = r.world.Unseen()

@@ -20,7 +20,7 @@ const (
 	// The corpus is slow after as many batches without growth as it grew for, and stale after several
 	// times that. One that grew only briefly gets many times as long, within these bounds.
 	leastPatience, mostExtraPatience, patienceFactor = 32, 256, 32
-	staleFactor   = 4
+	staleFactor                                      = 4
 )
 
 // Guided is a Learner. It proposes the seeds of a Sampled, and in place of some of them plans from a corpus.

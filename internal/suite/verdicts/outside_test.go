@@ -147,9 +147,9 @@ func TestReplacedFeatures(t *testing.T) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-		runtime.SetFinalizer(new([64]byte), func(*[64]byte) { finalized.Store(true) })
+		runtime.SetFinalizer(new(int), func(*int) { finalized.Store(true) })
 		together(runtime.GC, runtime.GC)
 		assert.Equal(t, "4 4", strconv.Itoa(runtime.NumCPU())+" "+strconv.Itoa(runtime.GOMAXPROCS(0)))
-	}, sim.Runs(5))
+	}, sim.Runs(5), sim.WithoutFaults("few CPUs"))
 	assert.False(t, finalized.Load())
 }

@@ -12,10 +12,10 @@ import (
 // simHeld is set from SimHoldMemory to SimReleaseMemory.
 var simHeld atomic.Bool
 
-// simClosesFile tells the functions that cannot wait, or descriptors would run out.
+// simClosesFile tells the functions that cannot wait, or descriptors would run out. Nor can the engine's own.
 func simClosesFile(f *funcval) bool {
 	name := funcname(findfunc(f.fn))
-	return stringslite.HasPrefix(name, "os.") || stringslite.HasPrefix(name, "net.") || stringslite.HasPrefix(name, "internal/poll.")
+	return stringslite.Index(name, "/engine/finalizers.") >= 0 || stringslite.HasPrefix(name, "os.") || stringslite.HasPrefix(name, "net.") || stringslite.HasPrefix(name, "internal/poll.")
 }
 
 func simPutOffFinalizer(f *finalizer) bool {
