@@ -40,7 +40,8 @@ func (s *session) startTriage() error {
 		return nil
 	}
 	s.triage = triage.New(s.adopted, s.runner, s.suspect)
-	if !s.adopted.Asked().Divide {
+	// With shared globals, the runs that look for subtests could spoil the test for its search.
+	if !s.adopted.Asked().Divide || !s.runner.Identity().FreshGlobals {
 		return nil
 	}
 	saved, test := s.savedWithin(), s.runner.Identity().Test

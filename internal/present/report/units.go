@@ -14,7 +14,7 @@ const NotStarted = "its parent does not start it when it is the only subtest"
 
 // NeedsServer says why a test is skipped that passes only with real sockets.
 func NeedsServer(address string) string {
-	return "it needs a server outside the simulation: nothing in a run answers at " + Line(address) + ", and a plain run passes. Start the server in the test or in TestMain"
+	return "it needs a server outside the simulation: nothing in a run answers at " + Line(address) + ", and a plain run passes. Start the server in the test, or on a TCP port in TestMain"
 }
 
 // NeedsOutsiders says why a test is skipped that waits for goroutines which stand still.

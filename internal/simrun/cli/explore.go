@@ -74,6 +74,7 @@ func (c *campaign) explore(ctx context.Context, o *runOptions, t turn) (_ *testR
 		case protocol.Late:
 			gaveUp = true
 		case protocol.Found:
+			t.isKnown = true
 			if f := newFailure(localise(e.Outcome)); !slices.ContainsFunc(t.known, f.hasCauseOf) {
 				if o.symptom != nil {
 					f.MatchesAim = new(o.symptom.Matches(e.Outcome.Failure))

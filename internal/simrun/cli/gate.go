@@ -56,11 +56,8 @@ func (c *campaign) conclude(u *unit) {
 		r.Thin = r.Status == statusPassed && r.Runs < thinRuns && !gotAll
 		r.TooFewRuns = r.Runs < o.minRuns && (r.Status == statusPassed || r.isLate)
 	}
-	switch {
-	case r.TooFewRuns:
+	if r.TooFewRuns {
 		r.Reason = strings.TrimSpace(fmt.Sprintf("%s\nit got %s, and --min-runs is %d", r.Reason, report.Count(r.Runs, "run"), o.minRuns))
-	case r.Thin:
-		r.Reason = "so few runs say little; give it more with --time or --runs"
 	}
 	if len(u.whole) > 0 {
 		r.Subtests = len(u.whole)

@@ -85,7 +85,7 @@ func (c *campaign) exploreInShares(ctx context.Context, o *runOptions, t turn) (
 	c.mutex.Unlock()
 	if r = t.result; raceBuild != nil && ctx.Err() == nil && (r.isOpen() || r.Status == statusInconclusive && !r.isLate) {
 		second.extraEnv = raceShareEnv(r.Failures)
-		t.binary, t.known = raceBuild, r.Failures
+		t.binary, t.known, t.isKnown = raceBuild, r.Failures, true
 		race, _ := c.explore(ctx, &second, t)
 		c.mutex.Lock()
 		defer c.mutex.Unlock()

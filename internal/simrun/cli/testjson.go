@@ -80,6 +80,9 @@ func (r *testResult) account() string {
 		parts = append(parts, f.account())
 	}
 	parts = append(parts, fmt.Sprintf("racelab: %s after %s", r.Status, report.Count(r.Runs, "run")))
+	if r.Thin {
+		parts = append(parts, "so few runs say little; give it more with --time or --runs")
+	}
 	for _, note := range r.Notes {
 		parts = append(parts, "note: "+note)
 	}

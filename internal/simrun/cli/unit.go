@@ -127,6 +127,8 @@ func (u *unit) sumUp() {
 	case r.Status == statusFailed:
 	case r.failedSubtests > 0:
 		r.Status, r.Reason = statusFailed, report.Count(counts[statusFailed], "subtest")+" failed"
+	case r.Status == statusPassed && counts[statusInterrupted] > 0:
+		r.Status = statusInterrupted
 	case r.Status != statusPassed || counts[statusPassed]+counts[statusKnown] > 0 || r.Runs > 0 && u.needsOwnSearch():
 	case counts[statusSkipped] == len(u.subtests):
 		r.Status, r.Reason, r.SkipsItself = statusSkipped, "all its subtests were skipped", len(u.unfit()) == 0

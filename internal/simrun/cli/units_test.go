@@ -141,6 +141,12 @@ func TestUnitsShareAProcess(t *testing.T) {
 	assert.EqualValues(t, 2, starts.Load(), "one lists the tests, and one explores them")
 }
 
+func TestHabitsRaiseNoRaceAlarm(t *testing.T) {
+	needFull(t)
+	habits(t)
+	assert.Contains(t, simrun(t, exitPassed, "run", "--adopt", "--race", "--runs=50", "--run=VotesOnce|Bubbles|Chain|Table", "."), "10 passed")
+}
+
 const ginkgoSuite = `package shop
 import ("os/exec"; "sync"; "sync/atomic"; "testing"; . "github.com/onsi/ginkgo/v2")
 func TestShop(t *testing.T) { RunSpecs(t, "shop") }
