@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -15,6 +16,9 @@ import (
 
 // An exploration with fresh globals leaves its process as it found it. So simrun
 // starts one process for many units, which spares each the start and TestMain.
+
+// ballastBytes are never touched. Without them a tiny unit spends a third of its time on collecting its image.
+const ballastBytes = 32 << 20
 
 // host is the one test of such a process.
 type host struct {
@@ -34,6 +38,7 @@ func newHost() *host {
 var isSpent bool
 
 func (h *host) serve(tests []testing.InternalTest) {
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	for goesOn := protocol.HostGoesOn; goesOn != ""; {
 		var request protocol.Request
 		if h.requests.Decode(&request) != nil {
