@@ -19,16 +19,18 @@ const (
 	companySteps = 2_000_000
 	// mostTrims bounds the tries that only make a company smaller.
 	mostTrims = 48
+	// mostSeeds are tried on a company that only changes the failure, since the test may have a race as well.
+	mostSeeds = 12
 )
 
 // errHasCompany says that the runs now include the tests that this one relies on.
 var errHasCompany = errors.New("the test passes in company")
 
-// companySearch tries one seed with various companies.
+// companySearch tries a test with various companies.
 type companySearch struct {
 	*Triage
 	ctx      context.Context
-	seed     uint64
+	alone    *screening
 	maxSteps int
 	unsuited []string // those that cannot be simulated, or are too long
 }
@@ -40,7 +42,7 @@ func (t *Triage) seekCompany(ctx context.Context, s *screening) error {
 	}
 	t.test.Watch(Record)
 	defer t.test.Watch(Ignore)
-	c := companySearch{Triage: t, ctx: ctx, seed: s.seeds[len(s.seeds)-1], maxSteps: s.last.Steps + companySteps}
+	c := companySearch{Triage: t, ctx: ctx, alone: s, maxSteps: s.last.Steps + companySteps}
 	c.passes(nil)
 	candidates := slices.Concat(t.test.Earlier(), t.test.Seen().LeftOut)
 	switch company := c.find(candidates); {
@@ -72,15 +74,21 @@ func (c *companySearch) selection(company []string) protocol.Selection {
 
 // passes also names the one in whose turn the run failed, if that was not the test itself.
 func (c *companySearch) passes(company []string) (passed bool, culprit string) {
-	if c.ctx.Err() != nil {
-		return false, ""
+	for n := 0; n < mostSeeds && c.ctx.Err() == nil; n++ {
+		result, err := c.runner.TrySeed(c.seed(c.alone.seeds[0], n), c.selection(company), c.maxSteps)
+		culprit = c.test.Seen().Company
+		isUnsuited := result.Unavailable || result.AtLimit || result.Costly
+		switch {
+		case isUnsuited && slices.Contains(company, culprit):
+			c.unsuited = append(c.unsuited, culprit)
+			return false, culprit
+		case err != nil, isUnsuited, result.Discarded, result.Failure != nil && c.alone.causes[result.Failure.Cause] > 0:
+			return false, culprit
+		case result.Failure == nil:
+			return true, ""
+		}
 	}
-	result, err := c.runner.TrySeed(c.seed, c.selection(company), c.maxSteps)
-	culprit = c.test.Seen().Company
-	if (result.Unavailable || result.AtLimit) && slices.Contains(company, culprit) {
-		c.unsuited = append(c.unsuited, culprit)
-	}
-	return err == nil && result.Failure == nil && !result.Discarded, culprit
+	return false, culprit
 }
 
 // find tries each candidate, the nearest first, and then all that can run.
