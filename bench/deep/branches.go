@@ -85,6 +85,8 @@ func upgrade(t T, fixed bool) {
 }
 
 // halfOpen is a circuit breaker whose calls must fail and succeed in one pattern, after which two probes go out at once.
+//
+//nolint:staticcheck // each call has an outcome of its own
 func halfOpen(t T, fixed bool) {
 	call := func() (ok bool) { return !probe.Fault("call") }
 	for range 40 { // the pattern starts late, where few runs have faults
