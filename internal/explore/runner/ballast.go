@@ -12,6 +12,7 @@ import (
 const (
 	ballastTick               = 20 * time.Millisecond
 	leastBallast, mostBallast = 16 << 20, 128 << 20
+	shareOfLimit              = 8 // GOMEMLIMIT counts it too
 	shortestCycle             = 5 // ticks
 )
 
@@ -20,9 +21,10 @@ func easeCollector(done <-chan struct{}) {
 	ticker := time.NewTicker(ballastTick)
 	defer ticker.Stop()
 	var ballast []byte
-	cycles := []metrics.Sample{{Name: "/gc/cycles/automatic:gc-cycles"}}
-	metrics.Read(cycles)
-	for quiet := shortestCycle; len(ballast) < mostBallast; quiet++ {
+	samples := []metrics.Sample{{Name: "/gc/cycles/automatic:gc-cycles"}, {Name: "/gc/gomemlimit:bytes"}}
+	metrics.Read(samples)
+	cycles, most := samples[:1], min(samples[1].Value.Uint64()/shareOfLimit, mostBallast)
+	for next, quiet := uint64(leastBallast), shortestCycle; next <= most; quiet++ {
 		select {
 		case <-done:
 			return
@@ -32,8 +34,7 @@ func easeCollector(done <-chan struct{}) {
 		metrics.Read(cycles)
 		switch ended := cycles[0].Value.Uint64() - before; {
 		case ended > 1 || ended == 1 && quiet < shortestCycle:
-			ballast = make([]byte, max(2*len(ballast), leastBallast))
-			quiet = shortestCycle
+			ballast, next, quiet = make([]byte, next), 2*next, shortestCycle
 		case ended == 1:
 			quiet = 0
 		}
