@@ -66,6 +66,10 @@ type result struct {
 	end   int // the batch after its stretch
 }
 
+func (r result) endsInCrash() bool {
+	return r.tally != nil && slices.ContainsFunc(r.tally.Findings, func(f loop.Finding) bool { return f.Number > 0 && f.Run.Cause() == loop.CauseCrash })
+}
+
 // Start returns a pool whose Tallies must then be read, or nil if some worker does not come to the simulation.
 func Start(config Config) *Pool {
 	p := &Pool{config: config, line: make(chan chan result, maxAhead*config.Count), quit: make(chan struct{})}
@@ -106,6 +110,9 @@ func (p *Pool) Tallies(firstBatch int, brief bool) iter.Seq2[*loop.Tally, error]
 		defer p.shutDown()
 		for place := range p.line {
 			r := <-place
+			if r.endsInCrash() { // only now, so that an earlier stretch has had time to find its own
+				p.config.Stop.Store(true)
+			}
 			if !yield(r.tally, r.err) {
 				return
 			}
@@ -154,8 +161,8 @@ func (p *Pool) keepBusy(w *worker) {
 			return
 		}
 		tally, err := w.run(st)
-		place <- result{tally, err, st.First + st.Batches}
-		if err != nil {
+		r := result{tally, err, st.First + st.Batches}
+		if place <- r; err != nil || r.endsInCrash() {
 			return
 		}
 		size = nextSize(st.Batches, tally.Took)

@@ -59,7 +59,6 @@ func (w *worker) run(st loop.Stretch) (*loop.Tally, error) {
 		case reply.Tally != nil:
 			return w.withDeaths(reply.Tally), nil
 		case crash != nil:
-			w.config.Stop.Store(true)
 			return &loop.Tally{Runs: crash.Number - w.config.Share.FirstRun(st.First), Findings: []loop.Finding{*crash}}, nil
 		case w.config.Stop.Load():
 			return w.withDeaths(new(loop.Tally)), nil

@@ -143,7 +143,6 @@ func TestWorkersDieWithTheirParent(t *testing.T) {
 }
 
 func TestNoCommandIsPrintedThatWasNotSeenToWork(t *testing.T) {
-	t.Setenv("RACELAB_SIGNAL", "none") // so that whichever worker dies first was running a seed
 	out := fail(t, t.TempDir(), "killed worker")
 	assert.Contains(t, out, "this seed alone did not end a fresh process")
 	assert.NotContains(t, out, "-sim.seed")
