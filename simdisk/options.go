@@ -17,7 +17,7 @@ const (
 	TornWrite = disk.TornWrite // or some sectors of a write
 	LostEntry = disk.LostEntry // or a create, a remove or a rename
 	Writeback = disk.Writeback // mapped pages could reach the disk between two stores
-	Slow      = disk.Slow      // a call took more than the least [Latency]
+	Slow      = disk.Slow      // a call took more than the least [Latency], or Chaos slowed a disk
 )
 
 // These happen only if [Inject] names them. They are names as those above are.

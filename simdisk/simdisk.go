@@ -61,7 +61,7 @@ type Disks struct {
 // test's body is on a host too, named "test". The folder need not exist on the
 // machine, and what it holds there is hidden.
 //
-// With no options a disk gives no errors and takes no time.
+// With no options a disk gives no errors, and takes no time unless Chaos slows it.
 func Mount(t *sim.T, dir string, opts ...Option) *Disks {
 	w := bridge.World()
 	if !syscalls.Supported {

@@ -15,10 +15,15 @@ const (
 	Clogs       = Fault(chaos.Clogs)       // the same links hold their traffic back
 	Resets      = Fault(chaos.Resets)      // their connections break
 	Losses      = Fault(chaos.Losses)      // a host loses 30% of its packets
-	Crashes     = Fault(chaos.Crashes)     // a node crashes, and restarts later
 	Pauses      = Fault(chaos.Pauses)      // a node stands still
 	ClockFaults = Fault(chaos.ClockFaults) // a node's wall clock jumps, or its clock runs 10% fast or slow
-	PowerLosses = Fault(chaos.PowerLosses) // a node crashes, and its disks may lose what was not synced; only after simdisk.Mount
+	Crashes     = Fault(chaos.Crashes)     // a node crashes, and restarts later
+	PowerLosses = Fault(chaos.PowerLosses) // the same, but its peers hear nothing, and its disks may lose what was not synced
+
+	Blackouts     = Fault(chaos.Blackouts)     // every node loses power at once; only after simdisk.Mount
+	Slowdowns     = Fault(chaos.Slowdowns)     // one goroutine takes up to 2 s over a step, while the others go on
+	SlowDisks     = Fault(chaos.SlowDisks)     // a host's syncs, or all its disk calls, take up to 200 ms; only after simdisk.Mount
+	FailedLookups = Fault(chaos.FailedLookups) // a host cannot look up other hosts' names
 )
 
 // String returns the name that the fault has in reports, and for [sim.MustReach]
@@ -46,7 +51,8 @@ func Only(faults ...Fault) ChaosOption {
 }
 
 // Among names the hosts that faults strike. The default is every node that
-// exists when Chaos begins. A host that is cut off is cut off from all others, named or not.
+// exists when Chaos begins, and for [Slowdowns] and [FailedLookups] the test's host too.
+// A host that is cut off is cut off from all others, named or not.
 func Among(hosts ...string) ChaosOption {
 	hosts = slices.Clone(hosts)
 	if len(hosts) == 0 {
@@ -66,7 +72,8 @@ func Every(d time.Duration) ChaosOption {
 }
 
 // MaxDown limits how many nodes Chaos keeps crashed or paused at once. The
-// default is a minority of the hosts that it strikes, but at least one.
+// default is a minority of the hosts that it strikes, but at least one. After
+// simdisk.Mount the default also allows [Blackouts], and a power loss while others are paused.
 func MaxDown(nodes int) ChaosOption {
 	if nodes < 1 {
 		refuse("MaxDown(%d): must be at least 1; for none, leave Crashes, PowerLosses and Pauses out with Only", nodes)
@@ -78,8 +85,8 @@ func MaxDown(nodes int) ChaosOption {
 // When it returns it has undone them all, so that the test can go on to check
 // that the system recovers. Faults that the test caused itself stay.
 //
-// A node is stopped either while it waits or between any two of its steps, most
-// often next to a write, a sync or a send.
+// Each fault strikes either while all goroutines wait or between any two steps, most
+// often next to a write, a sync or a send. A line that seldom runs is struck as often as a hot one.
 //
 // The seed decides which kinds a run has and how often, from none to many. The
 // result counts those that struck, and a pass names each kind that struck in no run.

@@ -73,5 +73,5 @@ type Question struct {
 	choice.Position
 	N     uint64
 	Label uint64  // hash of the fault's name, or of the site
-	Odds  float64 // for choice.Chance: how likely a non-zero answer should be
+	Odds  float64 // how likely a non-zero answer should be; for a choice.Fault, 0 leaves that to the strategy
 }

@@ -68,7 +68,7 @@ type offers struct {
 }
 
 // AtSteps has offer called, until stop is, when a task is about to take a step other than
-// a plain access. It may crash or pause that task's node. Both callers are inside Enter.
+// a plain access. It may park the task, or crash or pause its node. Both callers are inside Enter.
 //
 // A replay has it called at every such step. A search has it called at each trace.Outward step and the
 // next, and otherwise at a sample of each line's visits. So a call that injects nothing must not

@@ -106,10 +106,10 @@ func (w *World) Choose(kind choice.Kind, label string, n uint64, odds float64) u
 	return answer
 }
 
-// ChooseOften is Choose, with no odds, for a question that is asked at every step.
-func (w *World) ChooseOften(kind choice.Kind, label Label, n uint64) uint64 {
+// ChooseOften is Choose, for a question that is asked at every step.
+func (w *World) ChooseOften(kind choice.Kind, label Label, n uint64, odds float64) uint64 {
 	rt.Enter()
-	answer := w.log.Ask(w.Running(), kind, label, n, 0)
+	answer := w.log.Ask(w.Running(), kind, label, n, odds)
 	rt.Leave()
 	return answer
 }

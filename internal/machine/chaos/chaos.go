@@ -2,6 +2,8 @@
 package chaos
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/racelab/racelab/internal/engine/events"
@@ -24,12 +26,24 @@ const (
 	Pauses
 	ClockFaults
 	PowerLosses
+	Blackouts
+	Slowdowns
+	SlowDisks
+	FailedLookups
 	NumFaults
 )
 
-var faultNames = [NumFaults]string{"partition", "clog", "reset", "packet loss", "crash", "pause", "clock fault", disk.PowerLoss}
+var faultNames = [NumFaults]string{
+	"partition", "clog", "reset", "packet loss", "crash", "pause", "clock fault", disk.PowerLoss,
+	"blackout", "slow goroutine", disk.Slow, "failed look-up",
+}
 
 func (f Fault) String() string { return faultNames[f] }
+
+// stops reports whether the fault ends or freezes nodes.
+func (f Fault) stops() bool { return f == Crashes || f == Pauses || f.cutsPower() }
+
+func (f Fault) cutsPower() bool { return f == PowerLosses || f == Blackouts }
 
 // Plan says what Chaos may do.
 type Plan struct {
@@ -58,21 +72,35 @@ type strike struct {
 	moment uint64
 }
 
+// digits is an answer that holds several numbers.
+type digits uint64
+
+func (d *digits) next(base uint64) uint64 {
+	digit := uint64(*d) % base
+	*d /= digits(base)
+	return digit
+}
+
 type chaos struct {
 	w       *sched.World
 	net     *netsim.Network
 	plan    Plan
 	targets []*hosts.Host
+	test    *hosts.Host // nil unless faults may strike the test's own goroutines
 	caller  *sched.Node
+	start   time.Duration
 	end     time.Duration
+	maxDown int
 	down    int
+	paused  []*sched.Node // those among them that Chaos has paused
+	rates   [NumFaults]rate
 	drifted []*hosts.Host
 	counts  [NumFaults]int
 	repairs []*repair
 
-	task    *sched.Task  // in Run
-	disks   *disk.Mounts // nil if the run has none
-	outages []strike     // are due, and wait for task: a power loss asks questions, which an event must not
+	task    *sched.Task // in Run
+	disks   *disk.Mounts
+	outages []strike // are due, and wait for task: a power loss asks questions, which an event must not
 	steps   stepStrikes
 }
 
@@ -116,19 +144,7 @@ func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *ch
 	if d < 0 || d/plan.Every > maxRounds {
 		w.Misuse("simnet: Chaos cannot last %v in rounds of %v; it needs from 0 to %d rounds", d, plan.Every, maxRounds)
 	}
-	c := &chaos{w: w, net: n, plan: plan, caller: w.Running().Node, end: w.Now() + d, task: w.Running()}
-	if mounts, ok := sched.Attached[*disk.Mounts](w); ok {
-		c.disks = mounts
-	} else if plan.Chosen && plan.Faults[PowerLosses] {
-		w.Misuse("simnet: Chaos cannot cause PowerLosses in a run with no disk; call simdisk.Mount first")
-	} else {
-		c.plan.Faults[PowerLosses] = false
-	}
-	for fault := range NumFaults {
-		if c.plan.Faults[fault] {
-			w.ChaosFault(fault.String()) // so that a kind which never strikes is known
-		}
-	}
+	c := &chaos{w: w, net: n, plan: plan, caller: w.Running().Node, start: w.Now(), end: w.Now() + d, task: w.Running(), disks: disk.Of(w)}
 	all := hosts.Of(w)
 	c.targets = all.AllNamed(plan.Hosts)
 	if plan.Hosts == nil {
@@ -139,10 +155,33 @@ func newChaos(w *sched.World, n *netsim.Network, d time.Duration, plan Plan) *ch
 	if len(c.targets) == 0 {
 		w.Misuse("simnet: Chaos has nothing to act on; start the nodes first, or name hosts with simnet.Among")
 	}
-	if plan.MaxDown == 0 {
-		c.plan.MaxDown = max((len(c.targets)-1)/2, 1)
+	if test := all.Find(hosts.Test); plan.Hosts == nil || slices.Contains(c.targets, test) {
+		c.test = test
 	}
+	c.maxDown = cmp.Or(plan.MaxDown, max((len(c.targets)-1)/2, 1))
+	if len(c.disks.All()) == 0 { // nodes with no disk cannot be expected to outlive each other
+		c.leaveOut("in a run with no disk; call simdisk.Mount first", Blackouts, SlowDisks)
+	}
+	if plan.MaxDown != 0 && plan.MaxDown < len(c.targets) {
+		c.leaveOut("within MaxDown, since it stops every node; drop one of the two", Blackouts)
+	}
+	for fault := range NumFaults {
+		if c.plan.Faults[fault] {
+			w.ChaosFault(fault.String()) // so that a kind which never strikes is known
+		}
+	}
+	c.drawRates()
 	return c
+}
+
+// leaveOut is for kinds that cannot happen.
+func (c *chaos) leaveOut(why string, faults ...Fault) {
+	for _, fault := range faults {
+		if c.plan.Chosen && c.plan.Faults[fault] {
+			c.w.Misuse("simnet: Chaos cannot cause a %v %s", fault, why)
+		}
+		c.plan.Faults[fault] = false
+	}
 }
 
 // round chooses the faults of the next stretch of time.
@@ -150,29 +189,28 @@ func (c *chaos) round(length time.Duration) {
 	w := c.w
 	targets := uint64(len(c.targets))
 	for fault := range NumFaults {
-		if !c.plan.Faults[fault] {
+		c.steps.spent[fault] = false
+		if !c.plan.Faults[fault] || fault == Slowdowns { // at a moment, no goroutine is at work
 			continue
 		}
-		answer := w.Choose(choice.Fault, fault.String(), 1+targets*targets*shapes*spans*moments, 0)
-		c.steps.spent[fault] = answer != 0
+		odds := c.rates[fault].at(w.Now() + length).atMoments
+		answer := w.Choose(choice.Fault, fault.String(), 1+targets*targets*shapes*spans*moments, max(odds, never))
 		if answer == 0 {
 			continue
 		}
-		answer--
-		digit := func(base uint64) uint64 {
-			d := answer % base
-			answer /= base
-			return d
+		c.steps.spent[fault] = true
+		form, s := digits(answer-1), strike{fault: fault}
+		s.a, s.b = c.targets[form.next(targets)], c.targets[form.next(targets)]
+		s.shape, s.moment, s.span = form.next(shapes), form.next(moments), form.next(spans)
+		if fault == FailedLookups && s.shape == shapes-1 && c.test != nil {
+			s.a = c.test
 		}
-		s := strike{fault: fault}
-		s.a, s.b = c.targets[digit(targets)], c.targets[digit(targets)]
-		s.shape, s.moment, s.span = digit(shapes), digit(moments), digit(spans)
 		w.Clock.After(length/moments*time.Duration(s.moment), &events.Event{Fire: func() { c.atMoment(s) }})
 	}
 }
 
 func (c *chaos) atMoment(s strike) {
-	if s.fault != PowerLosses {
+	if !s.fault.cutsPower() {
 		c.strike(s)
 		return
 	}
@@ -188,10 +226,15 @@ func (c *chaos) strike(s strike) {
 	}
 	every := c.plan.Every
 	span := min([spans]time.Duration{every / 4, every, 4 * every, left}[s.span], left)
-	if s.fault == Crashes || s.fault == Pauses || s.fault == PowerLosses {
+	switch {
+	case s.fault == Blackouts:
+		c.blackOut(span)
+	case s.fault.stops():
 		c.stopNode(s, span)
-	} else if undo, struck := c.apply(s, span); struck {
-		c.book(s.fault, span, undo)
+	default:
+		if undo, struck := c.apply(s, span); struck {
+			c.book(s.fault, span, undo)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"time"
+
 	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/machine/hosts"
@@ -9,75 +11,154 @@ import (
 )
 
 // Events fire only when every goroutine is blocked, so a strike at a moment never
-// finds a node in the middle of its work. This file stops nodes between two steps.
+// finds one in the middle of its work. This file strikes between two steps.
 
-// The labels of the questions. A strategy gives each label a rate of its own, so the
-// few steps next to a write, a sync or a send are struck as often as all others together.
-var stepLabels = map[Fault][2]sched.Label{
-	Crashes:     {choices.NewLabel("crash at a step"), choices.NewLabel("crash next to I/O")},
-	Pauses:      {choices.NewLabel("pause at a step"), choices.NewLabel("pause next to I/O")},
-	PowerLosses: {choices.NewLabel("power loss at a step"), choices.NewLabel("power loss next to I/O")},
-}
+// The classes of step. The few next to a write, a sync or a send are struck as often as all others together.
+const (
+	anyStep = iota
+	nextToIO
+	numClasses
+)
 
-// stepStrikes is the state of those in the current round.
+var stepLabels = func() (labels [NumFaults][numClasses]sched.Label) {
+	for fault := range NumFaults {
+		labels[fault] = [numClasses]sched.Label{choices.NewLabel(fault.String() + " at a step"), choices.NewLabel(fault.String() + " next to I/O")}
+	}
+	return labels
+}()
+
+// slowSpans are how long a slow goroutine waits: longer than a round trip, a sync, a flush interval and an election.
+var slowSpans = [spans]time.Duration{2 * time.Millisecond, 20 * time.Millisecond, 200 * time.Millisecond, 2 * time.Second}
+
+// lingerOdds are those that the goroutine at which another fault strikes is slow too. Many bugs need both: the
+// rest of the node must act on half-done work before it dies, or hear of a broken link before this step.
+const lingerOdds = 0.5
+
+// stepStrikes is the state of those.
 type stepStrikes struct {
-	spent    [NumFaults]bool // the kind has struck, or has a moment to
-	afterIO  *sched.Task     // its last step was I/O, and no node has taken one since
-	stoppers []stopper       // the kinds in the plan
-}
-
-type stopper struct {
-	fault  Fault
-	labels [2]sched.Label
+	spent   [NumFaults]bool // in this round the kind has struck, or has a moment to
+	afterIO *sched.Task     // its last step was I/O, and no other has been offered since
+	kinds   []Fault         // that are asked about
+	rated   bool            // some kind has odds
+	sites   sites
 }
 
 func (c *chaos) strikeAtSteps() (stop func()) {
-	for fault := range NumFaults {
-		if labels, stops := stepLabels[fault]; stops && c.plan.Faults[fault] {
-			c.steps.stoppers = append(c.steps.stoppers, stopper{fault, labels})
+	s := &c.steps
+	// The commonest are asked about whatever the noise, so that a seed file's answers apply in any later release.
+	for _, always := range []bool{true, false} {
+		for fault := range NumFaults {
+			isCommon, hasOdds := fault.stops() && fault != Blackouts, c.rates[fault].atSteps > 0
+			if c.plan.Faults[fault] && isCommon == always && (always || hasOdds) {
+				s.kinds, s.rated = append(s.kinds, fault), s.rated || hasOdds
+			}
 		}
 	}
-	if len(c.steps.stoppers) == 0 {
+	if len(s.kinds) == 0 {
 		return func() {}
 	}
 	return c.w.AtSteps(c.offer)
 }
 
-// offer may stop t's node before t's step. The question is t's own, so it keeps its place when other faults are shrunk away.
+// offer may strike before t's step. The question is t's own, so it keeps its place when other faults are shrunk away.
 func (c *chaos) offer(t *sched.Task) {
-	if c.w.Now() >= c.end {
-		return
-	}
+	s, now := &c.steps, c.w.Now()
 	isIO := t.Op.Is(trace.Outward) && !t.Op.Is(trace.Polls)
-	class := 0
-	if isIO || c.steps.afterIO == t {
-		class = 1
+	class := anyStep
+	if isIO || s.afterIO == t {
+		class = nextToIO
 	}
-	c.steps.afterIO = nil
-	if isIO {
-		c.steps.afterIO = t
+	if s.afterIO = nil; isIO {
+		s.afterIO = t
 	}
 	host := c.targetOf(t.Node)
-	if host == nil || !c.mayStop(t.Node) {
+	if now >= c.end || t == c.task || host == nil && t.Node != nil {
 		return
 	}
-	onlyReads := class == 0 && t.Op.Is(trace.Reads) // so a death before it is as one after it
-	for i := range c.steps.stoppers {
-		s := &c.steps.stoppers[i]
-		if c.steps.spent[s.fault] || onlyReads && s.fault != Pauses {
-			continue
+	share := 0.0
+	if s.rated {
+		share = s.sites.share(class, t.Site, now-c.start) / float64(c.plan.Every)
+	}
+	onlyReads := class == anyStep && t.Op.Is(trace.Reads)
+	forms := spans * shapes * uint64(len(c.targets))
+	for _, fault := range s.kinds {
+		// Each is asked, so that an answer keeps its kind when an earlier fault is shrunk away.
+		odds, may := never, !s.spent[fault] && c.mayStrike(fault, t.Node)
+		if may && (!onlyReads || fault != Crashes && !fault.cutsPower()) { // a death before a read is as one after it
+			odds = max(c.rates[fault].at(now).atSteps*share, never)
 		}
-		if answer := c.w.ChooseOften(choice.Fault, s.labels[class], 1+spans); answer != 0 {
-			c.steps.spent[s.fault] = true
-			c.strike(strike{fault: s.fault, a: host, span: answer - 1})
+		if answer := c.w.ChooseOften(choice.Fault, stepLabels[fault][class], 1+forms, odds); answer != 0 && may {
+			s.spent[fault] = true
+			c.strikeAt(t, host, fault, digits(answer-1))
 			return
 		}
 	}
 }
 
+// mayStrike takes the node that is about to take a step, which is nil for the test.
+func (c *chaos) mayStrike(fault Fault, node *sched.Node) bool {
+	switch fault {
+	case Crashes, PowerLosses, Blackouts, Pauses:
+		return c.mayStop(fault, node)
+	case ClockFaults, SlowDisks:
+		return node != nil
+	case Slowdowns, FailedLookups:
+		return node != nil || c.test != nil
+	}
+	return true
+}
+
+func (c *chaos) strikeAt(t *sched.Task, host *hosts.Host, fault Fault, form digits) {
+	s := strike{fault: fault, a: host, span: form.next(spans)}
+	s.shape, s.b = form.next(shapes), c.targets[form.next(uint64(len(c.targets)))]
+	switch {
+	case host != nil:
+	case fault == FailedLookups:
+		s.a = c.test
+	default: // the test's links fail at their other end
+		s.a = s.b
+	}
+	switch {
+	case fault == Slowdowns:
+		c.slowDown(t, slowSpans[s.span])
+	case fault.stops():
+		c.linger(t)
+		c.strike(s)
+	default:
+		before := c.counts[fault]
+		if c.strike(s); c.counts[fault] > before {
+			c.linger(t)
+		}
+	}
+}
+
+func (c *chaos) linger(t *sched.Task) {
+	if c.plan.Faults[Slowdowns] && c.mayStrike(Slowdowns, t.Node) {
+		if answer := c.w.Choose(choice.Chance, Slowdowns.String(), spans, lingerOdds); answer != 0 {
+			c.slowDown(t, slowSpans[answer-1])
+		}
+	}
+}
+
+// slowDown has the running task wait before its step, while the world goes on.
+func (c *chaos) slowDown(t *sched.Task, d time.Duration) {
+	if d = min(d, c.end-c.w.Now()); d <= 0 {
+		return
+	}
+	c.w.NoteFault("%s: it takes %v before %s", Slowdowns, d, t.Site.Text)
+	over := false
+	c.book(Slowdowns, d, func() {
+		over = true
+		c.w.Wake(t)
+	})
+	for !over {
+		c.w.Park("its next step, which Chaos has delayed")
+	}
+}
+
 func (c *chaos) targetOf(node *sched.Node) *hosts.Host {
 	for _, h := range c.targets {
-		if h.Node == node {
+		if h.Node == node && node != nil {
 			return h
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racelab/racelab/internal/engine/sched"
+	"github.com/racelab/racelab/internal/machine/disk"
 	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/machine/netsim"
 )
 
-// apply causes a fault of a link or a clock, if it can be caused now.
+// apply causes a fault that leaves the nodes running, if it can be caused now.
 func (c *chaos) apply(s strike, span time.Duration) (undo func(), struck bool) {
 	n := c.net
 	switch s.fault {
@@ -22,8 +22,14 @@ func (c *chaos) apply(s strike, span time.Duration) (undo func(), struck bool) {
 		return nil, n.ResetAcross(s.barrier()) > 0
 	case Losses:
 		return n.LosePackets(s.a), true
+	case FailedLookups:
+		undo = n.FailLookups(s.a, s.shape%2 == 1)
+	case SlowDisks:
+		// The first shapes slow only syncs, which is what a busy disk does first.
+		undo = c.disks.SlowDown(s.a, disk.Slowness{By: slowSpans[s.shape%3], OnlySyncs: s.shape < 3, Until: c.w.Now() + span})
+	default:
+		undo = c.upsetClock(s, span)
 	}
-	undo = c.upsetClock(s, span)
 	return undo, undo != nil
 }
 
@@ -40,35 +46,6 @@ func (s strike) barrier() *netsim.Barrier {
 		return &netsim.Barrier{To: a, OneWay: true}
 	}
 	return &netsim.Barrier{From: a}
-}
-
-func (c *chaos) mayStop(node *sched.Node) bool {
-	return node != nil && node != c.caller && node.Up() && !node.Paused() && c.down < c.plan.MaxDown
-}
-
-// stopNode does its accounts first, since the node may be the running task's own.
-func (c *chaos) stopNode(s strike, span time.Duration) {
-	node := s.a.Node
-	if !c.mayStop(node) {
-		return
-	}
-	c.down++
-	c.book(s.fault, span, func() {
-		c.down--
-		if s.fault == Pauses {
-			c.w.Resume(node)
-		} else if !node.Up() {
-			c.w.Restart(node)
-		}
-	})
-	switch s.fault {
-	case Pauses:
-		c.w.Pause(node)
-	case Crashes:
-		c.w.Crash(node)
-	default:
-		c.disks.PowerLoss(node)
-	}
 }
 
 func (c *chaos) upsetClock(s strike, span time.Duration) (undo func()) {

@@ -7,6 +7,7 @@ import (
 	"github.com/racelab/racelab/internal/engine/events"
 	"github.com/racelab/racelab/internal/machine/disk/content"
 	"github.com/racelab/racelab/internal/machine/disk/tree"
+	"github.com/racelab/racelab/internal/machine/hosts"
 	"github.com/racelab/racelab/internal/model/choice"
 )
 
@@ -98,8 +99,32 @@ func (d *Disk) failSync(n *tree.Inode, form uint64) {
 // latencyLevels is how many delays there are to choose from, the least and the greatest included.
 const latencyLevels = 16
 
+// Slowness is a spell in which a host's disk calls take longer.
+type Slowness struct {
+	By        time.Duration
+	OnlySyncs bool
+	Until     time.Duration // no call is slow beyond this time
+}
+
+// SlowDown begins a spell, which stop ends. It returns nil if the host is in one.
+func (ms *Mounts) SlowDown(host *hosts.Host, s Slowness) (stop func()) {
+	if _, is := ms.slow[host]; is {
+		return nil
+	}
+	calls := "reads, writes and syncs"
+	if s.OnlySyncs {
+		calls = "syncs"
+	}
+	ms.w.NoteFault("%s: %s's %s take %v", Slow, host.Name, calls, s.By)
+	ms.slow[host] = s
+	return func() {
+		ms.w.NoteFault("%s's disk is fast again", host.Name)
+		delete(ms.slow, host)
+	}
+}
+
 // delay takes as long as a read, a write or a sync does. Other goroutines run meanwhile.
-func (d *Disk) delay() {
+func (d *Disk) delay(isSync bool) {
 	w, least, most := d.w, d.Config.MinLatency, d.Config.MaxLatency
 	wait := least
 	if most > least {
@@ -110,7 +135,10 @@ func (d *Disk) delay() {
 			w.NoteFault("%s: %s's takes %v", Slow, d.host.Name, wait)
 		}
 	}
-	if wait == 0 || !w.MayWait() {
+	if s, is := d.mounts.slow[d.host]; is && (isSync || !s.OnlySyncs) {
+		wait += min(s.By, s.Until-w.Now())
+	}
+	if wait <= 0 || !w.MayWait() {
 		return
 	}
 	self, over := w.Running(), false

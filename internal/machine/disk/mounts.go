@@ -37,11 +37,14 @@ type Mounts struct {
 	all    []*Mount
 	atRisk map[*sched.Node]bool // see MayLosePower
 	losses uint64               // of power, so far
+	slow   map[*hosts.Host]Slowness
 }
 
 // Of returns the mounts of the run that w is in.
 func Of(w *sched.World) *Mounts {
-	return sched.Attach(w, func(w *sched.World) *Mounts { return &Mounts{w: w, atRisk: map[*sched.Node]bool{}} })
+	return sched.Attach(w, func(w *sched.World) *Mounts {
+		return &Mounts{w: w, atRisk: map[*sched.Node]bool{}, slow: map[*hosts.Host]Slowness{}}
+	})
 }
 
 // Crash implements sched.Device. A process's death leaves its disks as they are.

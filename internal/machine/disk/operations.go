@@ -14,7 +14,7 @@ func (d *Disk) Free() int64 { return max(d.Config.Capacity-d.Tree.Used(), 0) }
 
 // Read fills p, or as much of it as the file has.
 func (d *Disk) Read(n *tree.Inode, p []byte, offset int64) (int, error) {
-	d.delay()
+	d.delay(false)
 	if len(p) > 0 {
 		n.Access()
 	}
@@ -35,7 +35,7 @@ const Append = -1
 // Write stores p, or a first part of it, and returns the range. As with the
 // system call, the reason for a short write may come only with the next: later is that error.
 func (d *Disk) Write(n *tree.Inode, p []byte, offset int64) (written content.Range, later, err error) {
-	d.delay()
+	d.delay(false)
 	if offset == Append {
 		offset = n.Data.Size()
 	}
@@ -135,7 +135,7 @@ func (d *Disk) Sync(n *tree.Inode, r content.Range, dataOnly bool) error {
 	case dataOnly:
 		needs = n.DataSyncNeeds
 	}
-	d.delay()
+	d.delay(true)
 	if form := d.inject(FailedSync, staysCached, n); form != 0 {
 		d.failSync(n, form)
 		return syscall.EIO

@@ -111,7 +111,11 @@ func (s *swarm) answer(r *generator, q sched.Question) uint64 {
 	var fires bool
 	switch q.Kind {
 	case choice.Fault:
-		fires = s.decide(s.habits.at(q.Label), q.Label, s.offIn8).fires(r)
+		if q.Odds > 0 {
+			fires = r.chance(q.Odds)
+		} else {
+			fires = s.decide(s.habits.at(q.Label), q.Label, s.offIn8).fires(r)
+		}
 	case choice.Stall:
 		fires = s.stall(r, q.Label)
 	case choice.Tie:

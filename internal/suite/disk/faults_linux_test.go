@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -173,4 +174,54 @@ func TestChaosStopsANodeBetweenTwoFileCalls(t *testing.T) {
 		require.Equal(t, 0, f.Preemptions, f.Report)
 		require.Equal(t, fault == simnet.PowerLosses, strings.Contains(f.Report, "loses power"), f.Report)
 	}
+}
+
+func TestABlackoutStopsEveryNodeAtOnce(t *testing.T) {
+	body := func(opts ...simnet.ChaosOption) func(*sim.T) {
+		return func(t *sim.T) {
+			disks, hosts := simdisk.Mount(t, data), []string{"a", "b", "c"}
+			var nodes []*sim.Node
+			for _, host := range hosts {
+				disks.Fill(host, filesOf("f=old"))
+				lives := 0
+				nodes = append(nodes, run(t, host, func() {
+					if lives++; lives == 1 {
+						put("f", "new", 0, false)
+					}
+				}))
+			}
+			simnet.Of(t).Chaos(time.Second, opts...)
+			for _, node := range nodes {
+				require.True(t, node.Up())
+			}
+			require.True(t, slices.ContainsFunc(hosts, func(host string) bool { return listing(disks, host) == "f=new" }), "no copy is left")
+		}
+	}
+	f := failureOf(t, body(simnet.Only(simnet.Blackouts)))
+	require.Contains(t, f.Message, "no copy is left")
+	require.Equal(t, 3, countSteps(f, "lost write"), f.Report)
+
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, data)
+		t.Node("a", func() {})
+		t.Node("b", func() {})
+		require.NotContains(t, simnet.Of(t).Chaos(time.Second, simnet.MaxDown(1)), simnet.Blackouts)
+	})
+}
+
+func TestChaosSlowsADiskOnlyWhileItLasts(t *testing.T) {
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, data)
+		end := time.Now().Add(time.Second)
+		t.Node("db", func() {
+			for f := open("f", os.O_CREATE); ; time.Sleep(30 * time.Millisecond) {
+				began := time.Now()
+				must(f.Sync())
+				probe.Sometimes("a sync took time", time.Since(began) > 0)
+				require.False(t, time.Since(began) > 0 && time.Now().After(end))
+			}
+		})
+		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.SlowDisks))
+		time.Sleep(time.Second)
+	}, sim.MustReach(simnet.SlowDisks.String(), "a sync took time"))
 }

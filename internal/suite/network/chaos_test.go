@@ -1,6 +1,7 @@
 package network
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -17,6 +18,7 @@ import (
 
 var allFaults = []simnet.Fault{
 	simnet.Partitions, simnet.Clogs, simnet.Resets, simnet.Losses, simnet.Crashes, simnet.Pauses, simnet.ClockFaults,
+	simnet.PowerLosses, simnet.Slowdowns, simnet.FailedLookups,
 }
 
 // watched is a node that notices each kind of fault by its effect.
@@ -47,6 +49,15 @@ func (w *watched) run(t *sim.T, peer string) {
 			}
 		}
 	}()
+	go func() {
+		for ; ; time.Sleep(time.Second) {
+			_, err := net.LookupHost(peer)
+			var failure *net.DNSError
+			probe.Sometimes("unresolved", errors.As(err, &failure) && failure.IsTemporary)
+			_, err = net.LookupHost("localhost")
+			require.NoError(t, err)
+		}
+	}()
 	for {
 		before := time.Now()
 		time.Sleep(time.Second)
@@ -65,7 +76,7 @@ func ring(t *sim.T, size int) []watched {
 }
 
 func TestEachFaultIsFeltAndUndone(t *testing.T) {
-	effects := []string{"delayed", "delayed", "broken", "delayed", "restarted", "overslept", "jumped"}
+	effects := []string{"delayed", "delayed", "broken", "delayed", "restarted", "overslept", "jumped", "restarted", "overslept", "unresolved"}
 	for i, fault := range allFaults {
 		t.Run(fault.String(), func(t *testing.T) {
 			check(t, func(t *sim.T) {
@@ -162,6 +173,84 @@ func TestChaosShrinksToTheOneFaultThatMatters(t *testing.T) {
 	require.Equal(t, 1, failure.Faults, failure.Report)
 	require.Regexp(t, `crash.*n1|n1.*crash`, failure.Report)
 	require.NotNil(t, sim.Replay(t, failure.Seed, body).Failure)
+}
+
+func TestALinkFailsBetweenTwoStepsOfTheTest(t *testing.T) {
+	failure := failureOf(t, func(t *sim.T) {
+		serve(t, "server", echo)
+		var broken atomic.Bool
+		conn := dial(t, "server:80")
+		go func() { broken.Store(readError(conn) != nil) }()
+		go func() {
+			for range 10 {
+				time.Sleep(97 * time.Millisecond)
+				wasBroken := broken.Load()
+				require.Equal(t, wasBroken, broken.Load(), "it broke in between")
+			}
+		}()
+		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.Resets))
+		time.Sleep(time.Second)
+		require.NoError(t, conn.Close())
+	}, sim.Runs(5000))
+	require.Contains(t, failure.Message, "in between")
+	require.Equal(t, 1, failure.Faults, failure.Report)
+}
+
+func TestATimerFiresWithinOneGoroutinesWork(t *testing.T) {
+	failure := failureOf(t, func(t *sim.T) {
+		t.Node("db", func() {
+			var index, applied atomic.Int32
+			go func() {
+				for range time.Tick(100 * time.Millisecond) {
+					require.Equal(t, index.Load(), applied.Load(), "half an entry was saved")
+				}
+			}()
+			time.Sleep(time.Millisecond)
+			for ; ; time.Sleep(50 * time.Millisecond) {
+				index.Add(1)
+				applied.Add(1)
+			}
+		})
+		simnet.Of(t).Chaos(5*time.Second, simnet.Only(simnet.Slowdowns))
+	})
+	require.Equal(t, 1, failure.Faults, failure.Report)
+	require.Contains(t, failure.Report, "slow goroutine")
+}
+
+func TestCrashesSpreadOverTimeAndLines(t *testing.T) {
+	const period, runs = 10 * time.Second, 400
+	var crashed, inRareLines int
+	var byQuarter [4]int
+	check(t, func(t *sim.T) {
+		var hot, rare atomic.Int32
+		var lastSeen time.Duration
+		start, lives := time.Now(), 0
+		t.Node("db", func() {
+			if lives++; lives > 1 {
+				return
+			}
+			for i := 1; ; i++ {
+				time.Sleep(20 * time.Millisecond)
+				lastSeen = time.Since(start)
+				hot.Add(1)
+				if i%100 == 0 {
+					rare.Add(1)
+					rare.Add(-1)
+				}
+			}
+		})
+		simnet.Of(t).Chaos(period, simnet.Only(simnet.Crashes))
+		if t.Settle(); lives > 1 {
+			crashed++
+			byQuarter[min(4*lastSeen/period, 3)]++
+			inRareLines += int(rare.Load())
+		}
+	}, sim.Runs(runs))
+	require.Greater(t, crashed, runs/5)
+	for _, count := range byQuarter {
+		require.True(t, count > crashed/20 && count < crashed*2/3, byQuarter)
+	}
+	require.Greater(t, inRareLines, crashed/20, "by its share of the steps, one crash in 200 would come there")
 }
 
 func TestChaosIsDeterministic(t *testing.T) {

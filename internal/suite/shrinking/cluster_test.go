@@ -66,7 +66,7 @@ func TestAClusterShrinksToItsOneFault(t *testing.T) {
 			f, inTwo := shrunkBy(1), shrunkBy(2)
 			assert.Equal(t, []int{0, 1}, []int{f.Preemptions, f.Faults})
 			assert.Less(t, len(f.ShrunkSeed), 10_000)
-			assert.Regexp(t, `^(.*\n){0,9}.*crash `, f.Report)
+			assert.Regexp(t, `^(.*\n){0,9}.*(crash |loses power)`, f.Report)
 			assert.Equal(t, f.Report, inTwo.Report, "other processes only save time")
 		})
 	}
