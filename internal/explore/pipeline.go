@@ -106,6 +106,11 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	if shrunk == nil || !shrunk.Shrunk {
+		if o, err := s.investigateLater(f); o != nil || err != nil {
+			return o, err
+		}
+	}
 	o, err := s.confirmer().Failure(f, repeat, shrunk)
 	if err != nil {
 		return nil, err

@@ -184,7 +184,10 @@ func (s *session) recordSource(src source) (rec runner.Recording, err error) {
 	s.runner.AwaitWakeUps(!realDeadlocks[test])
 	defer s.runner.AwaitWakeUps(false)
 	if file != nil {
-		rec, err = s.runner.RecordScript(file.Script)
+		rec, err = s.runner.RecordMarked(file.Script, file.CertainAfter)
+		if err == nil && file.CertainAfter > 0 && protocol.Hex(rec.Result.Hash) != file.Hash { // the mark is of another run
+			rec, err = s.runner.RecordScript(file.Script)
+		}
 	} else {
 		rec, err = s.runner.RecordSeed(src.seed)
 	}
@@ -219,6 +222,7 @@ func (s *session) replayReport(src source, rec runner.Recording, o *protocol.Out
 	o.Exact = o.Hash == file.Hash && sameVerdict(o.Failure, file.Failure)
 	switch {
 	case o.Exact:
+		o.CertainAfter = file.CertainAfter
 	case src.migration == nil:
 		o.Notes = append(o.Notes, report.Inexact(file, o))
 	case src.reproduced() == nil:

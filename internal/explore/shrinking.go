@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/racelab/racelab/internal/explore/child"
@@ -12,6 +13,7 @@ import (
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/explore/settings"
 	"github.com/racelab/racelab/internal/model/protocol"
+	"github.com/racelab/racelab/internal/model/trace"
 	"github.com/racelab/racelab/internal/present/report"
 	"github.com/racelab/racelab/internal/search/mutate"
 	"github.com/racelab/racelab/internal/search/shrink"
@@ -35,6 +37,23 @@ func (s *session) shrinkIfRepeated(f loop.Finding, repeat runner.Recording) (*pr
 	return shrinking{s.runner, &s.settings, s.children, s.checkEvents()}.outcome(s.cutoff.Shrink, repeat)
 }
 
+// investigateLater is for a failure that a process's first run had, and that no repeat can have since lazy
+// set-up has changed the steps. The same bug in a later run can be shrunk, so it looks for one. It may return nil.
+func (s *session) investigateLater(f loop.Finding) (*protocol.Outcome, error) {
+	const runs = 100
+	if s.settings.NoShrink || !f.HasSeed || f.Number == 0 || len(f.History) > 0 || f.Run.Result.Costly || f.Run.Result.Unavailable || s.runner.Identity().FreshGlobals {
+		return nil, nil
+	}
+	goal := shrink.Goal{Failure: f.Failure(), Enough: trace.Same, Runs: runs, Time: longestShrink}
+	found, _, err := loop.Hunt{Goal: goal, Base: s.settings.Base, SeedsOnly: true}.Run(s.cutoff.Shrink, s.runner)
+	i := slices.IndexFunc(found, func(later loop.Finding) bool { return later.Run.Cause() == f.Run.Cause() })
+	if i < 0 || err != nil {
+		return nil, err
+	}
+	found[i].History = append([]uint64{f.Seed, f.Seed}, found[i].History...)
+	return s.investigate(found[i])
+}
+
 // shrinking is what it takes to shrink a run.
 type shrinking struct {
 	runner   *runner.Runner
@@ -50,17 +69,25 @@ func (s shrinking) outcome(ctx context.Context, failing runner.Recording) (*prot
 		budget := cmp.Or(s.settings.ShrinkTime, min(max(shrinkRuns*failing.Took, leastShrink), longestShrink))
 		limited, stop := context.WithTimeoutCause(ctx, budget, report.TimeRanOut(budget))
 		defer stop()
+		cut := false
 		if limited.Err() == nil {
 			shrunk, err := s.runner.Shrink(limited, failing, s.aids(limited, failing))
 			if err != nil {
 				return nil, err
 			}
 			if shrunk.Cause() == failing.Cause() {
-				o = s.runner.Outcome(shrunk)
-				o.Shrunk = true
+				cut = limited.Err() != nil
+				more, stop := context.WithTimeout(ctx, budget/2)
+				defer stop()
+				marked, step, err := s.runner.MarkCertain(more, shrunk)
+				if err != nil {
+					return nil, err
+				}
+				o = s.runner.Outcome(marked)
+				o.Shrunk, o.CertainAfter = true, step
 			}
 		}
-		if o.ShrinkCut = limited.Err() != nil; o.ShrinkCut {
+		if o.ShrinkCut = cut || !o.Shrunk && limited.Err() != nil; o.ShrinkCut {
 			o.Notes = append(o.Notes, report.ShrinkingCut(context.Cause(limited)))
 		}
 	}

@@ -125,7 +125,11 @@ func (s *session) record(f loop.Finding) (runner.Recording, error) {
 	cause := f.Run.Cause()
 	switch {
 	case f.HasSeed && cause != causeStuck && cause != loop.CauseCrash:
-		return s.runner.RecordSeed(f.Seed)
+		repeat, err := s.runner.RecordSeed(f.Seed)
+		if err == nil && repeat.Cause() != cause && len(f.History) > 0 && s.runner.IsAfterFirstRun() { // a worker had done its lazy set-up
+			return s.runner.RecordSeed(f.Seed)
+		}
+		return repeat, err
 	case !f.HasSeed && !f.Run.Result.Costly:
 		return s.runner.RecordScript(f.Run.Script)
 	}

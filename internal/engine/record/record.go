@@ -19,9 +19,11 @@ import (
 type Recorder struct {
 	Keep Extent
 
-	pending pendingValue
-	plain   []plainValue // in the order of the steps
-	thinned int          // the trace before this index stays as it is
+	pending      pendingValue
+	plain        []plainValue // in the order of the steps
+	thinned      int          // the trace before this index stays as it is
+	CertainAfter int          // the step that gets the note trace.Certain, or 0
+
 	world   sched.View
 	trace   trace.Trace
 	choices []recordedChoice
@@ -97,6 +99,11 @@ func (r *Recorder) Step(t *sched.Task) {
 	}
 	if t.Op.Is(trace.Calls) || t.Op == trace.OpDisk || t.Op == trace.OpDiskRead {
 		_, s.Text = site.Boundary(rt.Frame())
+	}
+	if r.CertainAfter > 0 && r.world.Steps() == r.CertainAfter+1 { // only now has that step been performed
+		r.add(t, trace.Step{Op: trace.OpLog, Text: trace.Certain})
+		note := &r.trace.Steps[len(r.trace.Steps)-1]
+		note.N, note.Goroutine = r.CertainAfter, trace.World
 	}
 	r.add(t, s)
 	r.noteValue(t)

@@ -166,7 +166,7 @@ func (c Confirmer) accept(o *protocol.Outcome, fresh *child.Answer, prelude prot
 	o.FileReplays = true
 	if fresh.Outcome.Hash != o.Hash {
 		o.Script = fresh.Outcome.Script
-		o.Hash = fresh.Outcome.Hash
+		o.Hash, o.CertainAfter = fresh.Outcome.Hash, 0
 		o.Failure = fresh.Outcome.Failure
 		o.Trace = fresh.Outcome.Trace
 	}

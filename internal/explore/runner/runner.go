@@ -52,6 +52,7 @@ type Runner struct {
 	noAccesses bool
 	maxSteps   int // unless id has one
 	crashNote  string
+	runs       int
 
 	seeded     *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
 	features   trace.Features   // of all runs so far
@@ -74,6 +75,7 @@ type Runner struct {
 	done     *Done // nil unless the last run was elsewhere
 
 	keep       record.Extent
+	certain    int              // see RecordMarked
 	recorder   *record.Recorder // of the last run, or nil
 	recordedAt time.Time        // when that run began
 }
@@ -99,6 +101,9 @@ func New(p Program, s *settings.Settings, id protocol.Identity, crashNote string
 	}
 	return r
 }
+
+// IsAfterFirstRun reports whether the runner has performed just one.
+func (r *Runner) IsAfterFirstRun() bool { return r.runs == 1 }
 
 // Identity names the simulation, with the settings that runs now have.
 func (r *Runner) Identity() protocol.Identity { return r.id }
@@ -136,6 +141,7 @@ func (r *Runner) runOnce(c *searcher.Candidate, recorded bool) (sched.Result, er
 	default: // where no seed gives the run again, only the words give its inputs
 		r.inputs.FromSeed(c.InputSeed, recorded || !c.HasSeed)
 	}
+	r.runs++
 	r.config.Strategy = c.Strategy
 	r.config.Lifelike = r.id.LifelikeClock
 	r.config.MaxSteps = cmp.Or(r.hangLimit, r.id.MaxSteps, r.maxSteps)
@@ -147,7 +153,7 @@ func (r *Runner) runOnce(c *searcher.Candidate, recorded bool) (sched.Result, er
 	r.config.Observers, r.recorder = nil, nil
 	if recorded {
 		r.recorder, r.recordedAt = record.New(), time.Now()
-		r.recorder.Keep = r.keep
+		r.recorder.Keep, r.recorder.CertainAfter = r.keep, r.certain
 		r.config.Observers = []sched.Observer{r.recorder}
 	}
 

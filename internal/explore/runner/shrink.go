@@ -36,6 +36,32 @@ func (r *Runner) Shrink(ctx context.Context, failing Recording, aids shrink.Aids
 	return r.recordShrunk(r.simplest(ctx, failing.attempt(), aids), failing)
 }
 
+// MarkCertain records a long failing run again, with a note at the step after which its failure is certain.
+// It returns that step, or 0 and the run as it was.
+func (r *Runner) MarkCertain(ctx context.Context, failing Recording) (marked Recording, step int, err error) {
+	defer catchMisuse(&err)
+	if r.isolated || failing.Result.Steps < shrink.LongRun || failing.Result.AtLimit || len(failing.Script.Choices) == 0 {
+		return failing, 0, nil
+	}
+	r.shrinking = true
+	step = shrink.CertainAfter(ctx, shrinkRunner{r}, failing.attempt())
+	if r.shrinking = false; step == 0 {
+		return failing, 0, nil
+	}
+	marked, err = r.RecordMarked(failing.Script, step)
+	if err != nil || marked.Result.Hash != failing.Result.Hash {
+		return failing, 0, err
+	}
+	return marked, step, nil
+}
+
+// RecordMarked is RecordScript, with the note that the failure is certain after a step.
+func (r *Runner) RecordMarked(script choice.Script, step int) (Recording, error) {
+	r.certain = step
+	defer func() { r.certain = 0 }()
+	return r.RecordScript(script)
+}
+
 // recordShrunk makes sure that an endless run has not been shrunk to one that is only long.
 func (r *Runner) recordShrunk(script choice.Script, failing Recording) (Recording, error) {
 	if !r.patience.passedShort && failing.Result.AtLimit && len(script.Choices) != len(failing.Script.Choices) {

@@ -128,6 +128,7 @@ type Outcome struct {
 	PreemptionsWas int    // before shrinking
 	FaultsWas      int
 	Shrunk         bool
+	CertainAfter   int      `json:",omitempty"` // the step that sealed the failure, if that is known
 	ShrinkCut      bool     // shrinking had more to try
 	SeedFile       string   // where it was saved, relative to Dir if inside it
 	SeedText       string   // the seed file's text, if it could not be saved

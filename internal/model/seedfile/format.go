@@ -63,6 +63,7 @@ func Marshal(o *protocol.Outcome) []byte {
 		w.text("cause", f.Cause)
 	}
 	w.text("hash", o.Hash)
+	w.count("certain-after", o.CertainAfter)
 	w.text("seed", o.Seed)
 
 	w.WriteByte('\n')

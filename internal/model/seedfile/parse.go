@@ -175,12 +175,13 @@ func (p *parser) setting(key string, values []string) error {
 		"run": text(&o.Selection.Run), "skip": text(&o.Skip), "with": text(&o.With),
 		"start-up": func(v string) error { o.StartUp = v; return checkStartUp(v) },
 		"failure":  text((*string)(&p.failure.Kind)), "message": text(&p.failure.Message), "cause": text(&p.failure.Cause),
-		"call":        count(&o.Call, math.MaxInt32),
-		"rapid-steps": count(&o.RapidSteps, math.MaxInt32),
-		"max-steps":   count(&o.MaxSteps, math.MaxInt32),
-		"warm-ups":    count(&o.Prelude.WarmUps, maxWarmUps),
-		"seed":        func(v string) (err error) { o.Seed = v; _, err = parseHex(v); return err },
-		"noise":       func(v string) (err error) { o.Script.Noise, err = parseHex(v); return err },
+		"call":          count(&o.Call, math.MaxInt32),
+		"rapid-steps":   count(&o.RapidSteps, math.MaxInt32),
+		"max-steps":     count(&o.MaxSteps, math.MaxInt32),
+		"certain-after": count(&o.CertainAfter, math.MaxInt32),
+		"warm-ups":      count(&o.Prelude.WarmUps, maxWarmUps),
+		"seed":          func(v string) (err error) { o.Seed = v; _, err = parseHex(v); return err },
+		"noise":         func(v string) (err error) { o.Script.Noise, err = parseHex(v); return err },
 		"stalls": func(v string) (err error) {
 			if o.Stalls, err = time.ParseDuration(v); err != nil || o.Stalls < 0 {
 				return fmt.Errorf("%s is not a duration such as 1.5s", excerpt(v))

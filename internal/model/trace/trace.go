@@ -65,6 +65,9 @@ type Step struct {
 	BeforeFrom int `json:",omitempty"`
 }
 
+// Certain is the text of the log line that racelab puts after the step which seals a long run's failure.
+const Certain = "from here on, the failure came in every ending that was tried"
+
 // FileCall is a system call on a simulated disk.
 type FileCall struct {
 	N          int    `json:"-"` // of its step, while the run lasts

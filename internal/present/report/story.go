@@ -33,6 +33,9 @@ func (sel *selection) story(f *trace.Failure) []string {
 			entries, label = append(entries, others...), "story:"
 		}
 	}
+	for _, i := range sel.find(isCertain) {
+		entries = append(entries, sel.entryAt(i, trace.Certain))
+	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.index, b.index) })
 	var list []string
 	for _, e := range append(entries, sel.minorEntries()...) {
@@ -40,6 +43,8 @@ func (sel *selection) story(f *trace.Failure) []string {
 	}
 	return labelled(label, list)
 }
+
+func isCertain(s trace.Step) bool { return s.Op == trace.OpLog && s.Text == trace.Certain }
 
 func (sel *selection) entryAt(i int, text string) entry {
 	return entry{i, fmt.Sprintf("%9s  %s", moment(sel.steps[i].Time), clip(Line(text), maxStepWidth))}

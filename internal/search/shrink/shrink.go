@@ -65,6 +65,7 @@ func Shrink(ctx context.Context, r Runner, failing Attempt, aids Aids) Attempt {
 		return failing
 	}
 	s.route = route
+	s.cutTail()
 	s.cutToOutline()
 
 	// The passes that do most for each run come first, in case time is short.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/racelab/racelab/sim"
+	"github.com/racelab/racelab/sim/probe"
 	"github.com/racelab/racelab/simnet"
 )
 
@@ -104,4 +106,49 @@ func TestAHangIsCutWhereTheBodyStopped(t *testing.T) {
 	assert.Contains(t, f.Report, "atomic load waiting: false")
 	steps := f.Steps()
 	assert.Less(t, steps[len(steps)-2].Number, 100, "the heartbeat after the hang is left out")
+}
+
+func TestALongRunSaysWhenItsFailureBecameCertain(t *testing.T) {
+	body := func(t *sim.T) {
+		var n atomic.Int64
+		work := func() {
+			for range 1500 {
+				n.Add(1)
+			}
+		}
+		work()
+		time.Sleep(time.Second)
+		lost := probe.Fault("the write is lost")
+		time.Sleep(time.Second)
+		work()
+		assert.False(t, lost)
+	}
+	f := sim.Explore(t, body, sim.Base(1)).Failure
+	require.NotNil(t, f)
+	const story = `1s  the write is lost\n +[12]s  from here on, the failure came in every ending that was tried\n`
+	assert.Regexp(t, story, f.Report)
+	assert.Contains(t, f.ShrunkSeed, "certain-after 1504\n")
+	assert.Regexp(t, story, sim.Replay(t, f.ShrunkSeed, body).Failure.Report)
+	edited := strings.Replace(f.ShrunkSeed, "\nhash ", "\nhash f", 1)
+	assert.NotContains(t, sim.Replay(t, edited, body).Failure.Report, "from here on", "that was of another run")
+}
+
+var warmUp sync.Once
+
+func TestAFailureOfTheFirstRunIsShrunkInALaterOne(t *testing.T) {
+	var firstFault int
+	f := sim.Explore(t, func(t *sim.T) {
+		warmUp.Do(func() { firstFault = 1 })
+		failsAtOnce := firstFault == 1
+		firstFault = 0
+		for range 20 {
+			probe.Fault("harmless")
+		}
+		if probe.Fault("rare") && probe.Fault("rarer") || failsAtOnce {
+			t.Fatal("broken")
+		}
+	}, sim.Base(1), sim.Workers(1)).Failure
+	require.NotNil(t, f)
+	assert.NotContains(t, f.Report, "not shrunk")
+	assert.Equal(t, 2, f.Faults)
 }
