@@ -115,11 +115,11 @@ func (m *migration) hunt() error {
 	hunt.Goal.Runs = max(hunt.Goal.Runs, 2*len(m.file.Prelude.Seeds))
 	answer := s.children.AskUntil(s.cutoff.Search, child.Question{Hunt: &hunt})
 	if answer == nil && !m.isDone() {
-		findings, runs, err := hunt.Run(s.cutoff.Search, s.runner)
+		findings, stats, err := hunt.Run(s.cutoff.Search, s.runner)
 		if err != nil {
 			return err
 		}
-		answer = &child.Answer{Findings: findings, Runs: runs}
+		answer = &child.Answer{Findings: findings, Runs: stats.Runs}
 	}
 	if answer == nil {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/racelab/racelab/internal/explore/loop"
+	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/protocol"
 )
 
@@ -56,6 +57,9 @@ var errOnlyLong = errors.New("the step limit has been raised")
 // findFailures adds a search to r, which may hold a saved seed's failure already.
 func (s *session) findFailures(search *search, r *protocol.Report) error {
 	search.continueFrom(*r)
+	if err := s.huntBehindEndings(search, r); err != nil {
+		return err
+	}
 	for finding, err := range search.findings() {
 		if err != nil {
 			return err
@@ -71,6 +75,9 @@ func (s *session) findFailures(search *search, r *protocol.Report) error {
 		s.addFailure(r, outcome)
 		if r.Failed() && !s.settings.AllCauses() {
 			break
+		}
+		if err := s.huntBehindEndings(search, r); err != nil {
+			return err
 		}
 	}
 	r.Stats = search.stats()
@@ -111,6 +118,11 @@ func (s *session) investigate(f loop.Finding) (*protocol.Outcome, error) {
 			return o, err
 		}
 	}
+	return s.conclude(f, repeat, shrunk)
+}
+
+// conclude confirms a failure and saves it. shrunk may be nil.
+func (s *session) conclude(f loop.Finding, repeat runner.Recording, shrunk *protocol.Outcome) (*protocol.Outcome, error) {
 	o, err := s.confirmer().Failure(f, repeat, shrunk)
 	if err != nil {
 		return nil, err

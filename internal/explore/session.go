@@ -40,6 +40,7 @@ type session struct {
 	causes     []string        // of the failures that have been reported
 
 	investigated []string // causes, whatever came of them
+	endings      []*ending
 
 	beganFromCorpus bool
 }

@@ -170,6 +170,7 @@ func (s *session) addFailure(r *protocol.Report, o *protocol.Outcome) {
 		return
 	}
 	s.causes = append(s.causes, o.Failure.Cause)
+	s.noteEnding(o)
 	s.checkEvents().Emit(protocol.Event{Type: protocol.Found, Outcome: o})
 	if !r.Failed() || r.Outcome.Inconclusive != "" && o.Inconclusive == "" {
 		r.Outcome = o

@@ -76,8 +76,8 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 		return &Answer{Cause: cause}, err
 	}
 	if q.Hunt != nil {
-		findings, runs, err := q.Hunt.Run(context.Background(), r)
-		return &Answer{Findings: findings, Runs: runs}, err
+		findings, stats, err := q.Hunt.Run(context.Background(), r)
+		return &Answer{Findings: findings, Runs: stats.Runs}, err
 	}
 	warmUp := q.Script
 	if q.Fit != nil {

@@ -18,10 +18,12 @@ type Hunt struct {
 	Goal      shrink.Goal
 	Base      uint64
 	SeedsOnly bool // no feedback, so that a finding's History names all the runs before it
+
+	WholeBatch bool // it goes on to the end of the batch that reaches the goal, to count the failures
 }
 
-// Run returns the first failure of each cause, and how many runs it made.
-func (h Hunt) Run(ctx context.Context, r *runner.Runner) (findings []Finding, runs int, _ error) {
+// Run returns the first failure of each cause, and what its runs came to.
+func (h Hunt) Run(ctx context.Context, r *runner.Runner) (findings []Finding, _ protocol.Stats, _ error) {
 	sampled := searcher.NewSampled(h.Base, strategy.Options{})
 	var proposer searcher.Searcher = sampled
 	if !h.SeedsOnly {
@@ -30,10 +32,13 @@ func (h Hunt) Run(ctx context.Context, r *runner.Runner) (findings []Finding, ru
 		proposer = guided
 	}
 	var stop atomic.Bool
+	var totals Totals
+	runs, reached := 0, false
 	began, share := time.Now(), Share{Runs: h.Goal.Runs, Shard: protocol.Unsharded}
 	l := New(r, proposer, Config{Share: share, Base: h.Base, Stop: &stop, AllCauses: true, AfterRun: func(open *Tally) {
 		runs++
-		if !h.Goal.Allows(ctx, runs, began) || open.endsInFailure() && h.Goal.EndsAt(open.Findings[len(open.Findings)-1].Failure()) {
+		reached = reached || open.endsInFailure() && h.Goal.EndsAt(open.Findings[len(open.Findings)-1].Failure())
+		if !h.Goal.Allows(ctx, runs, began) || reached && (!h.WholeBatch || runs%searcher.Batch == 0) {
 			stop.Store(true)
 		}
 	}})
@@ -43,10 +48,11 @@ func (h Hunt) Run(ctx context.Context, r *runner.Runner) (findings []Finding, ru
 		told += len(news)
 		tally, err := l.Run(Stretch{First: batch, Batches: 1, Finds: news})
 		if err != nil {
-			return nil, runs, err
+			return nil, protocol.Stats{}, err
 		}
+		totals.Add(tally)
 		learnt.Add(tally.Finds)
 		findings = append(findings, tally.Findings...)
 	}
-	return findings, runs, nil
+	return findings, totals.Stats(&Tally{}), nil
 }

@@ -247,7 +247,10 @@ func (l *Loop) noteFailure(run int, c *searcher.Candidate, result sched.Result, 
 	if l.config.AllCauses && (result.Costly || result.Steps > costlySteps) {
 		l.config.Stop.Store(true)
 	}
-	if l.causes[result.Failure.Cause] {
+	if t.Endings == nil {
+		t.Endings = map[string]int{}
+	}
+	if t.Endings[result.Failure.Cause]++; l.causes[result.Failure.Cause] {
 		return nil
 	}
 	l.causes[result.Failure.Cause] = true

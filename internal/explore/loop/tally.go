@@ -37,6 +37,7 @@ type Tally struct {
 	Conditions      trace.Conditions
 	Distinct        Sightings
 	Findings        []Finding      // in the order of their runs
+	Endings         map[string]int `json:",omitempty"` // see protocol.Stats
 	Finds           []corpus.Entry `json:",omitempty"`
 	Hashes          []protocol.SeedHash
 	Features        trace.Features
@@ -56,6 +57,7 @@ type Totals struct {
 	runs, discarded int
 	conditions      trace.Conditions
 	distinct        sketch
+	endings         map[string]int
 	matched         []string
 	invariants      map[string]bool
 }
@@ -65,7 +67,10 @@ func (s *Totals) Add(t *Tally) {
 	s.runs += t.Runs
 	s.discarded += t.Discarded
 	if s.conditions == nil {
-		s.conditions, s.invariants = trace.Conditions{}, map[string]bool{}
+		s.conditions, s.invariants, s.endings = trace.Conditions{}, map[string]bool{}, map[string]int{}
+	}
+	for cause, runs := range t.Endings {
+		s.endings[cause] += runs
 	}
 	for name, checked := range t.Invariants {
 		s.invariants[name] = s.invariants[name] || checked
@@ -100,6 +105,7 @@ func (s *Totals) Unchecked() []string {
 func (s *Totals) Stats(open *Tally) protocol.Stats {
 	stats := protocol.Stats{Runs: s.runs + open.Runs, Discarded: s.discarded + open.Discarded, Conditions: map[string]int{}}
 	stats.Distinct = min(s.distinct.count()+len(open.Distinct.Hashes)<<s.distinct.level, stats.Runs)
+	stats.Endings = maps.Clone(s.endings)
 	stats.Estimated = s.distinct.level > 0
 	all := trace.Conditions{}
 	all.Merge(s.conditions)

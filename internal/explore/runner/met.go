@@ -31,7 +31,7 @@ func (r *Runner) meet(c *searcher.Candidate, recorded bool, result sched.Result)
 		slices.ContainsFunc(r.met, func(m Met) bool { return m.Run.Cause() == f.Cause }) {
 		return
 	}
-	m := Met{Identity: r.id, HasSeed: c.HasSeed, Seed: c.Seed}
+	m := Met{Identity: r.id, HasSeed: c.HasSeed && r.steered == nil, Seed: c.Seed}
 	m.Run.Script, m.HasScript = r.scriptOf(c, recorded, result)
 	m.Run.Result, m.Run.Result.Trace = result, nil
 	r.met = append(r.met, m)

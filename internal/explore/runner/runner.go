@@ -54,10 +54,11 @@ type Runner struct {
 	crashNote  string
 	runs       int
 
-	seeded     *strategy.Seeded // for runs outside the search, which must not learn from them; made when needed
-	features   trace.Features   // of all runs so far
-	invariants map[string]bool  // whether any run so far has completed a check of each
-	outer      testing.TB       // nil, or a test that had not failed when the runs began
+	seeded     *strategy.Seeded  // for runs outside the search, which must not learn from them; made when needed
+	steered    *strategy.Steered // usually nil
+	features   trace.Features    // of all runs so far
+	invariants map[string]bool   // whether any run so far has completed a check of each
+	outer      testing.TB        // nil, or a test that had not failed when the runs began
 
 	tests     []unsafe.Pointer // the last that was guarded, and its parents
 	remarks   []trace.Remark
@@ -108,6 +109,13 @@ func (r *Runner) IsAfterFirstRun() bool { return r.runs == 1 }
 // Identity names the simulation, with the settings that runs now have.
 func (r *Runner) Identity() protocol.Identity { return r.id }
 
+// Steer keeps all later runs from the preemptions and faults that strategy.NewSteered takes. With none, it ends that.
+func (r *Runner) Steer(avoid []string) {
+	if r.steered = nil; len(avoid) > 0 {
+		r.steered = strategy.NewSteered(avoid)
+	}
+}
+
 // Run performs a candidate. A recorded run keeps its trace and its choices.
 func (r *Runner) Run(c *searcher.Candidate, recorded bool) (result sched.Result, err error) {
 	result, err = r.runOnce(c, recorded)
@@ -142,7 +150,9 @@ func (r *Runner) runOnce(c *searcher.Candidate, recorded bool) (sched.Result, er
 		r.inputs.FromSeed(c.InputSeed, recorded || !c.HasSeed)
 	}
 	r.runs++
-	r.config.Strategy = c.Strategy
+	if r.config.Strategy = c.Strategy; r.steered != nil {
+		r.steered.Strategy, r.config.Strategy = c.Strategy, r.steered
+	}
 	r.config.Lifelike = r.id.LifelikeClock
 	r.config.MaxSteps = cmp.Or(r.hangLimit, r.id.MaxSteps, r.maxSteps)
 	r.config.Noise = c.Script.Noise

@@ -68,6 +68,7 @@ type Stats struct {
 	Discarded  int
 	Distinct   int            // trace hashes; an estimate when large
 	Conditions map[string]int // runs that reached each Sometimes or Fault; 0 if only seen false
+	Endings    map[string]int `json:",omitempty"` // runs that failed, by Failure.Cause
 	Elapsed    time.Duration
 	Exhausted  bool   // exhaustive mode tried every schedule, within Scope
 	Features   int    // respects in which the corpus has a record
@@ -139,6 +140,8 @@ type Outcome struct {
 	Unconfirmed    bool     // there was no time left to try it in a fresh process
 	Inconclusive   string   `json:",omitempty"` // why the failure may be the simulation's doing, or ""
 	Luck           Luck     `json:",omitempty"` // what the failure needs besides its choices
+	Needs          Needs    `json:",omitempty"`
+	Steered        Hits     `json:",omitzero"` // of the runs that found it, if they steered away from other causes
 	Args           []string // the test binary's own arguments, which a command must repeat
 	Notes          []string
 }

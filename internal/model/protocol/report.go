@@ -48,3 +48,14 @@ func (id Identity) HasRaceDetector() bool { return strings.HasPrefix(id.BuildMod
 
 // Hex writes a seed or a hash as events and outcomes hold it.
 func Hex(n uint64) string { return fmt.Sprintf("%016x", n) }
+
+// Needs tell apart the failures that share a Failure.Cause: the lines that race, or else the names of faults.
+type Needs []string
+
+// DifferFrom reports whether both are known, and have nothing in common.
+func (n Needs) DifferFrom(other Needs) bool {
+	return len(n) > 0 && len(other) > 0 && !slices.ContainsFunc(n, func(need string) bool { return slices.Contains(other, need) })
+}
+
+// Hits says how many of some runs failed in one way.
+type Hits struct{ Failed, Runs int }

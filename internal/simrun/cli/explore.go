@@ -154,6 +154,11 @@ func (a *app) tell(sim simulation, r *testResult) {
 	if r.Subtests > 0 {
 		line += " (" + report.Count(r.Subtests, "subtest") + ")"
 	}
+	for _, f := range r.Failures {
+		if f.Hits > 0 {
+			line += "\n" + indent(f.frequency())
+		}
+	}
 	for _, note := range r.Notes {
 		if !slices.Contains(a.told, note) {
 			a.told = append(a.told, note)

@@ -62,6 +62,7 @@ func (c *campaign) conclude(u *unit) {
 	if len(u.whole) > 0 {
 		r.Subtests = len(u.whole)
 	}
+	r.countHits()
 	c.tell(u.simulation, r)
 }
 

@@ -58,23 +58,28 @@ func (m *meter) clear() {
 
 // sum adds up the simulations of a test that has several.
 func sum(a, b protocol.Stats) protocol.Stats {
-	conditions := map[string]int{}
-	maps.Copy(conditions, a.Conditions)
-	for name, runs := range b.Conditions {
-		conditions[name] += runs
-	}
 	lastGrowth := a.LastGrowth
 	if b.LastGrowth > 0 {
 		lastGrowth = a.Runs + b.LastGrowth
 	}
 	return protocol.Stats{
 		Runs: a.Runs + b.Runs, Discarded: a.Discarded + b.Discarded, Distinct: a.Distinct + b.Distinct,
-		Elapsed: a.Elapsed + b.Elapsed, Conditions: conditions, Coverage: a.With(b.Coverage),
+		Elapsed: a.Elapsed + b.Elapsed, Coverage: a.With(b.Coverage),
+		Conditions: sumByName(a.Conditions, b.Conditions), Endings: sumByName(a.Endings, b.Endings),
 		Features: a.Features + b.Features, LastGrowth: lastGrowth,
 		Parallel: a.Parallel || b.Parallel, Choiceless: a.Choiceless || b.Choiceless,
 		Settled: a.Settled || b.Settled, Saturated: a.Saturated || b.Saturated,
 		Exhausted: (a.Exhausted || a.Runs == 0) && (b.Exhausted || b.Runs == 0) && a.Runs+b.Runs > 0,
 	}
+}
+
+func sumByName(a, b map[string]int) map[string]int {
+	total := map[string]int{}
+	maps.Copy(total, a)
+	for name, runs := range b {
+		total[name] += runs
+	}
+	return total
 }
 
 func describeStats(s protocol.Stats, failures int) string {

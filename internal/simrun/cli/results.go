@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +91,10 @@ type failure struct {
 	Faults      int        `json:"faults"`
 	Report      string     `json:"report"`
 
+	Hits    int  `json:"hits"`
+	HitsIn  int  `json:"hitsIn"`
+	Steered bool `json:"steered,omitempty"`
+
 	Steps      []report.Step `json:"steps,omitempty"`
 	ShrunkSeed string        `json:"shrunkSeed,omitempty"`
 
@@ -103,6 +108,7 @@ type failure struct {
 	entry   baseline.Entry
 	places  []place
 	rarity  int
+	apart   protocol.Needs
 	adopted bool
 }
 
@@ -121,10 +127,33 @@ func newFailure(o *protocol.Outcome) failure {
 		Seed: o.Seed, SeedFile: o.SeedFile, Hash: o.Hash, Run: o.Run,
 		Preemptions: o.Script.Preemptions(), Faults: o.Script.Faults(), Report: report.Failure(o),
 		Steps: report.Steps(o), ShrunkSeed: seedText,
+		Hits: o.Steered.Failed, HitsIn: o.Steered.Runs, Steered: o.Steered.Runs > 0, apart: o.Needs,
 	}
 }
 
-func (f failure) hasCauseOf(other failure) bool { return f.Cause == other.Cause }
+func (f failure) hasCauseOf(other failure) bool {
+	return f.Cause == other.Cause && !f.apart.DifferFrom(other.apart)
+}
+
+// countHits gives each failure that the search itself could have the number of runs that ended as it did.
+func (r *testResult) countHits() {
+	for i := range r.Failures {
+		if f := &r.Failures[i]; !f.Steered {
+			f.Hits, f.HitsIn = r.stats.Endings[f.Cause], r.Runs
+		}
+	}
+}
+
+func (f failure) frequency() string {
+	text := fmt.Sprintf("%s of %s ended in %s", report.Number(f.Hits), report.Count(f.HitsIn, "run"), f.Cause)
+	if f.Steered {
+		text += ", steering away from the causes before"
+	}
+	if len(f.apart) > 0 && f.SeedFile != "" {
+		text += fmt.Sprintf("; %s turns on %s", filepath.Base(f.SeedFile), strings.Join(f.apart, ", "))
+	}
+	return report.Line(text)
+}
 
 func (f failure) label() string {
 	if f.Inconclusive != "" {
