@@ -10,7 +10,7 @@ import (
 func patchTime(t *tree) {
 	const timers = "runtime/time.go"
 	t.add("runtime/sim_time.go")
-	t.replace(timers, "timer", "isFake bool", "$0; simOwner *SimTask")
+	t.replace(timers, "timer", "isFake bool", "$0; simOwner *SimTask; simListed *SimClock")
 	t.enter(timers, "time_runtimeNow", "if simActive() { return simNow() }")
 	t.replace("time/time.go", "Now", "mono -= startNano", "if mono < 0 { mono = -mono } else { $0 }")
 	t.enter(timers, "timer.modify", "if t.isFake && simActive() { when, period = simArm(t, when, period) }")

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,10 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+var unexportedField = regexp.MustCompile(`; [a-z][^;}]*`)
+
 // A build compiles only one of stock.go and linked.go, so no compiler compares them.
 func TestStockAndLinkedDeclareTheSame(t *testing.T) {
 	stock, linked := declarations(t, "stock.go"), declarations(t, "linked.go")
-	payload := declarations(t, "../patch/_payload/runtime/sim_world.go", "../patch/_payload/runtime/sim_time.go")
+	payload := declarations(t, "../patch/_payload/runtime/sim_world.go", "../patch/_payload/runtime/sim_time.go", "../patch/_payload/runtime/sim_collect.go")
 
 	// An alias in linked.go stands for the payload's type, with its methods.
 	followed := map[string]string{}
@@ -27,7 +30,7 @@ func TestStockAndLinkedDeclareTheSame(t *testing.T) {
 		target := strings.TrimPrefix(shape, "runtime.")
 		for member, shape := range payload {
 			if member == target || strings.HasPrefix(member, target+".") {
-				followed[name+strings.TrimPrefix(member, target)] = strings.ReplaceAll(shape, "*Sim", "*")
+				followed[name+strings.TrimPrefix(member, target)] = unexportedField.ReplaceAllString(strings.ReplaceAll(shape, "*Sim", "*"), "")
 			}
 		}
 	}

@@ -60,6 +60,7 @@ type State struct {
 type Clock struct {
 	Since, Reading, Offset int64
 	Rate                   float64
+	Skips                  bool // Skip may be called
 }
 
 // Read returns the monotonic reading at the true time now.
@@ -67,6 +68,9 @@ func (c *Clock) Read(now int64) int64 { return absent[int64]() }
 
 // Span returns the true time in which the clock advances by at least d.
 func (c *Clock) Span(d int64) int64 { return absent[int64]() }
+
+// Skip moves the clock on to its next timer, if that is due before limit, while true time stands still. It returns how far.
+func (c *Clock) Skip(limit int64) (skipped int64) { return absent[int64]() }
 
 // Fatal is the text of one of package sync's fatal errors.
 type Fatal string

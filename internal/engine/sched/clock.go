@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"time"
+
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/engine/events"
 	"github.com/racelab/racelab/internal/engine/site"
@@ -38,6 +40,23 @@ func (w *World) advanceAs(limit int64, note trace.Step) bool {
 		}
 	}
 	return true
+}
+
+// skipAhead moves the clock of an idle synctest bubble to its next timer, in no time at all.
+func (w *World) skipAhead() {
+	for _, n := range w.Nodes() {
+		if !n.Clock().Skips || !w.isDurablyBlocked(n) {
+			continue
+		}
+		if when, _ := w.Clock.Next(); when <= rt.Time() {
+			return
+		}
+		if skipped := time.Duration(n.Clock().Skip(timers.Forever)); skipped > 0 {
+			if w.log.Mix(uint64(skipped)); w.Observed() {
+				w.log.Note(&w.tasks.Root, site.Nowhere, trace.Step{Op: trace.OpTime, Text: skipped.String() + " pass in the bubble"})
+			}
+		}
+	}
 }
 
 // fire runs an event, or for nil the timer that Clock.Next has just found.

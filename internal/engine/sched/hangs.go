@@ -50,15 +50,24 @@ func awaitsOutsider(t *Task) bool {
 
 // rescue reports whether a node has taken over the deadlock, for a program that expects it and recovers.
 func (w *World) rescue(deadlock *trace.Failure) bool {
-	waitsForMore := func(t *Task) bool { return t.State() != tasks.Blocked || awaitsOutsider(t) }
 	for _, n := range w.Nodes() {
-		if f := n.OnDeadlock; f != nil && n.Up() && !slices.ContainsFunc(slices.Collect(w.tasksOf(n)), waitsForMore) {
+		if f := n.OnDeadlock; f != nil && w.isDurablyBlocked(n) {
 			n.OnDeadlock = nil
 			w.spawn(&w.tasks.Root, n.Life(), n.Name, func() { f(deadlock) })
 			return true
 		}
 	}
 	return false
+}
+
+// isDurablyBlocked reports whether a node's goroutines wait for nothing but the world's channels, conds, wait groups and timers.
+func (w *World) isDurablyBlocked(n *Node) bool {
+	for t := range w.tasksOf(n) {
+		if t.State() != tasks.Blocked || awaitsOutsider(t) {
+			return false
+		}
+	}
+	return n.Up()
 }
 
 func (w *World) atStepLimit() {

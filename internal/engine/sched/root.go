@@ -124,6 +124,7 @@ func (w *World) unblock() bool {
 	w.Clock.Rested()
 	w.shared.ReadClock = false
 	dog.Progress()
+	w.skipAhead()
 	if !w.advance(w.nextHorizon(), trace.OpTime) {
 		return w.allBlocked()
 	}

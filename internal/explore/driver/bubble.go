@@ -15,7 +15,7 @@ const (
 // Settle is synctest.Wait.
 func (hooks) Settle() { sched.Current().Settle() }
 
-// Bubble is a synctest bubble: a node whose clock starts at the epoch, and
+// Bubble is a synctest bubble: a node whose clock starts at the epoch and moves by itself, and
 // whose goroutines must all have ended once f has and they can do no more.
 func (hooks) Bubble(f func()) {
 	w := sched.Current()
@@ -28,6 +28,7 @@ func (hooks) Bubble(f func()) {
 	})
 	defer w.Retire(bubble)
 	w.Embed(bubble)
+	bubble.Clock().Skips = true
 	bubble.SetSkew(-w.Now() - w.Clock.Ahead())
 
 	var deadlock *trace.Failure

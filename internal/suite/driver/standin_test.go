@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -163,6 +164,27 @@ func TestTestHasTheClockOfABubble(t *testing.T) {
 	synctest.Test(t, body)
 	sim.Test(t, body, sim.Runs(50))
 	sim.Test(t, func(t *testing.T) { synctest.Test(t, body) }, sim.Runs(50))
+}
+
+func TestTimeInABubbleTakesNoneOutside(t *testing.T) {
+	body := func(t *testing.T) {
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		synctest.Test(t, func(t *testing.T) {
+			start, unwatched, ticker := time.Now(), time.After(90*time.Minute), time.NewTicker(25*time.Minute)
+			defer ticker.Stop()
+			time.Sleep(time.Hour)
+			require.Equal(t, 25*time.Minute, (<-ticker.C).Sub(start))
+			require.Equal(t, 75*time.Minute, (<-ticker.C).Sub(start))
+			<-unwatched
+			require.Equal(t, 90*time.Minute, time.Since(start))
+		})
+		require.NoError(t, ctx.Err())
+		require.Less(t, time.Since(began), time.Minute)
+	}
+	body(t)
+	sim.Test(t, body, sim.Runs(50))
 }
 
 // The reader ends when the other side's close arrives, a second after the body has ended.

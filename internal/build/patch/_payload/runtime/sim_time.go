@@ -8,6 +8,38 @@ const simUptime = 1e15
 type SimClock struct {
 	Since, Reading, Offset int64
 	Rate                   float64
+	Skips                  bool
+
+	armed []*timer // if it Skips; the heap lacks those whose channel nobody waits for
+}
+
+// Skip moves the clock on to the first of its timers that would fire, if that is due
+// before limit, and returns how far. True time stays, so all its timers come that much sooner.
+func (c *SimClock) Skip(limit int64) (skipped int64) {
+	first, pending := limit, c.armed[:0]
+	for _, t := range c.armed {
+		if t.when == 0 || t.simOwner == nil || t.simOwner.Clock != c {
+			t.simListed = nil
+			continue
+		}
+		if pending = append(pending, t); t.state&(timerHeaped|timerZombie) == timerHeaped {
+			first = min(first, t.when)
+		}
+	}
+	c.armed = pending
+	if skipped = first - simWorld.bubble.now; first == limit || skipped <= 0 || c.Read(first) >= limit {
+		return 0
+	}
+	for _, t := range pending {
+		t.lock()
+		if t.when = max(t.when-skipped, 1); t.state&timerHeaped != 0 {
+			t.state |= timerModified
+			t.ts.updateMinWhenModified(t.when)
+		}
+		t.unlock()
+	}
+	c.Reading += skipped
+	return skipped
 }
 
 func (c *SimClock) Read(now int64) int64 {
@@ -71,6 +103,9 @@ func simArm(t *timer, when, period int64) (int64, int64) {
 	}
 	if c, now := Sim.Task.Clock, simWorld.bubble.now; c != nil {
 		when, period = now+c.Span(when-now), c.Span(period)
+		if c.Skips && t.simListed != c {
+			t.simListed, c.armed = c, append(c.armed, t)
+		}
 	}
 	if getg().simQuiet == 0 {
 		simWorld.bubble.now += Sim.Tick
