@@ -8,7 +8,7 @@ RELEASED_API = internal/tools/apicheck/released.txt
 # The suites that show soonest that the patch or a stored seed does not hold on another build.
 PORTABLE = ./internal/suite/litmus ./internal/suite/migration ./internal/suite/verdicts ./properties
 
-.PHONY: demo test test-race test-threads test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters speed etcd deep parts field simrun dist
+.PHONY: demo test test-race test-threads test-e2e test-next-go test-arm64 test-full std-test std-test-short std-vet std-vet-race cross api api-store linter lint soak seeds golden measure bench clusters speed etcd etcd-bugs deep parts field simrun dist
 
 demo: simrun ## find the drain-latch race, replay it, pass the fix, then find all 16 defects
 	@GO=$(GO) sh properties/demo.sh bin/simrun
@@ -98,6 +98,9 @@ bench: ## the bug zoo and the speed figures, beside the peers
 
 etcd: simrun ## unedited etcd under chaos: v3.7.5 passes, and v3.5.0's lost write is found, shrunk and replayed
 	@sh workloads/etcd.sh
+
+etcd-bugs: ## the time to each of etcd's known bugs, and their fixes; CLUSTERS takes flags, such as -only 13766 -hunts 5
+	$(GO) run ./internal/tools/clusters -etcd $(CLUSTERS)
 
 clusters: ## runs per CPU second of real clusters; CLUSTERS takes flags, such as -against HEAD~1 -only etcd
 	$(GO) run ./internal/tools/clusters $(CLUSTERS)

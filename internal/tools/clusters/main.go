@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A cluster is a test in a folder of workloads/.
@@ -36,6 +37,8 @@ var (
 	only    = flag.String("only", "", "measure only the clusters or bugs that match this `regexp`")
 	rounds  = flag.Int("rounds", 3, "give the median of `n` measurements")
 	bases   = flag.Int("hunts", 0, "time the search for each bug from `n` bases, in place of the runs")
+	etcd    = flag.Bool("etcd", false, "look for etcd's known bugs in the releases that have them, in place of the runs")
+	limit   = flag.Duration("limit", 10*time.Minute, "give up on one of etcd's bugs after this much CPU `time`")
 )
 
 func main() {
@@ -57,7 +60,7 @@ func run() error {
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(c cluster) bool { return !wanted.MatchString(c.String()) })
 	switch {
-	case len(chosen) == 0:
+	case len(chosen) == 0 && !*etcd:
 		return fmt.Errorf("-only matches none of %v", all)
 	case *rounds < 1, *diff != "" && *against == "":
 		return errors.New("-rounds must be at least 1, and -diff needs -against")
@@ -70,6 +73,9 @@ func run() error {
 	trees, err := openTrees(scratch)
 	if err != nil {
 		return err
+	}
+	if *etcd {
+		return huntEtcd(trees[0], wanted)
 	}
 	if *bases > 0 {
 		return compareHunts(chosen, trees)

@@ -85,12 +85,17 @@ func (t tree) explore(c cluster, base int) (string, float64, error) {
 	if err != nil {
 		return "", 0, err
 	}
+	if c.runs == 0 {
+		return t.run(binary, c.test, base)
+	}
+	return t.run(binary, c.test, base, fmt.Sprint("-sim.runs=", c.runs))
+}
+
+func (t tree) run(binary, test string, base int, flags ...string) (string, float64, error) {
 	seeds := filepath.Join(t.scratch, "seeds")
 	defer func() { _ = os.RemoveAll(seeds) }() // or the next search would begin with this one's failure
-	cmd := exec.Command(binary, "-test.v", "-test.timeout=0", "-test.run=^"+c.test+"$", fmt.Sprintf("-sim.base=%x", base), "-sim.workers=1", "-sim.shrink=0", "-sim.seeds="+seeds)
-	if cmd.Dir = t.scratch; c.runs > 0 {
-		cmd.Args = append(cmd.Args, fmt.Sprint("-sim.runs=", c.runs))
-	}
+	cmd := exec.Command(binary, "-test.v", "-test.timeout=0", "-test.run=^"+test+"$", fmt.Sprintf("-sim.base=%x", base), "-sim.workers=1", "-sim.shrink=0", "-sim.seeds="+seeds)
+	cmd.Dir, cmd.Args = t.scratch, append(cmd.Args, flags...)
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		return "", 0, err
