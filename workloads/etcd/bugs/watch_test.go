@@ -16,31 +16,23 @@ const firstWrite = 2
 func fromTheStart(ctx context.Context, c *client) { c.follow(ctx, firstWrite) }
 
 // fromTheOldest opens one short watch after another, each at the oldest revision that is left.
-func fromTheOldest(ctx context.Context, c *client) {
-	again(ctx, time.Second, func(ctx context.Context) {
-		for oldest := int64(firstWrite); oldest != 0; {
-			oldest = c.follow(ctx, oldest)
-		}
-	})
-}
+func fromTheOldest(ctx context.Context, c *client) { again(ctx, time.Second, c.followAll) }
 
 // fromAhead begins each at a revision that has not come yet.
 func fromAhead(ctx context.Context, c *client) {
 	again(ctx, 10*time.Second, func(ctx context.Context) { c.follow(ctx, c.latestRevision()+1+rand.N[int64](50)) })
 }
 
-// inCrowds has one client open 200 watches at a time, on one stream.
+// inCrowds has one client keep 300 watches on one stream.
 func inCrowds(ctx context.Context, c *client) {
 	if c.name != "c0" {
 		return
 	}
-	again(ctx, 10*time.Second, func(ctx context.Context) {
-		var watches sync.WaitGroup
-		for range 200 {
-			watches.Go(func() { c.follow(ctx, firstWrite) })
-		}
-		watches.Wait()
-	})
+	var watches sync.WaitGroup
+	for range 300 {
+		watches.Go(func() { c.followAll(ctx) })
+	}
+	watches.Wait()
 }
 
 // again calls watch until ctx ends, each time for up to longest.
@@ -50,6 +42,13 @@ func again(ctx context.Context, longest time.Duration, watch func(context.Contex
 		time.AfterFunc(rand.N(longest), cancel)
 		watch(short)
 		<-short.Done()
+	}
+}
+
+// followAll goes on from the oldest revision that is left, whenever a compaction cancels its watch.
+func (c *client) followAll(ctx context.Context) {
+	for oldest := int64(firstWrite); oldest != 0; {
+		oldest = c.follow(ctx, oldest)
 	}
 }
 
