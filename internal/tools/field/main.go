@@ -35,7 +35,7 @@ func main() {
 	if err := errors.Join(errPattern, errPath); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("| Module | Tests | Passed | Failed | Skip themselves | Skipped | Inconclusive | Runs |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Module | Units | Passed | Failed | Skip themselves | Skipped | Inconclusive | Median runs |\n|---|--:|--:|--:|--:|--:|--:|--:|")
 	var total tally
 	var errs []error
 	for _, m := range modules {

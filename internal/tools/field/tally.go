@@ -2,26 +2,30 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/racelab/racelab/internal/present/report"
 )
 
 // test is part of what simrun run --json says of one.
 type test struct {
-	PartOf         string
 	SkipsItself    bool
 	Status, Reason string
-	Runs           int
+	Runs, Subtests int
+	Failures       []struct{}
 }
 
-type tally struct{ tests, passed, failed, ownSkips, skipped, inconclusive, runs int }
+type tally struct {
+	passed, failed, ownSkips, skipped, inconclusive int
+	runs                                            []int // of each unit
+}
 
 func (sum *tally) add(tests []test) {
 	for _, t := range tests {
-		sum.tests++
-		if t.PartOf == "" {
-			sum.runs += t.Runs
+		if t.Subtests > 0 && len(t.Failures) == 0 { // they stand for it
+			continue
 		}
+		sum.runs = append(sum.runs, t.Runs)
 		switch {
 		case t.Status == "passed":
 			sum.passed++
@@ -38,6 +42,10 @@ func (sum *tally) add(tests []test) {
 }
 
 func (sum *tally) row(name string) string {
+	runs, median := slices.Sorted(slices.Values(sum.runs)), 0
+	if len(runs) > 0 {
+		median = runs[len(runs)/2]
+	}
 	return fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d | %s |",
-		name, sum.tests, sum.passed, sum.failed, sum.ownSkips, sum.skipped, sum.inconclusive, report.Number(sum.runs))
+		name, len(runs), sum.passed, sum.failed, sum.ownSkips, sum.skipped, sum.inconclusive, report.Number(median))
 }
