@@ -7,6 +7,7 @@
 package locks
 
 import (
+	"iter"
 	"slices"
 	"sync"
 	"unsafe"
@@ -77,6 +78,18 @@ type Locks struct {
 
 // Empty reports whether no lock is held or waited for.
 func (ls *Locks) Empty() bool { return ls.table.count+ls.briefs.count == 0 }
+
+// HeldBy yields the locks that c has taken, other than for reading.
+func (ls *Locks) HeldBy(c *Client) iter.Seq[unsafe.Pointer] {
+	return func(yield func(unsafe.Pointer) bool) {
+		ls.enterBriefs()
+		for l := ls.table.first; l != nil; l = l.next {
+			if l.writer.Client == c && !yield(l.addr) {
+				return
+			}
+		}
+	}
+}
 
 // owner returns process if it has its own lock at addr, and 0 if all share that.
 func (ls *Locks) owner(addr unsafe.Pointer, process int) int {

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"iter"
 	"slices"
 	"unsafe"
 
@@ -60,6 +61,9 @@ func (w *World) hit(c *faults.Condition) {
 
 // Salt is a number that the run's noise decides, for what varies between runs and is no choice.
 func (w *World) Salt() uint64 { return choice.Mix(w.cfg.Noise + choice.Golden) }
+
+// LocksOf yields the locks that t holds, other than for reading. The caller is inside Enter.
+func (w *World) LocksOf(t *Task) iter.Seq[unsafe.Pointer] { return w.locks.HeldBy(&t.Locks) }
 
 // offers are of the faults that may strike at any step.
 type offers struct {

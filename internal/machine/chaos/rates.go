@@ -53,7 +53,7 @@ func (c *chaos) drawRates() {
 // sites shares the strikes at steps evenly among lines of code, and over time. A line earns
 // credit while time passes and spends it on its next visit, so a rare one is struck as often as a hot one.
 type sites struct {
-	lines       [numClasses]map[*site.Site]*line
+	lines       [guardedSteps + 1]map[*site.Site]*line
 	firstCredit time.Duration // the least of a line's first visit. In some runs it is large, for the sake of a first start
 }
 
@@ -63,7 +63,7 @@ type line struct {
 	visits  float64 // at that time
 }
 
-// share returns how much of the period a visit stands for, given the time since it began.
+// share returns how much of the period a visit stands for among its class's, given the time since it began.
 func (s *sites) share(class int, at *site.Site, elapsed time.Duration) float64 {
 	l := s.lines[class][at]
 	switch {
@@ -77,5 +77,5 @@ func (s *sites) share(class int, at *site.Site, elapsed time.Duration) float64 {
 		*l = line{visited: elapsed, credit: float64(elapsed - l.visited)}
 	}
 	l.visits++ // a loop that takes no time gets less and less, but never nothing
-	return l.credit / (l.visits * float64(numClasses*len(s.lines[class])))
+	return l.credit / (l.visits * float64(len(s.lines[class])))
 }

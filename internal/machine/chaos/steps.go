@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
@@ -19,6 +20,10 @@ const (
 	nextToIO
 	numClasses
 )
+
+// A goroutine that is about to take a lock under which files are written may have half of
+// a change in memory, which another then stores. Such steps share further odds, whatever their class.
+const guardedSteps, guardedShare = numClasses, 0.25
 
 var stepLabels = func() (labels [NumFaults][numClasses]sched.Label) {
 	for fault := range NumFaults {
@@ -41,10 +46,13 @@ type stepStrikes struct {
 	kinds   []Fault         // that are asked about
 	rated   bool            // some kind has odds
 	sites   sites
+
+	guards map[unsafe.Pointer]bool // locks that were held over a call on a file
 }
 
 func (c *chaos) strikeAtSteps() (stop func()) {
 	s := &c.steps
+	s.guards = map[unsafe.Pointer]bool{}
 	// The commonest are asked about whatever the noise, so that a seed file's answers apply in any later release.
 	for _, always := range []bool{true, false} {
 		for fault := range NumFaults {
@@ -77,7 +85,11 @@ func (c *chaos) offer(t *sched.Task) {
 	}
 	share := 0.0
 	if s.rated {
-		share = s.sites.share(class, t.Site, now-c.start) / float64(c.plan.Every)
+		share = s.sites.share(class, t.Site, now-c.start) / numClasses
+		if c.entersGuard(t) {
+			share += s.sites.share(guardedSteps, t.Site, now-c.start) * guardedShare
+		}
+		share /= float64(c.plan.Every)
 	}
 	onlyReads := class == anyStep && t.Op.Is(trace.Reads)
 	forms := spans * shapes * uint64(len(c.targets))
@@ -93,6 +105,16 @@ func (c *chaos) offer(t *sched.Task) {
 			return
 		}
 	}
+}
+
+// entersGuard also notes the guards that t's step shows.
+func (c *chaos) entersGuard(t *sched.Task) bool {
+	if t.Op == trace.OpDisk || t.Op == trace.OpSystem {
+		for lock := range c.w.LocksOf(t) {
+			c.steps.guards[lock] = true
+		}
+	}
+	return (t.Op == trace.OpLock || t.Op == trace.OpWriteLock) && c.steps.guards[t.Object()]
 }
 
 // mayStrike takes the node that is about to take a step, which is nil for the test.
