@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/racelab/racelab/sim"
 	"github.com/racelab/racelab/sim/probe"
+	"github.com/racelab/racelab/simdisk"
 	"github.com/racelab/racelab/simnet"
 )
 
@@ -251,6 +254,37 @@ func TestCrashesSpreadOverTimeAndLines(t *testing.T) {
 		require.True(t, count > crashed/20 && count < crashed*2/3, byQuarter)
 	}
 	require.Greater(t, inRareLines, crashed/20, "by its share of the steps, one crash in 200 would come there")
+}
+
+func TestCrashesFavourALockUnderWhichFilesAreWritten(t *testing.T) {
+	struckBefore := map[string]int{}
+	check(t, func(t *sim.T) {
+		simdisk.Mount(t, "/data")
+		var plain, guard sync.Mutex
+		var busy atomic.Int32
+		next, lives := "", 0
+		t.Node("db", func() {
+			for lives++; lives == 1; time.Sleep(50 * time.Millisecond) {
+				busy.Add(1)
+				busy.Add(1)
+				busy.Add(1)
+				next = "plain"
+				plain.Lock()
+				next = ""
+				plain.Unlock()
+				next = "guard"
+				guard.Lock()
+				next = ""
+				require.NoError(t, os.WriteFile("/data/log", nil, 0o600))
+				guard.Unlock()
+			}
+		})
+		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.Crashes))
+		if t.Settle(); lives > 1 {
+			struckBefore[next]++
+		}
+	}, sim.Runs(1000))
+	require.Greater(t, struckBefore["guard"], 2*max(struckBefore["plain"], 5), struckBefore)
 }
 
 func TestChaosIsDeterministic(t *testing.T) {

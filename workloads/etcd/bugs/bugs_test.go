@@ -9,7 +9,7 @@ import (
 )
 
 func TestPuts(t *testing.T) {
-	check(t, workload{members: 3, ops: []op{put, get}})
+	check(t, workload{members: 3, ops: []op{put, put, put, get}})
 }
 
 func TestLoneMember(t *testing.T) {
