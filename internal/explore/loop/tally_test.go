@@ -62,9 +62,9 @@ func TestShardsCoverEachRunOnce(t *testing.T) {
 
 func TestOpenTallyIsCountedButNotKept(t *testing.T) {
 	var totals Totals
-	totals.Add(&Tally{Runs: 3, Discarded: 1, Conditions: trace.Conditions{"hit": {Runs: 2}, "missed": {Runs: 0}}, Matched: []string{"f"}})
+	totals.Add(&Tally{Runs: 3, Discarded: 1, Conditions: trace.Conditions{"hit": {Runs: 2}, "missed": {Runs: 0}}, Matched: []string{"f"}, Endings: map[string]int{"panic": 1}})
 	open := &Tally{Runs: 2, Conditions: trace.Conditions{"hit": {Runs: 1}}}
-	want := protocol.Stats{Runs: 5, Discarded: 1, Conditions: map[string]int{"hit": 3, "missed": 0}}
+	want := protocol.Stats{Runs: 5, Discarded: 1, Conditions: map[string]int{"hit": 3, "missed": 0}, Endings: map[string]int{"panic": 1}}
 	require.Equal(t, want, totals.Stats(open))
 	require.Equal(t, want, totals.Stats(open))
 	require.True(t, totals.Matched("f"))

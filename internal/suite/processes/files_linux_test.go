@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -115,6 +116,7 @@ func TestWaitingForAFileLock(outer *testing.T) {
 				require.NoError(t, err)
 				require.NoError(t, syscall.Flock(int(f.Fd()), syscall.LOCK_EX))
 				time.Sleep(time.Second)
+				runtime.KeepAlive(f) // or its finalizer could unlock it
 			}}).Wait()
 		}
 		t.Cleanup(func() { assert.Equal(t, 3*time.Second, time.Since(start)) })
