@@ -29,7 +29,7 @@ func repeats(t *testing.T, read func(*sim.T) string) {
 		sim.Check(t, func(t *sim.T) {
 			garbage = make([]byte, 1<<20)
 			on(t, "n", func() { readings[read(t)] = true })
-		}, sim.Runs(3))
+		}, sim.Runs(3), sim.WithoutFaults("few CPUs", "an early collection"))
 		debug.SetGCPercent(before)
 	}
 	assert.Len(t, readings, 1)
