@@ -30,14 +30,30 @@ func (f Fault) labels() []string {
 	return []string{f.String(), stepLabels[f][anyStep].Text, stepLabels[f][nextToIO].Text}
 }
 
-// FamilyOf takes the label of a choice.
-func FamilyOf(label string) Family {
+// faultOf takes the label of a choice.
+func faultOf(label string) (Fault, bool) {
 	for fault := range NumFaults {
 		if slices.Contains(fault.labels(), label) {
-			return fault.family()
+			return fault, true
 		}
 	}
+	return 0, false
+}
+
+// FamilyOf takes the label of a choice.
+func FamilyOf(label string) Family {
+	if fault, ok := faultOf(label); ok {
+		return fault.family()
+	}
 	return NoFamily
+}
+
+// Alike returns the labels of all choices that cause the same kind of fault as one with this label, if Chaos has such.
+func Alike(label string) []string {
+	if fault, ok := faultOf(label); ok {
+		return fault.labels()
+	}
+	return nil
 }
 
 // Labels returns those of all choices that can cause a fault of the family with this name, if there is one.

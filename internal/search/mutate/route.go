@@ -60,11 +60,12 @@ type answer struct {
 // A Route describes a run in terms that outlast changes to it. It does not
 // change once that run has ended, so any number of plans can share it.
 type Route struct {
-	inputs  choice.Script // without Choices
-	turns   []turn        // in the order taken; a turn's number is its index
-	spots   []spot        // in order of first visit; each has at least one
-	topics  []topic       // in order of first asking; each was asked at least once
-	answers []answer      // only those other than the default
+	inputs   choice.Script // without Choices
+	outlined []Answer
+	turns    []turn   // in the order taken; a turn's number is its index
+	spots    []spot   // in order of first visit; each has at least one
+	topics   []topic  // in order of first asking; each was asked at least once
+	answers  []answer // only those other than the default
 
 	resumes map[Mark]int // the turn in which a goroutine went on from a step, or none
 

@@ -100,6 +100,11 @@ func (v *Surveyor) Answer(q sched.Question) uint64 {
 	if value != 0 {
 		r.answers = append(r.answers, answer{at: at, kind: q.Kind, topic: i, nth: r.topics[i].asked, value: value})
 	}
+	if isOutlined(q.Kind) {
+		if place := v.place(v.world, q); value != 0 {
+			r.outlined = append(r.outlined, Answer{place, q.Kind, hash, value})
+		}
+	}
 	r.topics[i].asked++
 	return value
 }

@@ -1,9 +1,11 @@
 package shrink
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
+	"github.com/racelab/racelab/internal/machine/chaos"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/search/mutate"
 )
@@ -12,30 +14,26 @@ import (
 // that follows, so choices cannot be removed a few at a time. But most such failures
 // need only a few faults. So it drops the whole schedule at once, and searches among the faults.
 
-const (
-	// largeScript is the number of choices above which the big cuts come first.
-	largeScript = 200
-
-	// Other noise gives other timeouts, and so perhaps the leader that the faults were aimed at.
-	otherNoises = 12
-)
+// largeScript is the number of choices above which the big cuts come first.
+const largeScript = 200
 
 // cutToOutline looks for the failure in a run that has a few of the faults and no other choices.
 func (s *shrinker) cutToOutline() {
-	if len(s.best.Script.Choices) <= largeScript {
+	if script := s.best.Script; len(script.Choices) <= largeScript && (s.best.Steps < LongRun || script.Faults() == 0) {
 		return
 	}
 	s.runsLeft = outlineBudget.runs(s.best.Steps)
-	o, found := s.firstFailing(s.bareOutlines(s.route.Outline()))
-	if !found {
-		return
-	}
-	for found {
-		last := o
-		o, found = s.firstFailing(s.smallerOutlines(last))
-		if !found {
-			s.keep(s.runner.With(last.Inputs, last.Strategy()))
+	all := s.route.Outline()
+	o, found := s.firstFailing(slices.Concat(s.bareOutlines(all), s.sparseOutlines(all, s.runsLeft)))
+	for last := all; found; {
+		// A recording leaves out the answers that did not apply, and spells out the luck.
+		if s.keep(s.runner.With(o.Inputs, o.Strategy())) {
+			o = s.route.Outline()
+		} else if o.Luck != 0 {
+			o = last
 		}
+		last = o
+		o, found = s.firstFailing(s.smallerOutlines(o))
 	}
 }
 
@@ -48,30 +46,79 @@ func only(o mutate.Outline, keep func(mutate.Answer) bool) mutate.Outline {
 	return with(o, slices.DeleteFunc(slices.Clone(o.Answers), func(a mutate.Answer) bool { return !keep(a) }))
 }
 
-func (s *shrinker) withOtherNoise(o mutate.Outline) mutate.Outline {
-	o.Inputs.Noise = s.random.Uint64()
-	return o
-}
-
 // bareOutlines returns the first tries, barest first: no answers, the faults, those
 // and the lost packets, and all with the latencies too.
 func (s *shrinker) bareOutlines(all mutate.Outline) []mutate.Outline {
 	faults := only(all, func(a mutate.Answer) bool { return a.Kind == choice.Fault })
 	chances := only(all, func(a mutate.Answer) bool { return a.Kind.IsFault() })
-	tries := slices.CompactFunc([]mutate.Outline{with(all, nil), faults, chances, all},
+	return slices.CompactFunc([]mutate.Outline{with(all, nil), faults, chances, all},
 		func(a, b mutate.Outline) bool { return len(a.Answers) == len(b.Answers) })
-	for i := 0; i < otherNoises && len(chances.Answers) > 0; i++ {
-		if i%2 == 0 && len(faults.Answers) > 0 {
-			tries = append(tries, s.withOtherNoise(faults))
-		} else {
-			tries = append(tries, s.withOtherNoise(chances))
+}
+
+// sparseOutlines returns runs with a few of o's faults, each with what it brought about. They have other
+// noise, and so other timeouts and leaders, since a fault that must hit a window misses it once others go.
+func (s *shrinker) sparseOutlines(o mutate.Outline, count int) (tries []mutate.Outline) {
+	var faults [][]mutate.Answer
+	for i, a := range o.Answers {
+		if a.Kind != choice.Fault {
+			continue
 		}
+		end := i + 1
+		if end < len(o.Answers) && o.Answers[end].Kind == choice.Chance {
+			end++
+		}
+		faults = append(faults, o.Answers[i:end])
+	}
+	kinds := s.kindsOfChaos()
+	for ; count > 0 && len(faults) > 0; count-- {
+		try := mutate.Outline{Inputs: o.Inputs}
+		try.Inputs.Noise = s.random.Uint64()
+		if count%2 == 0 && len(kinds) > 0 { // the same kinds may need other places altogether
+			try.Luck, try.Strikes = s.random.Uint64(), 1+s.random.IntN(mostStrikes)
+			for range 1 + s.random.IntN(try.Strikes) {
+				try.Labels = append(try.Labels, kinds[min(mutate.Geometric(s.random), len(kinds)-1)]...)
+			}
+			tries = append(tries, try)
+			continue
+		}
+		if s.random.IntN(2) == 0 {
+			try.Luck = s.random.Uint64()
+		}
+		// With the tail cut, the last faults are those that sealed the failure.
+		chosen := map[int]bool{max(len(faults)-1-mutate.Geometric(s.random), 0): true}
+		for range mutate.Geometric(s.random) {
+			chosen[s.random.IntN(len(faults))] = true
+		}
+		for _, i := range slices.Sorted(maps.Keys(chosen)) {
+			try.Answers = append(try.Answers, faults[i]...)
+			if moved := &try.Answers[len(try.Answers)-len(faults[i])].Question; s.random.IntN(2) == 0 {
+				moved.Nth = s.random.IntN(moved.Nth + 1)
+			}
+		}
+		tries = append(tries, try)
 	}
 	return tries
 }
 
+// kindsOfChaos returns the labels of each kind that struck in the best run, the latest first.
+func (s *shrinker) kindsOfChaos() (kinds [][]uint64) {
+	for _, c := range slices.Backward(inStepOrder(s.best.Script).Choices) {
+		if c.Kind != choice.Fault {
+			continue
+		}
+		var labels []uint64
+		for _, label := range chaos.Alike(c.Label) {
+			labels = append(labels, choice.HashString(label))
+		}
+		if labels != nil && !slices.ContainsFunc(kinds, func(kind []uint64) bool { return kind[0] == labels[0] }) {
+			kinds = append(kinds, labels)
+		}
+	}
+	return kinds
+}
+
 // smallerOutlines returns parts of o, the boldest first: each topic alone, halves,
-// ever smaller pieces left out, and then random parts under other noise.
+// ever smaller pieces left out, and then sparse ones.
 func (s *shrinker) smallerOutlines(o mutate.Outline) []mutate.Outline {
 	n := len(o.Answers)
 	if n == 0 {
@@ -98,23 +145,23 @@ func (s *shrinker) smallerOutlines(o mutate.Outline) []mutate.Outline {
 			break
 		}
 	}
-	for range min((n-1)*randomPartsEach, mostRandomParts) {
-		part := slices.Clone(o.Answers)
-		for size := 1 + s.random.IntN(n-1); len(part) > size; {
-			i := s.random.IntN(len(part))
-			part = slices.Delete(part, i, i+1)
-		}
-		tries = append(tries, s.withOtherNoise(with(o, part)))
+	spare := max(s.best.Script.Faults()-1, 0)
+	sparse := s.sparseOutlines(o, min(spare*spare*sparseFactor, s.runsLeft))
+	sparse = slices.DeleteFunc(sparse, func(try mutate.Outline) bool { return max(len(try.Answers), try.Strikes) > spare })
+	if spare > mostPieces/4 { // they gain far more than a piece does
+		first := min(len(sparse), mostPieces/2)
+		return slices.Concat(sparse[:first], tries, sparse[first:])
 	}
-	return tries
+	return append(tries, sparse...)
 }
 
 const (
 	mostPieces = 32 // beyond this, leaving out one piece gains too little for a run
 
-	// Random parts to try for each answer that might go, and at most.
-	randomPartsEach = 8
-	mostRandomParts = 64
+	// sparseFactor gives an outline that is nearly bare few sparse tries, and a full one many.
+	sparseFactor = 8
+
+	mostStrikes = 3 // that a sparse try draws anew
 )
 
 // firstFailing returns the first outline that gives the failure. It runs a few at

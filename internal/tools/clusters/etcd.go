@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,7 +53,7 @@ var (
 	runsPassed   = regexp.MustCompile(`([\d,]+) runs? passed`)
 )
 
-// huntEtcd fails if a release that should have a fix does.
+// huntEtcd fails if a release that should have a fix shows the bug.
 func huntEtcd(t tree, wanted *regexp.Regexp) error {
 	fmt.Println("| Issue | Test | In | Found | Fixed release |\n|---|---|---|---|---|")
 	var errs []error
@@ -71,56 +72,66 @@ func huntEtcd(t tree, wanted *regexp.Regexp) error {
 }
 
 func (bug etcdBug) tell(t tree, base int) error {
-	found, runs, err := bug.hunt(t, base)
+	hunt, err := bug.hunt(t, bug.affected, base, math.MaxInt32)
 	if err != nil {
-		return fmt.Errorf("issue %s: %w", bug.issue, err)
+		return err
 	}
-	var fixed etcdSearch
-	if runs > 0 && bug.fixed != "" && base == 1 {
-		fixed, err = t.searchEtcd(bug.fixed, bug.test, base, fmt.Sprint("-sim.runs=", max(passesFactor*runs, leastPasses)))
+	found, verdict := fmt.Sprintf("Missed in %d runs", hunt.runs), ""
+	if hunt.failure != "" {
+		found = fmt.Sprintf("%.0f s, run %d", hunt.cpu.Seconds(), hunt.runs)
 	}
-	var verdict string
-	switch {
-	case fixed.failure != "":
-		verdict, err = bug.fixed+" fails", fmt.Errorf("%s fails %s in run %d: %s", bug.fixed, bug.test, fixed.runs, fixed.failure)
-	case fixed.runs > 0:
-		verdict = fmt.Sprintf("%s passes %d runs", bug.fixed, fixed.runs)
+	if hunt.failure != "" && bug.fixed != "" && base == 1 {
+		verdict, err = bug.tryFix(t, max(passesFactor*hunt.runs, leastPasses))
 	}
 	fmt.Printf("| %s | %s | %s | %s | %s |\n", bug.issue, bug.test, bug.affected, found, verdict)
 	return err
 }
 
-// hunt returns the runs to the bug, or 0 for a miss. After another failure it goes on from a new base.
-func (bug etcdBug) hunt(t tree, base int) (verdict string, runs int, _ error) {
-	const newBase = 1000
-	var spent time.Duration
-	for ; spent < *limit-time.Second; base += newBase {
-		s, err := t.searchEtcd(bug.affected, bug.test, base, fmt.Sprint("-sim.time=", *limit-spent))
+func (bug etcdBug) tryFix(t tree, runs int) (verdict string, _ error) {
+	s, err := bug.hunt(t, bug.fixed, 1, runs)
+	switch {
+	case err != nil:
+		return "", err
+	case s.failure != "":
+		return bug.fixed + " has it too", fmt.Errorf("%s fails %s in run %d: %s", bug.fixed, bug.test, s.runs, s.failure)
+	case s.others > 0:
+		return fmt.Sprintf("%s: not in %d runs, but %d failed otherwise", bug.fixed, s.runs, s.others), nil
+	}
+	return fmt.Sprintf("%s passes %d runs", bug.fixed, s.runs), nil
+}
+
+// hunt ends at the bug's symptom, or at a limit. After another failure it goes on from a new base.
+func (bug etcdBug) hunt(t tree, release string, base, runs int) (all etcdSearch, _ error) {
+	const newBase = 0x1000
+	for ; all.runs < runs && all.cpu < *limit-time.Second; base += newBase {
+		s, err := t.searchEtcd(release, bug.test, base, fmt.Sprint("-sim.time=", *limit-all.cpu), fmt.Sprint("-sim.runs=", runs-all.runs))
 		if err != nil {
-			return "", 0, err
+			return all, fmt.Errorf("issue %s: %w", bug.issue, err)
 		}
-		if spent, runs = spent+s.cpu, runs+s.runs; regexp.MustCompile(bug.symptom).MatchString(s.failure) {
-			return fmt.Sprintf("%.0f s, run %d", spent.Seconds(), runs), runs, nil
+		if all.cpu, all.runs = all.cpu+s.cpu, all.runs+s.runs; regexp.MustCompile(bug.symptom).MatchString(s.failure) {
+			all.failure = s.failure
+			break
 		}
 		if s.failure != "" {
-			fmt.Fprintf(os.Stderr, "%s fails %s in another way, from base %x: %.200s\n", bug.affected, bug.test, base, s.failure)
+			all.others++
+			fmt.Fprintf(os.Stderr, "%s fails %s in another way, from base %x: %.200s\n", release, bug.test, base, s.failure)
 		}
 	}
-	return fmt.Sprintf("Missed in %d runs", runs), 0, nil
+	return all, nil
 }
 
 type etcdSearch struct {
-	failure string // its first line, or ""
-	runs    int
-	cpu     time.Duration
+	failure      string // its first line, or ""
+	runs, others int
+	cpu          time.Duration
 }
 
-func (t tree) searchEtcd(release, test string, base int, budget string) (s etcdSearch, _ error) {
+func (t tree) searchEtcd(release, test string, base int, budget ...string) (s etcdSearch, _ error) {
 	binary, err := t.buildEtcd(release)
 	if err != nil {
 		return s, err
 	}
-	out, seconds, err := t.run(binary, test, base, budget)
+	out, seconds, err := t.run(binary, test, base, budget...)
 	s.cpu = time.Duration(seconds * float64(time.Second))
 	var runs string
 	if m := firstFailure.FindStringSubmatch(out); m != nil {
