@@ -23,7 +23,7 @@ const (
 	// Unless the test sets a limit, shrinking gets the time of about so many runs, within these bounds.
 	shrinkRuns    = 400
 	leastShrink   = 5 * time.Second
-	longestShrink = 40 * time.Second
+	longestShrink = 2 * time.Minute
 
 	// spreadAbove is the cost of a run that is worth starting a process for.
 	spreadAbove = 20 * time.Millisecond

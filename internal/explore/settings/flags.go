@@ -71,7 +71,7 @@ var simFlags = []simFlag{
 		s.Shard, err = protocol.ParseShard(text)
 		return err
 	}},
-	{protocol.EnvShrink, "shrink a failure for at most this `duration` (default: 5s to 40s, by the cost of a run)", func(s *Settings, text string) (err error) {
+	{protocol.EnvShrink, "shrink a failure for at most this `duration` (default: 5s to 2m, by the cost of a run)", func(s *Settings, text string) (err error) {
 		s.ShrinkTime, err = parseDuration(text)
 		s.NoShrink = s.ShrinkTime == 0
 		return err

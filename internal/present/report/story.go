@@ -67,7 +67,7 @@ func (sel *selection) preemptionEntries() (entries []entry) {
 	return entries
 }
 
-// replyEntries returns the last replies that came of lost changes, and the last that the failing goroutine had.
+// replyEntries returns the last replies that came of lost changes, or else the last before a crash, and the last that the failing goroutine had.
 func (sel *selection) replyEntries(f *trace.Failure) (entries []entry) {
 	var replies []int
 	for _, loss := range sel.losses {
@@ -78,6 +78,9 @@ func (sel *selection) replyEntries(f *trace.Failure) (entries []entry) {
 	slices.Sort(replies)
 	replies = slices.Compact(replies)
 	replies = replies[max(len(replies)-maxStoryReplies, 0):]
+	if last := sel.replyBeforeCrash(); len(replies) == 0 && last != depend.None {
+		replies = append(replies, last)
+	}
 	if last := sel.lastReply(f); last != depend.None && !slices.Contains(replies, last) {
 		replies = append(replies, last)
 	}
@@ -89,13 +92,33 @@ func (sel *selection) replyEntries(f *trace.Failure) (entries []entry) {
 	return entries
 }
 
+// replyBeforeCrash returns the row of the last reply with a name that the last node to crash had sent to the test.
+func (sel *selection) replyBeforeCrash() int {
+	const crash = "crash "
+	i := sel.before(len(sel.steps), func(s trace.Step) bool { return s.Op == trace.OpFault && strings.HasPrefix(s.Text, crash) })
+	if i < 0 {
+		return depend.None
+	}
+	node, _, _ := strings.Cut(strings.TrimPrefix(sel.steps[i].Text, crash), "\n")
+	i = sel.before(i, func(s trace.Step) bool {
+		return s.Op == trace.OpMessage && s.Answers != 0 && hasName(s) && strings.HasPrefix(s.Text, node+" -> test: ")
+	})
+	if i < 0 {
+		return depend.None
+	}
+	return sel.rows[i]
+}
+
+// hasName reports whether a message's text is more than its size.
+func hasName(message trace.Step) bool { return strings.HasSuffix(message.Text, ")") }
+
 // lastReply returns the row of the reply that ended the last wait before an assertion, if it has a name. A history names its own calls.
 func (sel *selection) lastReply(f *trace.Failure) int {
 	if f == nil || f.Kind != trace.Assertion || len(sel.trace.Calls) > 0 || len(sel.find(is(trace.OpMessage))) == 0 {
 		return depend.None
 	}
 	row := sel.graph().LastReply()
-	if row == depend.None || !strings.HasSuffix(sel.trace.Steps[row].Text, ")") { // only a size
+	if row == depend.None || !hasName(sel.trace.Steps[row]) {
 		return depend.None
 	}
 	return row

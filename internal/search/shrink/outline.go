@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -46,6 +47,11 @@ func only(o mutate.Outline, keep func(mutate.Answer) bool) mutate.Outline {
 	return with(o, slices.DeleteFunc(slices.Clone(o.Answers), func(a mutate.Answer) bool { return !keep(a) }))
 }
 
+func withOtherNoise(o mutate.Outline, random *rand.Rand) mutate.Outline {
+	o.Inputs.Noise = random.Uint64()
+	return o
+}
+
 // bareOutlines returns the first tries, barest first: no answers, the faults, those
 // and the lost packets, and all with the latencies too.
 func (s *shrinker) bareOutlines(all mutate.Outline) []mutate.Outline {
@@ -71,8 +77,7 @@ func (s *shrinker) sparseOutlines(o mutate.Outline, count int) (tries []mutate.O
 	}
 	kinds := s.kindsOfChaos()
 	for ; count > 0 && len(faults) > 0; count-- {
-		try := mutate.Outline{Inputs: o.Inputs}
-		try.Inputs.Noise = s.random.Uint64()
+		try := withOtherNoise(mutate.Outline{Inputs: o.Inputs}, s.random)
 		if count%2 == 0 && len(kinds) > 0 { // the same kinds may need other places altogether
 			try.Luck, try.Strikes = s.random.Uint64(), 1+s.random.IntN(mostStrikes)
 			for range 1 + s.random.IntN(try.Strikes) {
@@ -117,7 +122,7 @@ func (s *shrinker) kindsOfChaos() (kinds [][]uint64) {
 	return kinds
 }
 
-// smallerOutlines returns parts of o, the boldest first: each topic alone, halves,
+// smallerOutlines returns parts of o, the boldest first: each topic alone, all but the commonest, halves,
 // ever smaller pieces left out, and then sparse ones.
 func (s *shrinker) smallerOutlines(o mutate.Outline) []mutate.Outline {
 	n := len(o.Answers)
@@ -134,6 +139,9 @@ func (s *shrinker) smallerOutlines(o mutate.Outline) []mutate.Outline {
 	if n > 2*len(topics) && len(topics) > 1 {
 		for _, topic := range topics {
 			tries = append(tries, only(o, func(a mutate.Answer) bool { return a.Topic == topic }))
+			if rest := only(o, func(a mutate.Answer) bool { return a.Topic != topic }); len(rest.Answers) < n/2 {
+				tries = append(tries, rest, withOtherNoise(rest, s.random))
+			}
 		}
 	}
 	for pieces := min(2, n); len(tries) < mostPieces; pieces = min(2*pieces, n) {
