@@ -55,8 +55,8 @@ func AllowLeaks() Option { return option(func(o *explore.Options) { o.AllowLeaks
 // NoShrink reports a failure as it was found.
 func NoShrink() Option { return option(func(o *explore.Options) { o.NoShrink = true }) }
 
-// ShrinkTime bounds the real time spent on shrinking. The default is 5 to 40
-// seconds, by the cost of a run.
+// ShrinkTime bounds the real time spent on shrinking. The default is 5 seconds
+// to two minutes, by the cost of a run.
 func ShrinkTime(d time.Duration) Option {
 	return positive("ShrinkTime", d, func(o *explore.Options) { o.ShrinkTime = d })
 }

@@ -208,6 +208,14 @@ func lostOrder() *run {
 
 func TestAClustersStoryComesFirst(t *testing.T) { golden(t, "cluster", Story(&lostOrder().Outcome)) }
 
+func TestAStoryWithoutLossesHasTheLastReplyBeforeTheCrash(t *testing.T) {
+	r := lostOrder()
+	for i := range r.Trace.Steps {
+		r.Trace.Steps[i].Lost = nil
+	}
+	require.Regexp(t, `(?s)story:.*ms  db -> test: 200 OK to PUT /orders/7.*ms  db loses power`, Story(&r.Outcome))
+}
+
 func TestReportIsBounded(t *testing.T) {
 	r := newRun("main", "worker#1")
 	for i := range 20_000 {

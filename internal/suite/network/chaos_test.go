@@ -3,6 +3,7 @@ package network
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"strings"
@@ -176,6 +177,32 @@ func TestChaosShrinksToTheOneFaultThatMatters(t *testing.T) {
 	require.Equal(t, 1, failure.Faults, failure.Report)
 	require.Regexp(t, `crash.*n1|n1.*crash`, failure.Report)
 	require.NotNil(t, sim.Replay(t, failure.Seed, body).Failure)
+}
+
+// The crash must land between two steps, whose time depends on every other fault.
+func TestAFaultInAWindowIsAimedAnewWhenTheOthersGo(t *testing.T) {
+	body := func(t *sim.T) {
+		network := simnet.New(t)
+		ring(t, 3)
+		var promised, kept atomic.Int32
+		t.Node("db", func() {
+			for promised.Load() == kept.Load() {
+				for range 20 {
+					if c, err := net.DialTimeout("tcp", "n1:80", 50*time.Millisecond); err == nil {
+						_ = c.Close()
+					}
+				}
+				time.Sleep(rand.N(100 * time.Millisecond))
+				promised.Add(1)
+				kept.Add(1)
+			}
+		})
+		network.Chaos(3 * time.Second)
+		t.Settle()
+		require.Equal(t, promised.Load(), kept.Load())
+	}
+	failure := failureOf(t, body)
+	require.LessOrEqual(t, failure.Preemptions+failure.Faults, 2, failure.Report)
 }
 
 func TestALinkFailsBetweenTwoStepsOfTheTest(t *testing.T) {
