@@ -32,6 +32,7 @@ func TestCompaction(t *testing.T) {
 	check(t, workload{members: 1, ops: []op{put, get, remove, compact}})
 }
 
+// With snapshots, even v3.7.5 fails in a long search: see docs/found.md.
 func TestSnapshots(t *testing.T) {
 	check(t, workload{members: 3, snapshots: true, ops: []op{put, put, get}})
 }
