@@ -81,4 +81,4 @@ const FirstDiskDescriptor = 1 << 30
 const Epoch int64 = 946684800e9
 
 // Date returns the Unix time in nanoseconds that a true wall clock reads.
-func Date() int64 { return Time() + Shared().Ahead }
+func Date() int64 { return Time() + Shared().Ahead + Shared().Crept }

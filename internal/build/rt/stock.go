@@ -38,6 +38,8 @@ type State struct {
 	Task      *Task // running now
 	Tick      int64 // the time that reading the clock or setting a timer takes
 	Ahead     int64 // of every wall clock
+	Creep     int64 // what each reading adds to Crept
+	Crept     int64 // by how much readings are ahead of the time that timers keep
 	Countdown int   // plain accesses until the hook hears of one
 	Readings  int   // clock readings until the hook hears of one
 	Locals    int   // accesses to a goroutine's own stack that the hook is yet to hear of

@@ -99,3 +99,9 @@ func (c *Clock) BeExact() (undo func()) {
 	count(1)
 	return func() { count(-1) }
 }
+
+// Creep makes each reading of a clock later than the one before, until stop is called. It moves no timer.
+func (c *Clock) Creep() (stop func()) {
+	c.shared.Creep++
+	return func() { c.shared.Creep-- }
+}

@@ -113,7 +113,7 @@ type repair struct {
 func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 	w := n.Enter()
 	c := newChaos(w, n, d, plan)
-	stopStriking := c.strikeAtSteps()
+	stopStriking, stopCreeping := c.strikeAtSteps(), w.Clock.Creep()
 	alarm := &events.Event{Fire: func() { w.Wake(c.task) }}
 	for w.Now() < c.end {
 		next := min(w.Now()+c.plan.Every, c.end)
@@ -131,6 +131,7 @@ func Run(n *netsim.Network, d time.Duration, plan Plan) [NumFaults]int {
 	}
 	defer w.Leave()
 	stopStriking()
+	stopCreeping()
 	for _, r := range c.repairs {
 		c.carryOut(r)
 	}

@@ -66,7 +66,8 @@ func (w *watched) run(t *sim.T, peer string) {
 		before := time.Now()
 		time.Sleep(time.Second)
 		probe.Sometimes("overslept", time.Since(before) > 1100*time.Millisecond)
-		probe.Sometimes("jumped", time.Now().Round(0).Sub(before) != time.Since(before))
+		now := time.Now()
+		probe.Sometimes("jumped", now.Round(0).Sub(before) != now.Sub(before))
 		w.awake.Add(1)
 	}
 }
@@ -87,7 +88,7 @@ func TestEachFaultIsFeltAndUndone(t *testing.T) {
 				network := steady(t)
 				ring(t, 3)
 				var struck map[simnet.Fault]int
-				require.Equal(t, 20*time.Second, timed(func() { struck = network.Chaos(20*time.Second, simnet.Only(fault)) }))
+				require.Equal(t, 20*time.Second, timed(func() { struck = network.Chaos(20*time.Second, simnet.Only(fault)) }).Truncate(time.Millisecond))
 				require.Equal(t, struck[fault], t.Faults(fault.String()))
 				delete(struck, fault)
 				require.Empty(t, struck)
@@ -312,6 +313,21 @@ func TestCrashesFavourALockUnderWhichFilesAreWritten(t *testing.T) {
 		}
 	}, sim.Runs(1000))
 	require.Greater(t, struckBefore["guard"], 2*max(struckBefore["plain"], 5), struckBefore)
+}
+
+func TestReadingsOfAClockDifferOnlyUnderChaos(t *testing.T) {
+	check(t, func(t *sim.T) {
+		var duringChaos time.Duration
+		t.Node("db", func() {
+			start := time.Now()
+			time.Sleep(time.Millisecond)
+			require.GreaterOrEqual(t, time.Since(start), time.Millisecond)
+			duringChaos = time.Since(time.Now())
+		})
+		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.Partitions))
+		require.Positive(t, duringChaos)
+		require.Zero(t, time.Since(time.Now()))
+	})
 }
 
 func TestChaosIsDeterministic(t *testing.T) {

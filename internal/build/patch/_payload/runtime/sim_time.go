@@ -69,6 +69,7 @@ func simNow() (sec int64, nsec int32, mono int64) {
 	if gp := getg(); gp.simQuiet == 0 && gp == gp.m.curg {
 		Sim.ReadClock = true
 		simWorld.bubble.now += Sim.Tick
+		Sim.Crept += Sim.Creep
 		if Sim.Readings--; Sim.Readings < 0 {
 			simCall(simCallClock, nil, 0)
 		}
@@ -82,6 +83,9 @@ func simNow() (sec int64, nsec int32, mono int64) {
 	if c := owner.Clock; c != nil {
 		mono = c.Read(mono)
 		wall = mono + c.Offset
+	}
+	if c := owner.Clock; c == nil || !c.Skips { // a bubble's clock is exact
+		mono, wall = mono+Sim.Crept, wall+Sim.Crept
 	}
 	wall += Sim.Ahead
 	sec, wall = wall/1e9, wall%1e9

@@ -25,6 +25,8 @@ type SimState struct {
 	Task      *SimTask
 	Tick      int64
 	Ahead     int64
+	Creep     int64
+	Crept     int64
 	Countdown int
 	Readings  int
 	Locals    int
