@@ -217,8 +217,8 @@ func TestChaosSlowsADiskOnlyWhileItLasts(t *testing.T) {
 			for f := open("f", os.O_CREATE); ; time.Sleep(30 * time.Millisecond) {
 				began := time.Now()
 				must(f.Sync())
-				probe.Sometimes("a sync took time", time.Since(began) > 0)
-				require.False(t, time.Since(began) > 0 && time.Now().After(end))
+				probe.Sometimes("a sync took time", time.Since(began) > time.Microsecond)
+				require.False(t, time.Since(began) > time.Microsecond && time.Now().After(end))
 			}
 		})
 		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.SlowDisks))

@@ -286,7 +286,7 @@ func TestCrashesSpreadOverTimeAndLines(t *testing.T) {
 
 func TestCrashesFavourALockUnderWhichFilesAreWritten(t *testing.T) {
 	struckBefore := map[string]int{}
-	check(t, func(t *sim.T) {
+	body := func(t *sim.T) {
 		simdisk.Mount(t, "/data")
 		var plain, guard sync.Mutex
 		var busy atomic.Int32
@@ -311,7 +311,10 @@ func TestCrashesFavourALockUnderWhichFilesAreWritten(t *testing.T) {
 		if t.Settle(); lives > 1 {
 			struckBefore[next]++
 		}
-	}, sim.Runs(1000))
+	}
+	for base := range uint64(8) { // a search's first batch repeats no run
+		check(t, body, sim.Base(base+1), sim.Runs(256))
+	}
 	require.Greater(t, struckBefore["guard"], 2*max(struckBefore["plain"], 5), struckBefore)
 }
 
