@@ -212,7 +212,7 @@ func TestABlackoutStopsEveryNodeAtOnce(t *testing.T) {
 func TestChaosSlowsADiskOnlyWhileItLasts(t *testing.T) {
 	check(t, func(t *sim.T) {
 		simdisk.Mount(t, data)
-		end := time.Now().Add(time.Second)
+		end := time.Now().Add(time.Second + time.Millisecond)
 		t.Node("db", func() {
 			for f := open("f", os.O_CREATE); ; time.Sleep(30 * time.Millisecond) {
 				began := time.Now()
