@@ -216,6 +216,17 @@ func TestAStoryWithoutLossesHasTheLastReplyBeforeTheCrash(t *testing.T) {
 	require.Regexp(t, `(?s)story:.*ms  db -> test: 200 OK to PUT /orders/7.*ms  db loses power`, Story(&r.Outcome))
 }
 
+func TestALongStoryWithoutRepliesHasALog(t *testing.T) {
+	r := newRun("main", "db/serve#1")
+	r.Trace.Goroutines[1].Node = "db"
+	r.step(0, trace.OpFault, 30, 0).Text = "partition db <-> test"
+	r.step(0, trace.OpLog, 31, 0).Text = "retry 7"
+	r.busy(1, longStory)
+	r.step(0, trace.OpFail, 33, 0)
+	r.Failure = &trace.Failure{Kind: trace.Assertion, Site: at(33), Message: "stored twice"}
+	require.Regexp(t, `story: +0s  partition db <-> test\n +0s  log: retry 7\n`, Story(&r.Outcome))
+}
+
 func TestReportIsBounded(t *testing.T) {
 	r := newRun("main", "worker#1")
 	for i := range 20_000 {

@@ -16,6 +16,7 @@ import (
 const (
 	maxStoryReplies = 2 // that came of lost changes
 	maxMinorLines   = 3
+	longStory       = 2000 // steps, among which a log is hard to find
 )
 
 // An entry is one event of a story. Its text may have details on further lines.
@@ -29,7 +30,11 @@ func (sel *selection) story(f *trace.Failure) []string {
 	entries := sel.faultEntries()
 	label := "faults:"
 	if slices.ContainsFunc(sel.trace.Goroutines, func(g trace.Goroutine) bool { return g.Node != "" }) {
-		if others := append(sel.preemptionEntries(), sel.replyEntries(f)...); len(others) > 0 {
+		calls := sel.replyEntries(f)
+		if len(calls) == 0 {
+			calls = sel.logEntries(f)
+		}
+		if others := append(sel.preemptionEntries(), calls...); len(others) > 0 {
 			entries, label = append(entries, others...), "story:"
 		}
 	}
@@ -90,6 +95,23 @@ func (sel *selection) replyEntries(f *trace.Failure) (entries []entry) {
 		}
 	}
 	return entries
+}
+
+// logEntries returns the log that says most about a long run's assertion, for want of a message with a name.
+func (sel *selection) logEntries(f *trace.Failure) []entry {
+	if f == nil || f.Kind != trace.Assertion || len(sel.trace.Calls) > 0 || len(sel.trace.Steps) < longStory {
+		return nil
+	}
+	logs, _ := sel.rankLogs(f)
+	if len(logs) <= firstLogs { // so few are not ranked
+		slices.Reverse(logs)
+	}
+	for _, i := range logs {
+		if s := sel.steps[i]; s.Site != 0 { // the engine's own have none
+			return []entry{sel.entryAt(i, "log: "+s.Text)}
+		}
+	}
+	return nil
 }
 
 // replyBeforeCrash returns the row of the last reply with a name that the last node to crash had sent to the test.
