@@ -83,8 +83,10 @@ func (sel *selection) replyEntries(f *trace.Failure) (entries []entry) {
 	slices.Sort(replies)
 	replies = slices.Compact(replies)
 	replies = replies[max(len(replies)-maxStoryReplies, 0):]
-	if last := sel.replyBeforeCrash(); len(replies) == 0 && last != depend.None {
-		replies = append(replies, last)
+	if len(replies) == 0 {
+		if last := sel.replyBeforeCrash(); last != depend.None {
+			replies = append(replies, last)
+		}
 	}
 	if last := sel.lastReply(f); last != depend.None && !slices.Contains(replies, last) {
 		replies = append(replies, last)

@@ -24,17 +24,17 @@ func (s *shrinker) cutToOutline() {
 		return
 	}
 	s.runsLeft = outlineBudget.runs(s.best.Steps)
-	all := s.route.Outline()
-	o, found := s.firstFailing(slices.Concat(s.bareOutlines(all), s.sparseOutlines(all, s.runsLeft)))
-	for last := all; found; {
-		// A recording leaves out the answers that did not apply, and spells out the luck.
-		if s.keep(s.runner.With(o.Inputs, o.Strategy())) {
-			o = s.route.Outline()
-		} else if o.Luck != 0 {
-			o = last
+	o := s.route.Outline()
+	for tries := slices.Concat(s.bareOutlines(o), s.sparseOutlines(o, s.runsLeft)); ; tries = s.smallerOutlines(o) {
+		failing, found := s.firstFailing(tries)
+		switch {
+		case !found:
+			return
+		case s.keep(s.runner.With(failing.Inputs, failing.Strategy())):
+			o = s.route.Outline() // which leaves out the answers that did not apply, and spells out the luck
+		case failing.Luck == 0:
+			o = failing
 		}
-		last = o
-		o, found = s.firstFailing(s.smallerOutlines(o))
 	}
 }
 
