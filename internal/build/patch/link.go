@@ -3,6 +3,7 @@ package patch
 import (
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/racelab/racelab/internal/build/rt"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -16,7 +17,7 @@ func (t *tree) link(dir string) {
 		return
 	}
 	t.create(file, t.payload("sim_link.go"))
-	t.replace(file, "", "package linked", "package "+path.Base(dir))
+	t.replace(file, "", "package linked", "package "+path.Base(strings.TrimSuffix(dir, "/v2")))
 }
 
 // call returns the code that tells the engine about an operation on an object.

@@ -33,3 +33,7 @@ func simStartUpActs(what uint16, name string)
 
 //go:linkname simStartUpEnds runtime.simStartUpEnds
 func simStartUpEnds()
+
+//go:linkname simSeedVaries runtime.simSeedVaries
+//go:noescape
+func simSeedVaries(words ...uint64) bool

@@ -49,6 +49,7 @@ var simStartUp struct {
 	noise, walks uint64
 	secrets      chacha8rand.State
 	read         uint16 // since the last entry of acts
+	drew         bool   // since it last seeded a generator
 
 	acts []SimStartUpAct
 }
@@ -80,7 +81,7 @@ func simStartUpEnters(f func()) {
 	for i := range len(s.function) {
 		key = simMix(key + uint64(s.function[i]))
 	}
-	s.noise, s.walks = s.words[simNoiseWord]^key, key
+	s.noise, s.walks, s.drew = s.words[simNoiseWord]^key, key, false
 	s.secrets.Init64([4]uint64{s.words[simSecretWord], s.words[simSecretWord+1], key})
 }
 
@@ -173,18 +174,38 @@ func simStartUpPid(real int) int {
 
 func simStartUpNumber() uint64 {
 	s := &simStartUp
-	s.read |= simDrewNumber
+	s.read, s.drew = s.read|simDrewNumber, true
 	s.noise += 0x9e3779b97f4a7c15
 	return simMix(s.noise)
 }
 
 func simStartUpSecret() uint64 {
 	s := &simStartUp
-	s.read |= simDrewSecret
+	s.read, s.drew = s.read|simDrewSecret, true
 	for {
 		if x, ok := s.secrets.Next(); ok {
 			return x
 		}
 		s.secrets.Refill()
 	}
+}
+
+// simSeedVaries reports whether start-up is seeding a generator in a way that would differ in each
+// real process: with the time in some unit, or with a long number right after a random draw.
+//
+//go:linkname simSeedVaries
+func simSeedVaries(words ...uint64) (varies bool) {
+	const hour, long = 3600e9, 1 << 32
+	s := &simStartUp
+	if !simStartingUp() {
+		return false
+	}
+	for _, word := range words {
+		varies = varies || s.drew && word+long > 2*long
+		for unit := uint64(1); unit <= 1e9; unit *= 1000 {
+			varies = varies || word-(s.words[simInstantWord]-hour)/unit < 2*hour/unit
+		}
+	}
+	s.drew = false
+	return varies
 }
