@@ -39,6 +39,20 @@ func (l *Log) Begin(s Strategy, observers []Observer, v View) {
 // Interest returns nil unless the strategy is Sampling.
 func (l *Log) Interest() *Interest { return l.interest }
 
+// Thin returns by how much to raise the odds of some questions that all together have
+// the given odds, or 0 if they are not to be asked. A Sampling strategy is so spared most.
+func (l *Log) Thin(odds float64) (factor float64) {
+	// The raised odds stay low, since one question's answer may keep the next from being asked.
+	const mostOdds = 1.0 / 64
+	switch {
+	case l.interest == nil || odds >= mostOdds:
+		return 1
+	case l.strategy.(Sampling).Chance(odds / mostOdds):
+		return mostOdds / odds
+	}
+	return 0
+}
+
 // Close completes a result, while the tasks still have their stacks.
 func (l *Log) Close(result *verdict.Result) {
 	must.Hold(!l.closed, "closing a run twice")

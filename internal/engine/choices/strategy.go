@@ -38,14 +38,18 @@ type Strategy interface {
 type Sampling interface {
 	// Interest is asked once, after Begin.
 	Interest() *Interest
+
+	// Chance draws what no replay needs: whether some unlikely questions are worth asking.
+	Chance(odds float64) bool
 }
 
 // Interest holds the steps at which a strategy wants Point called. That may be left out at
 // others, so there it must return the task and change nothing.
 type Interest struct {
-	Alone     Lines // while no other task could run; it may only ever shrink
-	Contested Lines // any call of the strategy may change this
-	Releases  bool  // Contested includes those steps on its lines that let go of a lock
+	Alone     Lines  // while no other task could run; it may only ever shrink
+	Contested Lines  // any call of the strategy may change this
+	Releases  bool   // Contested includes those steps on its lines that let go of a lock
+	Visits    uint32 // Alone includes any line until it has had so many trace.Routine steps
 }
 
 // Lines is a one-hash Bloom filter of sites.
@@ -66,7 +70,9 @@ func (i *Interest) InContest(op trace.Op, at *site.Site) bool {
 }
 
 // WhenAlone is the same while none could.
-func (i *Interest) WhenAlone(at *site.Site) bool { return i.Alone&LineOf(at.Hash) != 0 }
+func (i *Interest) WhenAlone(at *site.Site) bool {
+	return i.Alone&LineOf(at.Hash) != 0 || at.Tally.Visits < i.Visits
+}
 
 // Question is a choice other than who runs.
 type Question struct {

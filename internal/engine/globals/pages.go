@@ -23,6 +23,9 @@ type pages struct {
 	all     []page  // in order of address
 	buckets []*page // a power of two of them, by address
 	store   unsafe.Pointer
+
+	// filter has a bit for each page, by address. Most addresses are in none, and this stays in the CPU's cache.
+	filter [1 << 10]uint64
 }
 
 type page struct {
@@ -93,7 +96,15 @@ func (ps *pages) pristine(p *page, s stretch) []byte {
 }
 
 //go:nosplit
+func (ps *pages) filterBit(addr uintptr) (word *uint64, bit uint64) {
+	return &ps.filter[addr/pageSize/64%uintptr(len(ps.filter))], 1 << (addr / pageSize % 64)
+}
+
+//go:nosplit
 func (ps *pages) of(addr uintptr) *page {
+	if word, bit := ps.filterBit(addr); *word&bit == 0 {
+		return nil
+	}
 	p := ps.buckets[addr/pageSize&uintptr(len(ps.buckets)-1)]
 	for p != nil && addr-p.start >= pageSize {
 		p = p.next
@@ -129,6 +140,8 @@ func (ps *pages) fill(objects iter.Seq[object]) error {
 		p := &ps.all[i]
 		bucket := &ps.buckets[p.start/pageSize%uintptr(len(ps.buckets))]
 		p.index, p.cold, p.next, *bucket = uintptr(i), p.held, *bucket, p
+		word, bit := ps.filterBit(p.start)
+		*word |= bit
 		for _, s := range p.held {
 			if memory, store := p.memory(s), ps.pristine(p, s); string(memory) != string(store) { // zeros take no memory
 				copy(store, memory)

@@ -65,8 +65,7 @@ func (g *Gate) count(at *site.Site) {
 			g.adjustCountdown()
 		}
 	}
-	tally.Visits = min(tally.Visits, firstVisits) + 1
-	if g.low {
+	if tally.Visits++; g.low {
 		if tally.Since++; choice.Mix(g.noise+at.Hash+uint64(tally.Since))%uint64(tally.Since) == 0 {
 			g.topUp()
 		}

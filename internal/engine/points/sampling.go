@@ -32,7 +32,7 @@ func (g *Gate) EndOffers() { g.offering = false }
 // Samples reports whether the step that Account has just booked is one of those.
 func (g *Gate) Samples(at *site.Site) bool {
 	if g.Work() < g.nextAt {
-		return at.Tally.Visits <= firstVisits
+		return at.Tally.Visits <= firstVisits || at.Tally.Era != g.era
 	}
 	g.nextAt = g.Work() + 1 + int(choice.Mix(g.noise+uint64(g.Work()))%(2*meanGap))
 	return true

@@ -90,6 +90,9 @@ func (w *World) AtSteps(offer func(*Task)) (stop func()) {
 	}
 }
 
+// Thin is that of choices.Log, for an offer.
+func (w *World) Thin(odds float64) (factor float64) { return w.log.Thin(odds) }
+
 // firstOffer numbers the questions of offers apart, so that leaving them out moves no others.
 const firstOffer = 100
 
@@ -98,7 +101,7 @@ func (w *World) offerFaults(t *Task) {
 	switch {
 	case len(o.all) == 0 || t.Site.InLibrary || op.Is(trace.Accesses|trace.Resumes):
 		return
-	case op.Is(trace.Routine) && !o.afterOutward && w.log.Interest() != nil && !w.gate.Samples(t.Site):
+	case !op.Is(trace.Outward) && !o.afterOutward && w.log.Interest() != nil && !w.gate.Samples(t.Site):
 		return
 	}
 	o.afterOutward = op.Is(trace.Outward)

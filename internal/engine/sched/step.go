@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/points"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
@@ -79,7 +80,7 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		t.AtPoint = true
 		w.breakIfAsked()
 	}
-	if w.gate.InLongTurn() {
+	if w.gate.CalmMayPay() {
 		w.beginCountdown(op, at)
 	}
 }
@@ -87,7 +88,7 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 // beginCountdown lets the hook pass the next points by itself, unless the run needs to see each.
 func (w *World) beginCountdown(op trace.Op, at *site.Site) {
 	interest := w.log.Interest()
-	if interest == nil || w.extras || w.wanted != 0 || w.offers.afterOutward || len(w.invariants.all) > 0 {
+	if interest == nil || interest.Alone == choices.AllLines || w.extras || w.wanted != 0 || w.offers.afterOutward || len(w.invariants.all) > 0 {
 		return
 	}
 	if op.Is(trace.Routine) && !interest.WhenAlone(at) {

@@ -23,6 +23,20 @@ func (c *Cache[V]) Get(key uintptr) (value V, ok bool) {
 	return slot.value, slot.key != 0
 }
 
+// Len returns how many keys it has.
+func (c *Cache[V]) Len() int { return c.used }
+
+// At returns the value of key, which begins as zero. The pointer holds until another key is added.
+func (c *Cache[V]) At(key uintptr) *V {
+	if c.used > 0 {
+		if s := c.slot(key); s.key != 0 {
+			return &s.value
+		}
+	}
+	c.Put(key, *new(V))
+	return &c.slot(key).value
+}
+
 // Put adds a key that the cache lacks, and returns value.
 func (c *Cache[V]) Put(key uintptr, value V) V {
 	c.used++

@@ -33,7 +33,7 @@ type Site struct {
 type Tally struct {
 	DullIn uint64 // the era in which steps here may pass unasked
 	Era    uint64
-	Visits uint32 // up to a few
+	Visits uint32 // at least until it is dull
 	Since  uint32 // visits since a budget ran low
 }
 

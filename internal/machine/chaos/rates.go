@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
@@ -53,7 +54,7 @@ func (c *chaos) drawRates() {
 // sites shares the strikes at steps evenly among lines of code, and over time. A line earns
 // credit while time passes and spends it on its next visit, so a rare one is struck as often as a hot one.
 type sites struct {
-	lines       [guardedSteps + 1]map[*site.Site]*line
+	lines       [guardedSteps + 1]site.Cache[line]
 	firstCredit time.Duration // the least of a line's first visit. In some runs it is large, for the sake of a first start
 }
 
@@ -65,17 +66,13 @@ type line struct {
 
 // share returns how much of the period a visit stands for among its class's, given the time since it began.
 func (s *sites) share(class int, at *site.Site, elapsed time.Duration) float64 {
-	l := s.lines[class][at]
+	l := s.lines[class].At(uintptr(unsafe.Pointer(at)))
 	switch {
-	case l == nil:
-		if s.lines[class] == nil {
-			s.lines[class] = map[*site.Site]*line{}
-		}
-		l = &line{visited: elapsed, credit: float64(max(elapsed, s.firstCredit))}
-		s.lines[class][at] = l
+	case l.visits == 0:
+		*l = line{visited: elapsed, credit: float64(max(elapsed, s.firstCredit))}
 	case elapsed > l.visited:
 		*l = line{visited: elapsed, credit: float64(elapsed - l.visited)}
 	}
 	l.visits++ // a loop that takes no time gets less and less, but never nothing
-	return l.credit / (l.visits * float64(len(s.lines[class])))
+	return l.credit / (l.visits * float64(s.lines[class].Len()))
 }

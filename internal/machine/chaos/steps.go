@@ -44,7 +44,7 @@ type stepStrikes struct {
 	spent   [NumFaults]bool // in this round the kind has struck, or has a moment to
 	afterIO *sched.Task     // its last step was I/O, and no other has been offered since
 	kinds   []Fault         // that are asked about
-	rated   bool            // some kind has odds
+	odds    float64         // of them all, in a round
 	sites   sites
 
 	guards map[unsafe.Pointer]bool // locks that were held over a call on a file
@@ -58,7 +58,7 @@ func (c *chaos) strikeAtSteps() (stop func()) {
 		for fault := range NumFaults {
 			isCommon, hasOdds := fault.stops() && fault != Blackouts, c.rates[fault].atSteps > 0
 			if c.plan.Faults[fault] && isCommon == always && (always || hasOdds) {
-				s.kinds, s.rated = append(s.kinds, fault), s.rated || hasOdds
+				s.kinds, s.odds = append(s.kinds, fault), s.odds+c.rates[fault].atSteps
 			}
 		}
 	}
@@ -84,12 +84,16 @@ func (c *chaos) offer(t *sched.Task) {
 		return
 	}
 	share := 0.0
-	if s.rated {
+	if s.odds > 0 {
 		share = s.sites.share(class, t.Site, now-c.start) / numClasses
 		if c.entersGuard(t) {
 			share += s.sites.share(guardedSteps, t.Site, now-c.start) * guardedShare
 		}
 		share /= float64(c.plan.Every)
+	}
+	factor := c.w.Thin(s.odds * share)
+	if factor == 0 {
+		return
 	}
 	onlyReads := class == anyStep && t.Op.Is(trace.Reads)
 	forms := spans * shapes * uint64(len(c.targets))
@@ -97,7 +101,7 @@ func (c *chaos) offer(t *sched.Task) {
 		// Each is asked, so that an answer keeps its kind when an earlier fault is shrunk away.
 		odds, may := never, !s.spent[fault] && c.mayStrike(fault, t.Node)
 		if may && (!onlyReads || fault != Crashes && !fault.cutsPower()) { // a death before a read is as one after it
-			odds = max(c.rates[fault].at(now).atSteps*share, never)
+			odds = max(c.rates[fault].at(now).atSteps*share*factor, never)
 		}
 		if answer := c.w.ChooseOften(choice.Fault, stepLabels[fault][class], 1+forms, odds); answer != 0 && may {
 			s.spent[fault] = true

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
@@ -80,10 +81,16 @@ func (f *Follower) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (f *Follower) Point(t *sched.Task) *sched.Task {
-	contested := len(f.world.Runnable()) > 0
+	contested, hot := len(f.world.Runnable()) > 0, isHot(t)
+	if hot && !contested {
+		return t
+	}
 	next := f.lead(t, contested)
 	if next == nil {
 		next = f.schedule.Point(t)
+	}
+	if hot && next == t {
+		return t
 	}
 	return f.goOn(next, contested)
 }
@@ -192,4 +199,20 @@ func (f *Follower) Answer(q sched.Question) uint64 {
 	f.signals.decided(perChoice)
 	f.varied = f.varied || q.Kind.IsFaultOrStall() || q.Kind == choice.Value
 	return f.answers.Answer(q)
+}
+
+// A few hot lines take most of a long run's steps, and have little more to tell. So the signals stop hearing of them.
+var interest = choices.Interest{Visits: 1 << 10, Contested: choices.AllLines, Releases: true}
+
+func isHot(t *sched.Task) bool {
+	return t.Op.Is(trace.Routine) && !t.Site.InLibrary && !interest.WhenAlone(t.Site)
+}
+
+// Interest implements choices.Sampling.
+func (f *Follower) Interest() *choices.Interest { return &interest }
+
+// Chance implements choices.Sampling.
+func (f *Follower) Chance(odds float64) bool {
+	f.takeTurns()
+	return f.answers.Chance(odds)
 }

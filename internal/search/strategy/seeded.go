@@ -143,6 +143,9 @@ func (s *Seeded) Interest() *choices.Interest {
 	return &s.interest
 }
 
+// Chance implements choices.Sampling.
+func (s *Seeded) Chance(odds float64) bool { return s.rand.chance(odds) }
+
 // Ready implements sched.Strategy.
 func (s *Seeded) Ready(t *sched.Task) {
 	if s.ranks.policy != nil {

@@ -53,3 +53,6 @@ func (s *Steered) Interest() *choices.Interest {
 	}
 	return nil
 }
+
+// Chance implements choices.Sampling.
+func (s *Steered) Chance(odds float64) bool { return s.Strategy.(choices.Sampling).Chance(odds) }

@@ -32,6 +32,9 @@ func (a *Answers) Reset(seed uint64) {
 // Answer is that of a sched.Strategy.
 func (a *Answers) Answer(q sched.Question) uint64 { return a.swarm.answer(&a.rand, q) }
 
+// Chance is that of a choices.Sampling.
+func (a *Answers) Chance(odds float64) bool { return a.rand.chance(odds) }
+
 // offShares is drawn from evenly: in eighths, a run turns off few faults, half, or nearly all.
 var offShares = [...]uint64{fewOff, halfOff, halfOff, 7}
 

@@ -14,6 +14,9 @@ func simSpawn(fn *funcval, parent *g, pc uintptr) {
 	})
 }
 
+// simKeepsStack reports whether a dead goroutine's stack goes to the next, although it has grown.
+func simKeepsStack(gp *g) bool { return simRunning && gp.stack.hi-gp.stack.lo <= 32<<10 }
+
 func SimAnyWoken() bool { return !simWorld.woken.empty() }
 
 // SimNextWoken returns a goroutine that became runnable, and its task unless it is new.
