@@ -1,6 +1,7 @@
 package choices
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -78,4 +79,30 @@ func TestNothingIsAskedOutsideTheTrace(t *testing.T) {
 	open.Begin(new(contrary), nil, View{})
 	require.Zero(t, open.Ask(ts.NewChecker(), choice.Value, Label{}, 5, 0))
 	require.EqualValues(t, 4, open.Ask(&ts.Root, choice.Value, Label{}, 5, 0))
+}
+
+// drawing is Sampling.
+type drawing struct {
+	contrary
+	rand *rand.Rand
+}
+
+func (*drawing) Interest() *Interest        { return new(Interest) }
+func (d *drawing) Chance(odds float64) bool { return d.rand.Float64() < odds }
+
+func TestThinnedQuestionsKeepTheirOddsAndAReplayGetsThemAll(t *testing.T) {
+	const offers, odds = 100_000, 0.001
+	var search, replay Log
+	search.Begin(&drawing{rand: rand.New(rand.NewPCG(1, 2))}, nil, View{})
+	replay.Begin(new(contrary), nil, View{})
+	asked, strikes := 0, 0.0
+	for range offers {
+		if factor := search.Thin(odds); factor > 0 {
+			asked, strikes = asked+1, strikes+odds*factor
+		}
+	}
+	require.Less(t, asked, offers/10)
+	require.InEpsilon(t, offers*odds, strikes, 0.05)
+	require.Equal(t, 1.0, search.Thin(0.5))
+	require.Equal(t, 1.0, replay.Thin(0))
 }

@@ -49,7 +49,7 @@ type Interest struct {
 	Alone     Lines  // while no other task could run; it may only ever shrink
 	Contested Lines  // any call of the strategy may change this
 	Releases  bool   // Contested includes those steps on its lines that let go of a lock
-	Visits    uint32 // Alone includes any line until it has had so many trace.Routine steps
+	Visits    uint32 // Alone includes any line until it has had so many; this too may only shrink
 }
 
 // Lines is a one-hash Bloom filter of sites.

@@ -11,8 +11,10 @@ const (
 	// The first runs find most of what runs change, and each quick one among them would have to be repeated.
 	exactRuns = 4
 
-	// A quick run may compare so many pages at its exchanges, and one more for every so many steps.
-	pagesPerRun, stepsPerPage = 256, 16
+	// A quick run may compare so many pages at its exchanges, and one more for every so many
+	// steps. Those grow with each run that finds nothing new, since a find holds for all later runs.
+	pagesPerRun                         = 256
+	leastStepsPerPage, mostStepsPerPage = 16, 128
 
 	// Asking which pages were written takes as long as comparing so many.
 	pagesPerQuestion = 8
@@ -61,6 +63,7 @@ type exchange struct {
 	current   *Process   // whose variables are in memory
 	runs      int        // since the pieces last cooled
 	mostHot   int
+	quietRuns int            // since a piece last became hot
 	stops     [1 << 14]uint8 // how often goroutines have stopped at a site, by its hash
 
 	quick     bool
@@ -81,6 +84,7 @@ func (im *Image) BeginRun(mayBeQuick bool) *Process {
 		im.runs, im.processes = 0, nil
 	}
 	im.runs++
+	im.quietRuns++
 	im.quick = mayBeQuick && im.runs > exactRuns && !rt.RaceEnabled
 	im.spent, im.skipped, im.mixed = 0, false, false
 	im.current, inUse = im.NewProcess(), im
@@ -113,6 +117,7 @@ func (im *Image) Stopped(site uint64) {
 
 // Enter puts a process's variables in memory, in place of another's, after so many steps of the run.
 func (im *Image) Enter(to *Process, steps int) {
+	stepsPerPage := min(leastStepsPerPage*(1+im.quietRuns/2), mostStepsPerPage)
 	// The first exchange follows writes that nobody heeded.
 	if !im.quick || im.due || im.spent == 0 || im.spent+len(im.suspects) < pagesPerRun+steps/stepsPerPage {
 		im.compare()

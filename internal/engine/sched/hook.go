@@ -22,9 +22,12 @@ import (
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	w, op := &world, trace.Op(code)
 	t := w.Running()
-	if w.gate.Calm() && op.Is(trace.Routine) && !rt.AnyWoken() && !w.shared.Due && !t.NoPoint && !t.Granted {
-		at, addr := site.Known(site.Caller(frame), site.Route(op.Family())), rt.Address(p)
-		if at != nil && w.gate.Dull(at) && !rt.IsCounter(addr) && (w.tasks.Next() == nil || w.passesInContest(t, op, at, addr)) {
+	at, known := (*site.Site)(nil), false // at is nil unless this is a point
+	if op.Is(trace.Routine) && !t.NoPoint && !t.Granted {
+		at, known = site.Known(site.Caller(frame), site.Route(op.Family()))
+	}
+	if at != nil && w.gate.Calm() && w.gate.Dull(at) && !rt.AnyWoken() && !w.shared.Due {
+		if addr := t.AimAt(op, p, n); !rt.IsCounter(addr) && (w.tasks.Next() == nil || w.passesInContest(t, op, at, addr)) {
 			dog.Progress()
 			t.Arrive(op, at, addr)
 			w.gate.Book(t)
@@ -54,10 +57,12 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	}
 
 	// The rest is synchronisation, which is a point where the program asks for it.
-	var at *site.Site // nil unless this is a point
+	if !known && !t.NoPoint {
+		at = site.Of(site.Caller(frame), site.Route(op.Family()))
+	}
 	if t.NoPoint {
 		t.NoPoint = false
-	} else if at = site.Of(site.Caller(frame), site.Route(op.Family())); at == nil && w.gate.HasInnerPoints() {
+	} else if at == nil && w.gate.HasInnerPoints() {
 		at = w.gate.InnerSite(t, op, p, site.Caller(frame))
 	}
 	if at == site.Hidden {

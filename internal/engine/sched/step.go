@@ -94,7 +94,9 @@ func (w *World) beginCountdown(op trace.Op, at *site.Site) {
 	if op.Is(trace.Routine) && !interest.WhenAlone(at) {
 		w.gate.CallDull(at)
 	}
-	w.gate.BeginCountdown()
+	if w.tasks.Next() == nil || interest.Contested != choices.AllLines || !interest.Releases { // or the next would end it
+		w.gate.BeginCountdown()
+	}
 }
 
 // midStatementPoint is a point at which invariants are not checked, nor while t is preempted there:

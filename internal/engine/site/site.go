@@ -123,8 +123,8 @@ func Of(frame unsafe.Pointer, route Route) *Site {
 	return nil
 }
 
-// Known is Of where that has lately seen the same frames, and else nil. It is small enough to inline.
-func Known(frame unsafe.Pointer, route Route) *Site {
+// Known is Of, if that has lately seen the same frames. It is small enough to inline.
+func Known(frame unsafe.Pointer, route Route) (at *Site, ok bool) {
 	for frame != nil {
 		pc := (*[2]uintptr)(frame)[1]
 		slot := &recent[(pc>>2+uintptr(route))%recentSlots]
@@ -132,11 +132,11 @@ func Known(frame unsafe.Pointer, route Route) *Site {
 			break
 		}
 		if slot.value != unknown {
-			return slot.value
+			return slot.value, true
 		}
 		frame = *(*unsafe.Pointer)(frame)
 	}
-	return nil
+	return
 }
 
 const recentSlots = 1 << 13

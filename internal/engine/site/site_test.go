@@ -45,7 +45,11 @@ func TestCacheKeepsAllItIsGivenAsItGrows(t *testing.T) {
 	for key := uintptr(8); key < 40_000; key += 8 {
 		value, _ := c.Get(key)
 		assert.Equal(t, key+1, value)
+		assert.Equal(t, key+1, *c.At(key))
+		*c.At(key + 1) += key
+		assert.Equal(t, key, *c.At(key + 1))
 	}
+	assert.Equal(t, 2*4999, c.Len())
 }
 
 func TestASitesHashIgnoresItsFolder(t *testing.T) {

@@ -98,7 +98,7 @@ const (
 	Outward                     // it acts on a node or a device, with effects that no address shows
 	Calls                       // it is a call of the standard library
 	Free                        // it is no work, so it does not count against the step limit
-	Routine                     // it is a common one on a single object, at which a step has nothing of its own to do
+	Routine                     // it is a common one, at which a step has nothing of its own to do
 )
 
 // Family groups the operations that reach the runtime through the same packages.
@@ -138,8 +138,8 @@ var ops = [1 << 8]struct {
 	OpTryRecv:        {routine | Transfers | idlePoll, Channels, "try receive"},
 	OpClose:          {routine, Channels, "close"},
 	OpChanLen:        {routine | Reads | idlePoll, Channels, "channel length"},
-	OpSelect:         {Selects, Channels, "select"},
-	OpTrySelect:      {Selects | idlePoll, Channels, "select"},
+	OpSelect:         {Selects | Routine, Channels, "select"},
+	OpTrySelect:      {Selects | Routine | idlePoll, Channels, "select"},
 	OpLock:           {mutex, Syncs, "lock"},
 	OpTryLock:        {mutex | Tries, Syncs, "try lock"},
 	OpUnlock:         {mutex | Releases, Syncs, "unlock"},
@@ -150,8 +150,8 @@ var ops = [1 << 8]struct {
 	OpTryReadLock:    {rwMutex | Tries, Syncs, "try read lock"},
 	OpReadUnlock:     {rwMutex | Releases, Syncs, "read unlock"},
 	OpCondWait:       {HasObject, Syncs, "cond wait"},
-	OpSignal:         {HasObject, Syncs, "cond signal"},
-	OpBroadcast:      {HasObject, Syncs, "cond broadcast"},
+	OpSignal:         {HasObject | Routine, Syncs, "cond signal"},
+	OpBroadcast:      {HasObject | Routine, Syncs, "cond broadcast"},
 	OpGroupAdd:       {routine, Syncs, "waitgroup add/done"},
 	OpGroupWait:      {onlyItsObject, Syncs, "waitgroup wait"},
 	OpOnce:           {HasObject | Routine | idlePoll, Syncs, "once"},
@@ -169,9 +169,9 @@ var ops = [1 << 8]struct {
 	OpYield:          {idlePoll, AnyLibrary, "yield"},
 	OpSpin:           {idlePoll, Direct, "spin"},
 	OpSleep:          {0, Timers, "sleep"},
-	OpTimer:          {0, Timers, "timer stop/reset"},
+	OpTimer:          {Routine, Timers, "timer stop/reset"},
 	OpCancel:         {0, Contexts, "cancel"},
-	OpContextErr:     {Reads | idlePoll, Contexts, "context err"},
+	OpContextErr:     {Routine | Reads | idlePoll, Contexts, "context err"},
 	OpSettle:         {0, Direct, "settle"},
 	OpNode:           {Outward, Direct, "node"},
 	OpNetwork:        {Outward, Direct, "network"},

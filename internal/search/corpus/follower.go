@@ -18,6 +18,8 @@ type Follower struct {
 	signals *signals
 	world   sched.View
 
+	interest choices.Interest
+
 	turn     int // the next to take
 	schedule *strategy.Seeded
 	answers  strategy.Answers
@@ -39,6 +41,7 @@ type hold struct {
 // Begin implements sched.Strategy.
 func (f *Follower) Begin(w sched.View) {
 	f.world, f.turn, f.hold, f.varied = w, 0, hold{}, false
+	f.interest = choices.Interest{Visits: math.MaxUint32, Contested: choices.AllLines, Releases: true}
 	f.signals.begin(w)
 	f.order, f.went, f.choices = append(f.order[:0], f.plan.Order...), f.went[:0], 0
 	f.takeTurns()
@@ -81,7 +84,7 @@ func (f *Follower) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (f *Follower) Point(t *sched.Task) *sched.Task {
-	contested, hot := len(f.world.Runnable()) > 0, isHot(t)
+	contested, hot := len(f.world.Runnable()) > 0, f.isHot(t)
 	if hot && !contested {
 		return t
 	}
@@ -201,15 +204,19 @@ func (f *Follower) Answer(q sched.Question) uint64 {
 	return f.answers.Answer(q)
 }
 
-// A few hot lines take most of a long run's steps, and have little more to tell. So the signals stop hearing of them.
-var interest = choices.Interest{Visits: 1 << 10, Contested: choices.AllLines, Releases: true}
+// Hot lines take most of a long run's steps, and have little more to tell. So
+// after so many moments the signals stop hearing of those that have had so many visits.
+const longRun, hotLine = 1 << 14, 128
 
-func isHot(t *sched.Task) bool {
-	return t.Op.Is(trace.Routine) && !t.Site.InLibrary && !interest.WhenAlone(t.Site)
+func (f *Follower) isHot(t *sched.Task) bool {
+	if f.signals.moment >= longRun {
+		f.interest.Visits = hotLine
+	}
+	return !t.Op.Is(trace.Accesses|trace.Free) && !t.Site.InLibrary && !f.interest.WhenAlone(t.Site)
 }
 
 // Interest implements choices.Sampling.
-func (f *Follower) Interest() *choices.Interest { return &interest }
+func (f *Follower) Interest() *choices.Interest { return &f.interest }
 
 // Chance implements choices.Sampling.
 func (f *Follower) Chance(odds float64) bool {

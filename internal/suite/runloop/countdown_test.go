@@ -1,6 +1,7 @@
 package runloop
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -13,18 +14,20 @@ import (
 	"github.com/racelab/racelab/internal/engine/sched"
 	"github.com/racelab/racelab/internal/explore/runner"
 	"github.com/racelab/racelab/internal/model/choice"
+	"github.com/racelab/racelab/internal/search/corpus"
 	"github.com/racelab/racelab/internal/search/searcher"
 	"github.com/racelab/racelab/internal/search/strategy"
 )
 
-// busyNodes has long turns, alone and contested, with locks, polls, random numbers and faults at steps.
+// busyNodes has long turns, alone and contested, with locks, selects, polls, random numbers and faults at steps.
 func busyNodes() {
 	w := sched.Current()
 	var shared atomic.Int64
+	turns := make(chan struct{}, 2)
 	var wg sync.WaitGroup
 	for _, name := range []string{"a", "b", "c"} {
 		wg.Add(1)
-		w.StartNode(name, func() {
+		w.StartNode(fmt.Sprint(name, len(w.Nodes())), func() {
 			defer wg.Done()
 			var mu sync.RWMutex
 			var ready atomic.Bool
@@ -37,15 +40,22 @@ func busyNodes() {
 					shared.Add(1)
 					mu.RUnlock()
 					w.Choose(choice.Fault, "the program's own", 2, 0)
+					select {
+					case turns <- struct{}{}:
+					case <-turns:
+					}
 				}
 				time.Sleep(rand.N(2 * time.Nanosecond))
 			}
 		})
 	}
 	w.Enter()
-	w.AtSteps(func(*sched.Task) { w.Choose(choice.Fault, "at a step", 2, 0) })
+	stop := w.AtSteps(func(*sched.Task) { w.Choose(choice.Fault, "at a step", 2, 0) })
 	w.Leave()
 	wg.Wait()
+	w.Enter()
+	stop()
+	w.Leave()
 }
 
 // counted notes the points at which a strategy is asked, and its switches between nodes there.
@@ -91,6 +101,48 @@ func TestPointsThatPassUnaskedChangeNoRun(t *testing.T) {
 	require.Equal(t, hashes, replayed)
 	if !rt.RaceEnabled { // which looks for races at every point
 		require.Less(t, asked, steps*2/3, "the countdown must have been at work")
+	}
+}
+
+// countedPlan is counted, for a corpus's strategy.
+type countedPlan struct {
+	*corpus.Follower
+	points int
+}
+
+func (c *countedPlan) Point(t *sched.Task) *sched.Task {
+	c.points++
+	return c.Follower.Point(t)
+}
+
+func TestHotLinesThatPassUnheardChangeNoPlan(t *testing.T) {
+	r, asked, steps := newRunner(func() {
+		for range 12 {
+			busyNodes()
+		}
+	}), 0, 0
+	plans := corpus.New(corpus.AllSignals, func() int { return 0 })
+	plans.BeginBatch(1, false)
+	var hashes, recorded []uint64
+	require.NoError(t, runner.Exclusively(0, func() error {
+		for run := range 16 {
+			plan, follower := plans.Propose(uint64(run), 0)
+			st := &countedPlan{Follower: follower.(*corpus.Follower)}
+			c := searcher.Candidate{Strategy: st, Repeats: true, Script: choice.Script{Points: plan.Points, Noise: plan.Noise}}
+			result, err := r.Run(&c, false)
+			if err != nil {
+				return err
+			}
+			plans.Observe(run, &result)
+			asked, steps = asked+st.points, steps+result.Steps
+			again, _ := r.Run(&c, true)
+			hashes, recorded = append(hashes, result.Hash), append(recorded, again.Hash)
+		}
+		return nil
+	}))
+	require.Equal(t, hashes, recorded)
+	if !rt.RaceEnabled {
+		require.Less(t, asked, steps*9/10, "the countdown must have been at work")
 	}
 }
 
