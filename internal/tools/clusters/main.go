@@ -23,11 +23,14 @@ type cluster struct {
 
 func (c cluster) String() string { return c.folder + "/" + c.test }
 
+// twoBatches are one of seeds and one that goes on from the corpus, whose runs cost more.
+const twoBatches = 512
+
 var clusters = []cluster{
-	{"etcd", "TestCluster", 30},
-	{"hraft", "TestMemory", 120},
+	{"etcd", "TestCluster", 100},
+	{"hraft", "TestMemory", twoBatches},
 	{"hraft", "TestBolt", 60},
-	{"gossip", "TestRejoin", 120},
+	{"gossip", "TestRejoin", twoBatches},
 	{"natsjs", "TestCluster", 40},
 }
 
