@@ -21,7 +21,7 @@ const (
 
 const (
 	needsPrelude = "this failure depends on state from earlier runs: it needs "
-	stateAdvice  = "Look for a global, a sync.Once or a cache that outlives a run; a goroutine that a global Once starts ends with its run."
+	stateAdvice  = "Look for a global, a sync.Once or a cache that outlives a run; a goroutine that a global Once starts ends with its run. sim.FreshGlobals() gives each run its own globals."
 	likelyCauses = `likely causes: something real (a file, the process id, /dev/urandom, cgo); a generator or a time taken before the body;
 ordering by address or goroutine id; or a goroutine outside the simulation that shares memory with it`
 )
