@@ -320,15 +320,15 @@ func TestCrashesFavourALockUnderWhichFilesAreWritten(t *testing.T) {
 
 func TestReadingsOfAClockDifferOnlyUnderChaos(t *testing.T) {
 	check(t, func(t *sim.T) {
-		var duringChaos time.Duration
+		duringChaos := make(chan time.Duration, 1)
 		t.Node("db", func() {
 			start := time.Now()
 			time.Sleep(time.Millisecond)
 			require.GreaterOrEqual(t, time.Since(start), time.Millisecond)
-			duringChaos = time.Since(time.Now())
+			duringChaos <- time.Since(time.Now())
 		})
 		simnet.Of(t).Chaos(time.Second, simnet.Only(simnet.Partitions))
-		require.Positive(t, duringChaos)
+		require.Positive(t, <-duringChaos)
 		require.Zero(t, time.Since(time.Now()))
 	})
 }
