@@ -71,6 +71,7 @@ var mechanism = []topic{
 	patchServers,
 	patchTesting,
 	patchStartUp,
+	patchSpeed,
 }
 
 // Generate returns the changed and the new files, by slash path below GOROOT/src.

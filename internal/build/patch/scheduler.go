@@ -22,11 +22,6 @@ func patchScheduler(t *tree) {
 	t.enter(proc, "Gosched", "if "+call(trace.OpYield, "nil")+" != 0 { return }")
 	t.enter("runtime/mgc.go", "GC", "if gp := getg(); simIn(gp) { if gp.simQuiet == 0 { simCollected(); "+call(rt.CallCollect, "nil")+" }; gp.simQuiet++; defer func() { gp.simQuiet-- }() }")
 
-	// Each run would grow the same stacks again.
-	t.replace(proc, "gfput", "stksize != uintptr(startingStackSize)", "$0 && !simKeepsStack(gp)")
-	t.replace(proc, "gfget", "gp.stack.lo != 0 &&", "$0 !simKeepsStack(gp) &&")
-	t.replace(proc, "gdestroy", "isSystemGoroutine(gp, false)", "!simIn(gp) && $0")
-
 	// A coroutine is part of the task that resumes it.
 	t.replace("runtime/coro.go", "newcoro", "return c", call(rt.CallCoroutine, "c")+"; $0")
 	t.replace("runtime/coro.go", "coroswitch_m", "setGNoWB(&mp.curg, gnext)", "simResumeCoroutine(gnext); $0")

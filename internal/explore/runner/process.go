@@ -33,9 +33,7 @@ func Exclusively(stuck time.Duration, f func() error) (err error) {
 		defer releaseImage()
 		err = f()
 	}()
-	var easing sync.WaitGroup
-	easing.Go(func() { easeCollector(done) }) // not here, since fresh globals wait for a test's goroutine to rest
-	easing.Wait()
+	<-done
 	return err
 }
 

@@ -39,7 +39,6 @@ func register() {
 }
 
 func TestManyRunsWithFreshGlobalsLeaveMemoryFlat(t *testing.T) {
-	withoutBallast(t)
 	journal() // so that each process gets a copy of its goroutine and its ticker
 	for _, c := range []struct {
 		name          string

@@ -30,14 +30,7 @@ func heapInUse() uint64 {
 	return stats.HeapAlloc
 }
 
-// withoutBallast sets a limit that leaves no room for one. It is never touched, but would count as live.
-func withoutBallast(t *testing.T) {
-	former := debug.SetMemoryLimit(120 << 20)
-	t.Cleanup(func() { debug.SetMemoryLimit(former) })
-}
-
 func TestARunsGarbageIsCollected(t *testing.T) {
-	withoutBallast(t)
 	var most uint64
 	body := func(*sim.T) {
 		for range parcels {

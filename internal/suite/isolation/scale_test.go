@@ -41,7 +41,6 @@ func tangle(t *sim.T) *sync.WaitGroup {
 }
 
 func TestManyRunsLeaveMemoryFlat(t *testing.T) {
-	withoutBallast(t)
 	runs := 20_000
 	if os.Getenv("RACELAB_FULL") == "1" {
 		runs = 1_000_000

@@ -47,7 +47,7 @@ func simSwitch_m(gp *g) {
 }
 
 func simSuspend(gp *g) {
-	if !gp.atomicstatus.CompareAndSwap(_Grunning, _Gwaiting) {
+	if !simSetStatus(gp, _Grunning, _Gwaiting) {
 		casgstatus(gp, _Grunning, _Gwaiting)
 	}
 	dropg()
@@ -60,7 +60,7 @@ func simResume(gp *g) {
 	if goroutineProfile.active {
 		tryRecordGoroutineProfile(gp, nil, osyield)
 	}
-	if !gp.atomicstatus.CompareAndSwap(_Gwaiting, _Grunning) {
+	if !simSetStatus(gp, _Gwaiting, _Grunning) {
 		casgstatus(gp, _Gwaiting, _Grunnable)
 		casgstatus(gp, _Grunnable, _Grunning)
 	}

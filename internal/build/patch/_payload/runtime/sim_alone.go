@@ -1,0 +1,56 @@
+package runtime
+
+// Savings for a process that does little but run worlds.
+
+// simLock is lock for a channel. Only a thread with a P takes those, so while there
+// is one P it is enough to keep it. Their number cannot change until simUnlock.
+//
+//go:nosplit
+func simLock(l *mutex) {
+	if gomaxprocs == 1 {
+		acquirem()
+	} else {
+		lock(l)
+	}
+}
+
+//go:nosplit
+func simUnlock(l *mutex) {
+	if gomaxprocs == 1 {
+		releasem(getg().m)
+	} else {
+		unlock(l)
+	}
+}
+
+// simSetStatus reports whether gp had the old status. The collector may hold it, but not without a P.
+//
+//go:nosplit
+func simSetStatus(gp *g, old, new uint32) bool {
+	if gomaxprocs != 1 || gp.atomicstatus.Load() != old {
+		return gp.atomicstatus.CompareAndSwap(old, new)
+	}
+	*(*uint32)(simPointer(&gp.atomicstatus)) = new
+	return true
+}
+
+// simSpare is added to the live heap when the collector sets its goal, and changes only while the process is stopped.
+var simSpare struct {
+	bytes uint64
+	run   uint64 // the latest, when the last cycle ended
+	ended int64
+}
+
+// simAdjustSpare comes at the end of a cycle. A test's live heap is so small that one would be under way much
+// of the time. The spare grows only while they are frequent, since a heap that outgrows the processor's caches has its own cost.
+func simAdjustSpare() {
+	const least, most, shortestCycle = 16 << 20, 128 << 20, 100e6
+	s, now := &simSpare, nanotime()
+	switch {
+	case !simRunning && s.run == simWorld.run:
+		s.bytes = 0
+	case now-s.ended < shortestCycle:
+		s.bytes = min(max(2*s.bytes, least), most)
+	}
+	s.run, s.ended = simWorld.run, now
+}
