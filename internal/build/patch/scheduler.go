@@ -11,6 +11,7 @@ import (
 func patchScheduler(t *tree) {
 	const proc = "runtime/proc.go"
 	t.add("runtime/sim_world.go", "runtime/sim_hook.go", "runtime/sim_switch.go", "runtime/sim_kill.go", "runtime/sim_inspect.go")
+	t.add("runtime/sim_swap_amd64.go", "runtime/sim_swap_amd64.s", "runtime/sim_swap_other.go")
 	t.after("runtime/runtime2.go", "g", "*synctestBubble", "; simG")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")

@@ -191,9 +191,6 @@ func (m *Meter) Yielded() {
 // TooBusy reports whether nobody has blocked for long. Spinning then says whether the clock should move.
 func (m *Meter) TooBusy() bool { return m.busy > m.busyLimit }
 
-// CalmMayPay reports whether BeginCalm is worth its cost: not in a short run whose tasks keep taking turns.
-func (m *Meter) CalmMayPay() bool { return m.turn > 1 || m.work > 1<<10 }
-
 // TurnMayBeUp is a cheap test to make before TurnIsUp.
 func (m *Meter) TurnMayBeUp() bool { return m.turn >= forcedTurn }
 

@@ -13,6 +13,7 @@
 //	residents           the goroutines and timers of which each process gets a copy
 //	pages               the copy
 //	image, written      finding what runs change
+//	pieces              what they have been seen to change
 //	cells, process      its exchange
 //	alias               how the race detector tells processes apart
 //	looks, remarks      what the user has to be told

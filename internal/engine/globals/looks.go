@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/layout"
+	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/model/choice"
 	"github.com/racelab/racelab/internal/model/trace"
 )
@@ -67,16 +68,28 @@ type look struct {
 func heed(addr, size uintptr, write bool, frame unsafe.Pointer) {
 	im := inUse
 	p := im.of(addr)
-	if p == nil || !p.held.cover(addr) {
+	if p == nil {
+		return
+	}
+	hash := stackHash(frame)
+	if !write && !im.inBody() && im.knownStacks[hash>>52] == hash || !p.held.cover(addr) {
 		return
 	}
 	isCold := p.cold.cover(addr)
-	if write && (isCold || size > pieceSize || size > 0 && im.isCold(addr+size-1)) {
+	if write && (size > pieceSize || !im.stirAt(p, addr) || size > 0 && !im.stirEnd(addr+size-1)) {
 		im.due, im.coldWrite = true, addr
 	}
 	if !isCold || !im.quick { // exact runs also show which lines the nodes run
-		im.note(touch{addr: addr, size: size, write: write}, isCold, frame)
+		im.note(touch{addr: addr, size: size, write: write}, isCold, hash, frame)
 	}
+}
+
+// stirEnd reports whether the last byte of a write is hot, or not in the image.
+//
+//go:nosplit
+func (im *Image) stirEnd(addr uintptr) bool {
+	p := im.of(addr)
+	return p == nil || im.stirAt(p, addr) || !p.cold.cover(addr)
 }
 
 // Loaded tells of an atomic load.
@@ -94,7 +107,7 @@ func (im *Image) UsedMap(addr uintptr, write bool, frame unsafe.Pointer) {
 		onlyNodes, known := im.mapsChanged[addr]
 		im.mapsChanged[addr] = !im.inBody() && (onlyNodes || !known)
 	default:
-		im.note(touch{addr: addr, isMap: true}, false, frame)
+		im.note(touch{addr: addr, isMap: true}, false, stackHash(frame), frame)
 	}
 }
 
@@ -102,11 +115,17 @@ func (im *Image) UsedMap(addr uintptr, write bool, frame unsafe.Pointer) {
 func (im *Image) inBody() bool { return im.current == im.processes[0] }
 
 //go:nosplit
-func (im *Image) note(t touch, isCold bool, frame unsafe.Pointer) {
-	var hash uint64
-	for i := 0; i < len(t.stack) && frame != nil; i++ {
-		t.stack[i], frame = *(*uintptr)(unsafe.Add(frame, wordSize)), *(*unsafe.Pointer)(frame)
-		hash = (hash + uint64(t.stack[i])) * choice.Golden
+func stackHash(frame unsafe.Pointer) (hash uint64) {
+	for i := 0; i < len(stack{}) && frame != nil; i, frame = i+1, site.Caller(frame) {
+		hash = bits.RotateLeft64(hash, 7) + uint64(site.ReturnAddress(frame))
+	}
+	return hash * choice.Golden
+}
+
+//go:nosplit
+func (im *Image) note(t touch, isCold bool, hash uint64, frame unsafe.Pointer) {
+	for i := 0; i < len(t.stack) && frame != nil; i, frame = i+1, site.Caller(frame) {
+		t.stack[i] = site.ReturnAddress(frame)
 	}
 	switch known := &im.knownStacks[hash>>52]; {
 	case im.inBody() && !isCold:
@@ -141,11 +160,11 @@ func (im *Image) onlyNodesChanged(t *touch) bool {
 		return im.mapsChanged[t.addr]
 	}
 	r := im.pieceAround(t.addr)
-	i, end := im.hotAt[r.from], t.addr+t.size
+	end := t.addr + t.size
 	if t.size == 0 {
 		end = (t.addr + wordSize) &^ (wordSize - 1)
 	}
-	c, from, to := im.hot[i], t.addr-r.from, min(end, r.to)-r.from
+	c, from, to := im.hot.at(im.of(t.addr).hotAt(t.addr)), t.addr-r.from, min(end, r.to)-r.from
 	return string(c.memory()[from:to]) == string(c.pristine[from:to]) && slices.ContainsFunc(im.processes[1:], func(p *Process) bool {
 		addr := t.addr
 		for addr < r.from+to && !im.cells.hasChanged(&p.values, addr) {

@@ -34,6 +34,7 @@ type page struct {
 	index    uintptr
 	held     stretches
 	cold     stretches // the part of held that no process is known to change
+	hot      []hotPart // the rest
 	pointers [pageWords / 64]uint64
 }
 

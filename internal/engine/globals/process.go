@@ -59,12 +59,13 @@ func (im *Image) StandIn(p *Process, object unsafe.Pointer) unsafe.Pointer {
 // often as it can afford, and whenever there is a reason to: the user's own code has
 // written there, or a goroutine has stopped at a line where few have before.
 type exchange struct {
-	processes []*Process // of this run; the spare capacity holds those of earlier ones
-	current   *Process   // whose variables are in memory
-	runs      int        // since the pieces last cooled
-	mostHot   int
-	quietRuns int            // since a piece last became hot
-	stops     [1 << 14]uint8 // how often goroutines have stopped at a site, by its hash
+	processes      []*Process // of this run; the spare capacity holds those of earlier ones
+	pristineValues values
+	current        *Process // whose variables are in memory
+	runs           int      // since the pieces last cooled
+	mostHot        int
+	quietRuns      int            // since a piece last became hot
+	stops          [1 << 14]uint8 // how often goroutines have stopped at a site, by its hash
 
 	quick     bool
 	spent     int     // pages that this run has compared
@@ -78,15 +79,15 @@ type exchange struct {
 // BeginRun returns the first process. If it may be quick, the run may have to be repeated; see EndRun.
 func (im *Image) BeginRun(mayBeQuick bool) *Process {
 	if im.runs == exactRuns {
-		im.mostHot = 2*len(im.hot) + sparePieces
-	} else if im.runs > exactRuns && len(im.hot) > im.mostHot {
+		im.mostHot = 2*len(im.hot.all) + sparePieces
+	} else if im.runs > exactRuns && len(im.hot.all) > im.mostHot {
 		im.cool()
-		im.runs, im.processes = 0, nil
+		im.runs, im.processes, im.pristineValues = 0, nil, values{}
 	}
 	im.runs++
 	im.quietRuns++
 	im.quick = mayBeQuick && im.runs > exactRuns && !rt.RaceEnabled
-	im.spent, im.skipped, im.mixed = 0, false, false
+	im.spent, im.unchecked, im.skipped, im.mixed = 0, false, false, false
 	im.current, inUse = im.NewProcess(), im
 	return im.current
 }
@@ -119,22 +120,34 @@ func (im *Image) Stopped(site uint64) {
 func (im *Image) Enter(to *Process, steps int) {
 	stepsPerPage := min(leastStepsPerPage*(1+im.quietRuns/2), mostStepsPerPage)
 	// The first exchange follows writes that nobody heeded.
-	if !im.quick || im.due || im.spent == 0 || im.spent+len(im.suspects) < pagesPerRun+steps/stepsPerPage {
-		im.compare()
-	} else {
-		im.unchecked, im.skipped = true, true
-	}
-	im.judgeTouches()
-	im.takeOut(&im.current.values)
-	im.cells.putIn(&to.values)
+	im.leave(&to.values, !im.quick || im.due || im.spent == 0 || im.spent+len(im.suspects) < pagesPerRun+steps/stepsPerPage)
 	im.current = to
 	im.takeAliases(to)
 }
 
-func (im *Image) compare() {
-	im.WillChange(im.coldWrite) // even if it has the same value as before
-	im.spent += im.heatChanged() + pagesPerQuestion
-	im.due = false
+// leave ends the turn of the current process, and puts other values in memory. A thorough one looks for changes of which there was no sign.
+func (im *Image) leave(to *values, thorough bool) {
+	if thorough {
+		im.WillChange(im.coldWrite) // even if it has the same value as before
+		im.spent += im.heatChanged() + pagesPerQuestion
+	}
+	im.judgeTouches()
+	if to == nil {
+		return
+	}
+	from := &im.current.values
+	if thorough {
+		im.swap(from, &im.pristineValues)
+		before := im.finds
+		for i := range im.hot.all {
+			if im.hot.all[i].isChanged() {
+				im.addCells(pieceID(i+1), from)
+			}
+		}
+		from, im.mixed, im.due = &im.pristineValues, im.mixed || im.unchecked && im.finds > before, false
+	}
+	im.swap(from, to)
+	im.unchecked, im.skipped = !thorough, im.skipped || !thorough
 }
 
 // DropStaleValues forgets what the running process's variables held when it last lost the token.
@@ -149,18 +162,23 @@ const (
 	Mixed             // a quick run that changed cold memory
 )
 
-// Hot grows whenever a run is seen to change cold memory.
-func (im *Image) Hot() int { return len(im.hot) }
+// Finds grows whenever a run is seen to change memory that none had.
+func (im *Image) Finds() int {
+	if im == nil {
+		return 0
+	}
+	return im.finds
+}
 
 // EndRun puts the image back, unless the body's variables are to stay as they are. No run may then follow.
 func (im *Image) EndRun(stay bool) Fidelity {
-	im.compare()
-	im.judgeTouches()
+	if stay {
+		im.leave(nil, true)
+	} else {
+		im.leave(&im.pristineValues, true)
+	}
 	im.endLooks()
 	im.compareShared()
-	if !stay {
-		im.takeOut(&im.current.values)
-	}
 	for _, p := range im.processes {
 		clear(p.StandIns)
 		p.booted = false

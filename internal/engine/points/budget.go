@@ -49,8 +49,8 @@ func (bs *budgets) spend(b *budget) bool {
 	return true
 }
 
-// visit counts a step at a line.
-func (g *Gate) visit(at *site.Site) {
+// Visit counts a step at a line.
+func (g *Gate) Visit(at *site.Site) {
 	if g.low || at.Tally.DullIn != g.era {
 		g.count(at)
 	}

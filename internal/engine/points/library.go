@@ -31,7 +31,7 @@ func (g *Gate) SpendCallPoint(t *tasks.Task, at *site.Site) bool {
 	if at == nil || t.Indivisible > 0 {
 		return false
 	}
-	g.visit(at)
+	g.Visit(at)
 	return g.spend(&g.calls)
 }
 

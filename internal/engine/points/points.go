@@ -47,7 +47,7 @@ func (g *Gate) BeginTurn(t *tasks.Task) (isStep bool) {
 	g.Meter.BeginTurn()
 	if isStep = t.Op.Is(trace.Resumes); isStep {
 		g.Resumed()
-		g.visit(t.Site)
+		g.Visit(t.Site)
 	}
 	g.Refill()
 	return isStep
@@ -87,7 +87,7 @@ func (g *Gate) Account(t *tasks.Task, others int, hash uint64) (due Due) {
 		}
 		return when(repeats(t, wrote || !op.Is(trace.Reads), fairness.AccessPatience), Yield)
 	}
-	g.visit(t.Site)
+	g.Visit(t.Site)
 	g.Book(t)
 	g.NoteProgress(op, wrote)
 	if op == trace.OpYield && !wrote {

@@ -38,6 +38,11 @@ func (g *Gate) Samples(at *site.Site) bool {
 	return true
 }
 
+// IsUsual reports whether a line is the program's, and has had the first visits at which faults are offered.
+func (g *Gate) IsUsual(at *site.Site) bool {
+	return !at.InLibrary && (!g.offering || at.Tally.Era == g.era && at.Tally.Visits > firstVisits)
+}
+
 // Dull reports whether a line has been called so.
 func (g *Gate) Dull(at *site.Site) bool { return at.Tally.DullIn == g.era }
 

@@ -26,21 +26,41 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	if op.Is(trace.Routine) && !t.NoPoint && !t.Granted {
 		at, known = site.Known(site.Caller(frame), site.Route(op.Family()))
 	}
-	if at != nil && w.gate.Calm() && w.gate.Dull(at) && !rt.AnyWoken() && !w.shared.Due {
-		if addr := t.AimAt(op, p, n); !rt.IsCounter(addr) && (w.tasks.Next() == nil || w.passesInContest(t, op, at, addr)) {
-			dog.Progress()
-			t.Arrive(op, at, addr)
-			w.gate.Book(t)
-			w.gate.NoteProgress(op, w.shared.Wrote)
-			w.shared.Wrote, t.LastWork = false, w.gate.Work()
-			w.log.Step(t)
-			if op.Is(trace.Locks) && p != nil {
-				return w.locks.Apply(&t.Locks, op, p, at)
-			}
-			return answer(op == trace.OpPool)
+	if at == nil || at == site.Hidden || rt.IsCounter(uintptr(p)) {
+		if known && at == nil && !w.gate.HasInnerPoints() { // the library's own
+			t.AtPoint = false
+			w.gate.Passed(op, p)
+			return w.applyToLock(t, op, p)
 		}
+		return w.hear(t, op, p, n, frame)
 	}
+	addr := t.AimAt(op, p, n)
+	if w.gate.Calm() && w.gate.Dull(at) && !rt.AnyWoken() && !w.shared.Due && (w.tasks.Next() == nil || w.passesInContest(t, op, at, addr)) {
+		dog.Progress()
+		t.Arrive(op, at, addr)
+		w.gate.Book(t)
+		w.gate.NoteProgress(op, w.shared.Wrote)
+		w.shared.Wrote, t.LastWork = false, w.gate.Work()
+		w.log.Step(t)
+	} else {
+		t.AtPoint = false
+		w.point(t, op, at, addr, frame)
+	}
+	if op == trace.OpPool {
+		return 1
+	}
+	return w.applyToLock(t, op, p)
+}
 
+func (w *World) applyToLock(t *Task, op trace.Op, p unsafe.Pointer) uintptr {
+	if !op.Is(trace.Locks) || p == nil { // the real operation panics on nil
+		return 0
+	}
+	return w.locks.Apply(&t.Locks, op, p, t.Site)
+}
+
+// hear takes all that is not a routine operation at a line that the hook has met lately.
+func (w *World) hear(t *Task, op trace.Op, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	t.AtPoint = false
 	switch {
 	case op >= trace.NumOps:
@@ -57,7 +77,8 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	}
 
 	// The rest is synchronisation, which is a point where the program asks for it.
-	if !known && !t.NoPoint {
+	var at *site.Site
+	if !t.NoPoint {
 		at = site.Of(site.Caller(frame), site.Route(op.Family()))
 	}
 	if t.NoPoint {
@@ -88,14 +109,12 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	}
 
 	switch {
-	case op.Is(trace.Locks) && p != nil: // the real operation panics on nil
-		return w.locks.Apply(&t.Locks, op, p, t.Site)
 	case op == trace.OpGroupWait:
 		t.Group = (*sync.WaitGroup)(p)
 	case op == trace.OpPool && at != nil:
 		return 1
 	}
-	return 0
+	return w.applyToLock(t, op, p)
 }
 
 func (w *World) passesInContest(t *Task, op trace.Op, at *site.Site, addr uintptr) bool {

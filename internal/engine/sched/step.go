@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
-	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/points"
 	"github.com/racelab/racelab/internal/engine/site"
 	"github.com/racelab/racelab/internal/engine/tasks"
@@ -29,7 +28,6 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		w.untracedPoint(t, op, addr)
 		return
 	}
-	w.gate.EndCalm()
 	if rt.AnyWoken() {
 		w.admit(t, site.Nowhere)
 	}
@@ -37,6 +35,56 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	if others > 0 {
 		w.log.SawChoice()
 	}
+	var due points.Due
+	calm := w.gate.Calm() && op.Is(trace.Routine) && !w.shared.Due && w.gate.IsUsual(at) && (others == 0 || w.gate.PassPoll(t, op, at, addr))
+	if calm {
+		dog.Progress()
+		t.Arrive(op, at, addr)
+		w.gate.Visit(at)
+		w.gate.Book(t)
+		w.gate.NoteProgress(op, w.shared.Wrote)
+		w.shared.Wrote = false
+	} else {
+		due = w.arrive(t, op, at, addr, others, frame)
+	}
+
+	next := t
+	switch {
+	case op == trace.OpSleep: // about to block anyway
+	case due&points.Yield != 0:
+		if w.tasks.Next() != nil {
+			w.log.Tell(func(o Observer) { o.Switched(t) })
+			next = w.pick(t, true)
+		}
+	case calm || !w.gate.Forcing():
+		if next = w.log.Preempt(t); next != t {
+			w.gate.Switched()
+			w.log.Switched(t, choice.Preempt, next)
+		}
+	}
+	if next != t { // in this frame, since the processor mispredicts each return that follows a switch
+		w.dispatch(next)
+		w.tasks.Requeue(t)
+		rt.Switch(&next.Task)
+	}
+	if op != trace.OpResume {
+		w.step(t)
+		t.AtPoint = true
+		w.breakIfAsked()
+	}
+	if interest := w.log.Interest(); interest != nil && !w.extras {
+		if !w.gate.Dull(at) && op.Is(trace.Routine) && !interest.WhenAlone(at) {
+			w.gate.CallDull(at)
+		}
+		if !w.gate.Calm() && w.wanted == 0 && !w.offers.afterOutward && len(w.invariants.all) == 0 {
+			w.gate.BeginCountdown()
+		}
+	}
+}
+
+// arrive is what a point needs unless the countdown lasts: fairness, faults, and the root.
+func (w *World) arrive(t *Task, op trace.Op, at *site.Site, addr uintptr, others int, frame unsafe.Pointer) points.Due {
+	w.gate.EndCalm()
 	if op != trace.OpSpin && !op.Is(trace.Accesses) {
 		dog.Progress()
 	}
@@ -55,48 +103,7 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 	if w.wanted != 0 {
 		w.switchToRoot(tasks.Visiting)
 	}
-
-	next := t
-	switch {
-	case op == trace.OpSleep: // about to block anyway
-	case due&points.Yield != 0:
-		if w.tasks.Next() != nil {
-			w.log.Tell(func(o Observer) { o.Switched(t) })
-			next = w.pick(t, true)
-		}
-	case !w.gate.Forcing():
-		if next = w.log.Preempt(t); next != t {
-			w.gate.Switched()
-			w.log.Switched(t, choice.Preempt, next)
-		}
-	}
-	if next != t { // in this frame, since the processor mispredicts each return that follows a switch
-		w.dispatch(next)
-		w.tasks.Requeue(t)
-		rt.Switch(&next.Task)
-	}
-	if op != trace.OpResume {
-		w.step(t)
-		t.AtPoint = true
-		w.breakIfAsked()
-	}
-	if w.gate.CalmMayPay() {
-		w.beginCountdown(op, at)
-	}
-}
-
-// beginCountdown lets the hook pass the next points by itself, unless the run needs to see each.
-func (w *World) beginCountdown(op trace.Op, at *site.Site) {
-	interest := w.log.Interest()
-	if interest == nil || interest.Alone == choices.AllLines || w.extras || w.wanted != 0 || w.offers.afterOutward || len(w.invariants.all) > 0 {
-		return
-	}
-	if op.Is(trace.Routine) && !interest.WhenAlone(at) {
-		w.gate.CallDull(at)
-	}
-	if w.tasks.Next() == nil || interest.Contested != choices.AllLines || !interest.Releases { // or the next would end it
-		w.gate.BeginCountdown()
-	}
+	return due
 }
 
 // midStatementPoint is a point at which invariants are not checked, nor while t is preempted there:

@@ -77,6 +77,7 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 	}
 	r.done = nil
 	r.config.MayBeQuick = !recorded && !r.repeating && (c.HasSeed || c.Repeats || r.shrinking)
+	finds := image.Finds()
 	races.PassOn()
 	result := sched.Run(&r.config)
 	races.Drop() // a failed run's cleanups may race with what was killed
@@ -90,7 +91,7 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 	}
 	failed := result.Failure != nil || result.Misuse != ""
 	if (c.HasSeed || c.Repeats) && (result.Fidelity == globals.Mixed || result.Fidelity == globals.Probable && failed) {
-		return r.repeatExactly(c, result)
+		return r.repeatExactly(c, result, finds)
 	}
 	if recorded && result.Awaited != nil && result.Failure.Kind == trace.Deadlock {
 		result.Failure.Outsiders = append(result.Failure.Outsiders, suspects(result.Awaited)...)
@@ -98,13 +99,12 @@ func (r *Runner) perform(c *searcher.Candidate, recorded bool) (sched.Result, er
 	return result, nil
 }
 
-// repeatExactly replaces a quick run. If that failed, and the exact one shows that it had missed nothing, the failure stands.
-func (r *Runner) repeatExactly(c *searcher.Candidate, quick sched.Result) (sched.Result, error) {
+// repeatExactly replaces a quick run. If that failed, and neither changed memory that no earlier run had, the failure stands.
+func (r *Runner) repeatExactly(c *searcher.Candidate, quick sched.Result, finds int) (sched.Result, error) {
 	r.repeating = true
 	defer func() { r.repeating = false }()
-	hot := image.Hot()
 	exact, err := r.repeater(c, false, quick)(false)
-	if err == nil && exact.Failure == nil && quick.Failure != nil && quick.Fidelity == globals.Probable && image.Hot() == hot {
+	if err == nil && exact.Failure == nil && quick.Failure != nil && quick.Fidelity == globals.Probable && image.Finds() == finds {
 		quick.Fidelity = globals.Exact
 		return quick, nil
 	}

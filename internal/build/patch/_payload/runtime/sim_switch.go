@@ -39,7 +39,15 @@ func SimSwitch(t *SimTask) int {
 //
 //go:nosplit
 //go:noinline
-func simTransfer() { mcall(simSwitch_m) }
+func simTransfer() {
+	if to := (*g)(Sim.Task.G); GOARCH == "amd64" && !goroutineProfile.active {
+		if setMNoWB(&to.m, getg().m); simSetStatus(to, _Gwaiting, _Grunning) {
+			simSwap(to)
+			return
+		}
+	}
+	mcall(simSwitch_m)
+}
 
 func simSwitch_m(gp *g) {
 	simSuspend(gp)
