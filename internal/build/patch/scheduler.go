@@ -16,7 +16,8 @@ func patchScheduler(t *tree) {
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
 	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { return }")
-	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simReturn(simExited) }")
+	t.enter(proc, "goexit1", "if simActive() { simWillExit() }")
+	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simResume((*g)(Sim.Task.G)) }")
 	t.enter(proc, "gdestroy", "gp.simG = simG{}")
 	t.enter(proc, "execute", "if gp.simDoomed { simDrop(gp) }")
 	t.replace(proc, "newproc", "systemstack(", "if simIn(gp) { simSpawn(fn, gp, pc); "+call(trace.OpGo, "nil")+"; return }; $0")

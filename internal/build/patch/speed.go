@@ -16,10 +16,22 @@ func patchSpeed(t *tree) {
 	t.enter("runtime/mgcpacer.go", "gcControllerState.resetLive", "simAdjustSpare()")
 	t.replace("runtime/mgcpacer.go", "gcControllerState.commit", "c.heapMarked+c.lastStackScan.Load()", "simSpare.bytes+$0")
 
+	// Nothing asks what a world allocates, unless go test does.
+	t.enter("runtime/mprof.go", "mProf_Malloc", "if simActive() && !SimProfilesHeap { return }")
+	t.enter("testing/testing.go", "M.before", `runtime.SimProfilesHeap = *memProfile != ""`)
+
+	// The engine chooses a select's case, and a shuffle would only keep the processor guessing.
+	t.replace("runtime/select.go", "selectgo", "j := cheaprandn(uint32(norder + 1))", "j := uint32(norder); if !simIn(gp) { j = cheaprandn(j + 1) }")
+
+	t.replace(proc, "newproc1", "isSystemGoroutine(newg, false)", "simIsSystem(newg, callergp)")
+	t.replace(proc, "newproc1", "casgstatus(newg, _Gdead, status)", "if !simIn(newg) || !simSetStatus(newg, _Gdead, status) { $0 }")
+	t.replace(proc, "gdestroy", "casgstatus(gp, _Grunning, _Gdead)", "if !simIn(gp) || !simSetStatus(gp, _Grunning, _Gdead) { $0 }")
+
 	// A worker has one P, and so needs few instructions that lock the bus.
 	for file, locks := range map[string][]string{
 		"runtime/chan.go":   {"lock(&c.lock)", "unlock(&c.lock)", "unlock((*mutex)(chanLock))"},
 		"runtime/select.go": {"lock(&c.lock)", "unlock(&c.lock)", "unlock(&lastc.lock)"},
+		"runtime/time.go":   {"lock(&ts.mu)", "unlock(&ts.mu)", "lock(&t.mu)", "unlock(&t.mu)", "lock(&t.sendLock)", "unlock(&t.sendLock)"},
 	} {
 		for _, call := range locks {
 			t.replaceAll(file, "", call, "sim"+strings.ToUpper(call[:1])+call[1:])

@@ -101,9 +101,17 @@ func (ps *pages) filterBit(addr uintptr) (word *uint64, bit uint64) {
 	return &ps.filter[addr/pageSize/64%uintptr(len(ps.filter))], 1 << (addr / pageSize % 64)
 }
 
+// MayHold is a cheap test to make before Holds.
+//
+//go:nosplit
+func (ps *pages) MayHold(addr uintptr) bool {
+	word, bit := ps.filterBit(addr)
+	return *word&bit != 0
+}
+
 //go:nosplit
 func (ps *pages) of(addr uintptr) *page {
-	if word, bit := ps.filterBit(addr); *word&bit == 0 {
+	if !ps.MayHold(addr) {
 		return nil
 	}
 	p := ps.buckets[addr/pageSize&uintptr(len(ps.buckets)-1)]

@@ -38,7 +38,8 @@ func (ls *Locks) Apply(c *Client, op trace.Op, addr unsafe.Pointer, at *site.Sit
 			}
 		}
 	} else if !op.Is(trace.Tries) && b.count < len(b.holds) && !b.has(addr) && !ls.table.mayHave(addr) {
-		b.holds[b.count] = brief{Hold{c, at, true}, addr, op, ls.Process}
+		hold := &b.holds[b.count] // field by field, since a copy would wait for these stores
+		hold.Client, hold.Site, hold.Taken, hold.addr, hold.op, hold.process = c, at, true, addr, op, ls.Process
 		b.count++
 		return rt.Granted
 	}

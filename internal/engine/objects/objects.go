@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
+	"github.com/racelab/racelab/internal/engine/site"
 )
 
 // slack is how far the heap may grow before pointers are made weak.
@@ -82,7 +83,7 @@ func (p *Pins) Replaced(i int) bool {
 
 // Numbers numbers objects from 1, in the order of their first use. The zero value is empty.
 type Numbers struct {
-	byAddress map[uintptr]int
+	byAddress site.Cache[int]
 	pins      Pins
 }
 
@@ -91,13 +92,13 @@ func (n *Numbers) Len() int { return n.pins.Len() }
 
 // Reset forgets every object, and keeps the memory.
 func (n *Numbers) Reset() {
-	clear(n.byAddress)
+	n.byAddress.Clear()
 	n.pins.Reset()
 }
 
 // Find returns the number of a live object, or 0 if it has none.
 func (n *Numbers) Find(object unsafe.Pointer) int {
-	number := n.byAddress[uintptr(object)]
+	number, _ := n.byAddress.Get(uintptr(object))
 	if number > 0 && n.pins.Replaced(number-1) {
 		return 0
 	}
@@ -109,10 +110,7 @@ func (n *Numbers) Of(object unsafe.Pointer) int {
 	if number := n.Find(object); number > 0 || object == nil {
 		return number
 	}
-	if n.byAddress == nil {
-		n.byAddress = map[uintptr]int{}
-	}
 	n.pins.Add(object)
-	n.byAddress[uintptr(object)] = n.Len()
+	*n.byAddress.At(uintptr(object)) = n.Len()
 	return n.Len()
 }

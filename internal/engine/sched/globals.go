@@ -133,6 +133,7 @@ func freshHook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) ui
 	w := &world
 	g, t, op := &w.globals, w.Running(), trace.Op(code)
 	switch {
+	case op.Is(trace.Routine):
 	case rt.Call(code) == rt.CallLasting:
 		w.beforeLasting(n, frame)
 		return 0
@@ -153,6 +154,7 @@ func freshHook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) ui
 
 	// The point is past, and the operation itself comes next.
 	switch {
+	case !op.Is(trace.Selects) && !g.image.MayHold(uintptr(p)):
 	case rt.Call(code) == rt.CallMap:
 		g.image.UsedMap(uintptr(p), n == rt.MapWrite, frame)
 	case op >= trace.NumOps || op.Is(trace.Accesses):

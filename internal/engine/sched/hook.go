@@ -46,10 +46,10 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		t.AtPoint = false
 		w.point(t, op, at, addr, frame)
 	}
-	if op == trace.OpPool {
-		return 1
+	if op.Is(trace.Locks) && p != nil {
+		return w.locks.Apply(&t.Locks, op, p, at)
 	}
-	return w.applyToLock(t, op, p)
+	return answer(op == trace.OpPool)
 }
 
 func (w *World) applyToLock(t *Task, op trace.Op, p unsafe.Pointer) uintptr {

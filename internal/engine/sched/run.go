@@ -115,7 +115,7 @@ func (w *World) reset(cfg *Config) {
 	seed, note := w.shared.Seed, w.shared.CrashNote
 	*w.shared = rt.State{}
 	w.shared.Seed, w.shared.CrashNote = seed, note
-	w.shared.Hook, w.shared.Blocked = hook, onBlocked
+	w.shared.Hook, w.shared.Blocked, w.shared.Exited = hook, onBlocked, onExited
 
 	w.tasks.Begin(cfg.Noise)
 	w.gate.Begin(w.shared, cfg.MaxSteps, cfg.Points, cfg.Noise, len(cfg.Throws) > 0)

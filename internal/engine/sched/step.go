@@ -68,9 +68,11 @@ func (w *World) point(t *Task, op trace.Op, at *site.Site, addr uintptr, frame u
 		rt.Switch(&next.Task)
 	}
 	if op != trace.OpResume {
-		w.step(t)
-		t.AtPoint = true
-		w.breakIfAsked()
+		t.LastWork, t.AtPoint = w.gate.Work(), true
+		if w.log.Step(t); w.extras {
+			w.log.Tell(func(o Observer) { o.Step(t) })
+			w.breakIfAsked()
+		}
 	}
 	if interest := w.log.Interest(); interest != nil && !w.extras {
 		if !w.gate.Dull(at) && op.Is(trace.Routine) && !interest.WhenAlone(at) {
@@ -207,6 +209,22 @@ func onBlocked() *rt.Task {
 	}
 	w.tasks.Suspend(tasks.Blocked)
 	t.Op = trace.OpResume
+	next := w.pick(t, false)
+	w.dispatch(next)
+	return &next.Task
+}
+
+// onExited is the same for a task that ends.
+func onExited() *rt.Task {
+	w := &world
+	t := w.Running()
+	if !w.log.Traces(t) || t == w.body.task || w.Observed() {
+		return &w.tasks.Root.Task
+	}
+	if w.admit(t, site.Nowhere); w.needsRoot() {
+		return &w.tasks.Root.Task
+	}
+	w.tasks.Retire(w.tasks.TakeBack())
 	next := w.pick(t, false)
 	w.dispatch(next)
 	return &next.Task

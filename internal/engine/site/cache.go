@@ -9,6 +9,8 @@ type Cache[V any] struct {
 	used  int
 }
 
+const leastSlots = 64
+
 type cacheSlot[V any] struct {
 	key   uintptr
 	value V
@@ -26,6 +28,15 @@ func (c *Cache[V]) Get(key uintptr) (value V, ok bool) {
 // Len returns how many keys it has.
 func (c *Cache[V]) Len() int { return c.used }
 
+// Clear empties it. It keeps memory that was well used.
+func (c *Cache[V]) Clear() {
+	if len(c.slots) > max(leastSlots, 16*c.used) {
+		c.slots = nil
+	}
+	clear(c.slots)
+	c.used = 0
+}
+
 // At returns the value of key, which begins as zero. The pointer holds until another key is added.
 func (c *Cache[V]) At(key uintptr) *V {
 	if c.used > 0 {
@@ -42,7 +53,7 @@ func (c *Cache[V]) Put(key uintptr, value V) V {
 	c.used++
 	if 2*c.used > len(c.slots) {
 		old := c.slots
-		c.slots = make([]cacheSlot[V], max(256, 2*len(old)))
+		c.slots = make([]cacheSlot[V], max(leastSlots, 2*len(old)))
 		for _, s := range old {
 			if s.key != 0 {
 				*c.slot(s.key) = s

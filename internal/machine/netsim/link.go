@@ -3,6 +3,7 @@ package netsim
 import (
 	"time"
 
+	"github.com/racelab/racelab/internal/engine/choices"
 	"github.com/racelab/racelab/internal/engine/events"
 
 	"github.com/racelab/racelab/internal/model/choice"
@@ -72,7 +73,7 @@ func (l *link) latency() time.Duration {
 	if l.local() || len(levels) == 1 {
 		return l.fastest()
 	}
-	return levels[l.net.w.Choose(choice.Value, "latency", uint64(len(levels)), 0)]
+	return levels[l.net.w.ChooseOften(choice.Value, latencyLabel, uint64(len(levels)), 0)]
 }
 
 // transmit queues size bytes behind earlier ones, and returns when the last leaves.
@@ -93,6 +94,8 @@ func (l *link) loses() bool {
 	}
 	return l.happens("packet lost", odds)
 }
+
+var latencyLabel, splitLabel = choices.NewLabel("latency"), choices.NewLabel("write split")
 
 func (l *link) happens(fault string, odds float64) bool {
 	// Odds of 1 are not a choice: shrinking must not undo what the test made certain.

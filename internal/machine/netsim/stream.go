@@ -88,9 +88,9 @@ func (l *link) splitAt(size int) int {
 	places := uint64(min(size, splitPlaces))
 	var place int
 	if odds >= 1 {
-		place = 1 + int(l.net.w.Choose(choice.Value, "write split", places-1, 0))
+		place = 1 + int(l.net.w.ChooseOften(choice.Value, splitLabel, places-1, 0))
 	} else {
-		place = int(l.net.w.Choose(choice.Chance, "write split", places, odds))
+		place = int(l.net.w.ChooseOften(choice.Chance, splitLabel, places, odds))
 	}
 	if place > 0 {
 		l.noteFault("write split")

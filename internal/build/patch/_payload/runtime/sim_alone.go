@@ -2,7 +2,7 @@ package runtime
 
 // Savings for a process that does little but run worlds.
 
-// simLock is lock for a channel. Only a thread with a P takes those, so while there
+// simLock is lock for a channel or a timer. Only a thread with a P takes those, so while there
 // is one P it is enough to keep it. Their number cannot change until simUnlock.
 //
 //go:nosplit
@@ -33,6 +33,24 @@ func simSetStatus(gp *g, old, new uint32) bool {
 	*(*uint32)(simPointer(&gp.atomicstatus)) = new
 	return true
 }
+
+// simEntries are functions that worlds have lately started goroutines with, none of them the runtime's.
+var simEntries [64]uintptr
+
+// simIsSystem is isSystemGoroutine for a new goroutine, without looking up the same names in each run.
+func simIsSystem(gp, parent *g) bool {
+	if !simIn(parent) {
+		return isSystemGoroutine(gp, false)
+	}
+	known := &simEntries[gp.startpc>>5%uintptr(len(simEntries))]
+	if *known != gp.startpc && !isSystemGoroutine(gp, false) {
+		*known = gp.startpc
+	}
+	return *known != gp.startpc
+}
+
+// SimProfilesHeap says whether the heap profile includes worlds.
+var SimProfilesHeap bool
 
 // simSpare is added to the live heap when the collector sets its goal, and changes only while the process is stopped.
 var simSpare struct {

@@ -111,6 +111,13 @@ func simPark(unlockf func(*g, unsafe.Pointer) bool, lock unsafe.Pointer, r waitR
 	return true
 }
 
+// simWillExit has the engine name who runs once the caller is gone.
+func simWillExit() {
+	SimEnter()
+	Sim.Task, simWorld.why = Sim.Exited(), simExited
+	SimLeave()
+}
+
 // simCallerInside also holds on the system stack, and while a world's timer fires.
 func simCallerInside() bool {
 	gp := getg()

@@ -20,6 +20,7 @@ type SimTask struct {
 type SimState struct {
 	Hook      func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 	Blocked   func() *SimTask
+	Exited    func() *SimTask
 	Heed      func(addr, size uintptr, write bool, frame unsafe.Pointer)
 	Alias     func(addr uintptr) uintptr
 	Task      *SimTask
