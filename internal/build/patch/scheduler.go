@@ -15,7 +15,7 @@ func patchScheduler(t *tree) {
 	t.after("runtime/runtime2.go", "g", "*synctestBubble", "; simG")
 
 	t.enter(proc, "ready", "if gp.simParked { simReady(gp); return }; simWakesOutsider(gp)")
-	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { return }")
+	t.enter(proc, "gopark", "if simActive() && simPark(unlockf, lock, reason) { simTransfer(); return }")
 	t.enter(proc, "goexit1", "if simActive() { simWillExit() }")
 	t.replace(proc, "goexit0", "gdestroy(gp)", "sim := simIn(gp); $0; if sim { simResume((*g)(Sim.Task.G)) }")
 	t.enter(proc, "gdestroy", "gp.simG = simG{}")

@@ -28,6 +28,9 @@ func patchSpeed(t *tree) {
 	t.replace(proc, "gdestroy", "casgstatus(gp, _Grunning, _Gdead)", "if !simIn(gp) || !simSetStatus(gp, _Grunning, _Gdead) { $0 }")
 
 	// A worker has one P, and so needs few instructions that lock the bus.
+	for _, file := range []string{"runtime/chan.go", "runtime/select.go"} {
+		t.replaceAll(file, "", "gp.parkingOnChan.Store(", "simSetFlag(&gp.parkingOnChan, ")
+	}
 	for file, locks := range map[string][]string{
 		"runtime/chan.go":   {"lock(&c.lock)", "unlock(&c.lock)", "unlock((*mutex)(chanLock))"},
 		"runtime/select.go": {"lock(&c.lock)", "unlock(&c.lock)", "unlock(&lastc.lock)"},

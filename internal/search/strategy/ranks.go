@@ -174,8 +174,9 @@ func (r *ranks) point(t *sched.Task) *sched.Task {
 }
 
 func (r *ranks) decide(t *sched.Task) *sched.Task {
-	r.queue.remove(t.ID)
-	r.catchUp()
+	if r.queue.remove(t.ID); r.isBehind() {
+		r.catchUp()
+	}
 	next := t
 	l := r.policy.rank(r, t)
 	if r.stalled {
@@ -259,6 +260,8 @@ func (r *ranks) best() *sched.Task {
 	}
 	return nil
 }
+
+func (r *ranks) isBehind() bool { return len(r.woken) > 0 || r.queue.size < len(r.world.Runnable()) }
 
 // catchUp ranks the tasks that were woken, and any that the world set aside without asking.
 func (r *ranks) catchUp() {

@@ -2,6 +2,8 @@ package runtime
 
 // Savings for a process that does little but run worlds.
 
+import "internal/runtime/atomic"
+
 // simLock is lock for a channel or a timer. Only a thread with a P takes those, so while there
 // is one P it is enough to keep it. Their number cannot change until simUnlock.
 //
@@ -20,6 +22,17 @@ func simUnlock(l *mutex) {
 		releasem(getg().m)
 	} else {
 		unlock(l)
+	}
+}
+
+// simSetFlag is for one that only a thread with a P reads.
+//
+//go:nosplit
+func simSetFlag(flag *atomic.Bool, value bool) {
+	if gomaxprocs == 1 {
+		*(*bool)(simPointer(flag)) = value
+	} else {
+		flag.Store(value)
 	}
 }
 

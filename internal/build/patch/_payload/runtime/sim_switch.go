@@ -88,8 +88,8 @@ func simResumeCoroutine(gp *g) {
 	}
 }
 
-// simPark takes the place of gopark when the caller waits for the world. During
-// any other wait (for the collector, or a lock held outside) the whole world waits with it.
+// simPark and then simTransfer take the place of gopark when the caller waits for the world.
+// During any other wait (for the collector, or a lock held outside) the whole world waits with it.
 func simPark(unlockf func(*g, unsafe.Pointer) bool, lock unsafe.Pointer, r waitReason) bool {
 	gp := getg()
 	if gp.simQuiet != 0 || gp.lockedm != 0 || r == waitReasonCoroutine ||
@@ -107,7 +107,6 @@ func simPark(unlockf func(*g, unsafe.Pointer) bool, lock unsafe.Pointer, r waitR
 	Sim.Task, simWorld.why = Sim.Blocked(), simBlocked
 	SimLeave()
 	releasem(mp)
-	simTransfer()
 	return true
 }
 

@@ -109,7 +109,7 @@ func SimBegin(root *SimTask) {
 	root.G, w.root, Sim.Task = unsafe.Pointer(gp), root, root
 	w.run++
 	w.bubble.now = simEpoch
-	w.intruded.Store(false)
+	simSetFlag(&w.intruded, false)
 	gp.bubble, simRunning = &w.bubble, true
 	SimEnter()
 }
