@@ -16,10 +16,6 @@ func patchSpeed(t *tree) {
 	t.enter("runtime/mgcpacer.go", "gcControllerState.resetLive", "simAdjustSpare()")
 	t.replace("runtime/mgcpacer.go", "gcControllerState.commit", "c.heapMarked+c.lastStackScan.Load()", "simSpare.bytes+$0")
 
-	// Nothing asks what a world allocates, unless go test does.
-	t.enter("runtime/mprof.go", "mProf_Malloc", "if simActive() && !SimProfilesHeap { return }")
-	t.enter("testing/testing.go", "M.before", `runtime.SimProfilesHeap = *memProfile != ""`)
-
 	// The engine chooses a select's case, and a shuffle would only keep the processor guessing.
 	t.replace("runtime/select.go", "selectgo", "j := cheaprandn(uint32(norder + 1))", "j := uint32(norder); if !simIn(gp) { j = cheaprandn(j + 1) }")
 

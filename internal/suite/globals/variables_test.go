@@ -292,6 +292,51 @@ func TestAChangeThatFewRunsMakeIsStillPrivate(t *testing.T) {
 	}
 }
 
+// ledger is one piece, which every run makes hot.
+var ledger struct {
+	mu      sync.Mutex
+	turn    [8]byte
+	entries [1024]byte
+}
+
+// A late run is the first to change each entry, where no hook hears of it.
+func TestANewChangeToAHotObjectIsStillPrivate(t *testing.T) {
+	store := func(place []byte, value byte) { _, _ = bytes.NewReader([]byte{value}).Read(place) }
+	for sign, give := range map[string]func(){
+		"none":   func() {},
+		"a lock": func() { ledger.mu.Lock(); defer ledger.mu.Unlock() },
+		"a cell": func() { store(ledger.turn[:], 2) },
+	} {
+		runs, mixed := 0, 0
+		check(t, func(t *sim.T) {
+			runs++
+			entry := ledger.entries[runs/8*8%len(ledger.entries):]
+			for _, name := range []string{"a", "b"} {
+				t.Node(name, func() {
+					store(ledger.turn[:], 1)
+					for i := range 300 {
+						if i == 290 {
+							give()
+							store(entry, name[0])
+						}
+						time.Sleep(time.Second)
+						if i == 290 && entry[0] != name[0] {
+							mixed++
+							t.Error("another node's change shows")
+						}
+					}
+				})
+			}
+			time.Sleep(time.Hour)
+		}, sim.NoAccessPoints())
+		if sign != "none" || raceEnabled {
+			require.Zero(t, mixed, "the change was not found in time by %s", sign)
+		} else {
+			require.Positive(t, mixed, "no quick run went wrong, so none had to be repeated")
+		}
+	}
+}
+
 var kept *sim.Node
 
 func TestAVariableMayHoldANodeOfAnEarlierSimulation(t *testing.T) {

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"runtime/debug"
 	"sync"
 	"testing"
@@ -28,6 +29,21 @@ func heapInUse() uint64 {
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
 	return stats.HeapAlloc
+}
+
+func TestTheCollectorHasRoomOnlyWhileRunsGoOn(t *testing.T) {
+	room := func() uint64 {
+		samples := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/gc/heap/live:bytes"}}
+		metrics.Read(samples)
+		return samples[0].Value.Uint64() - min(2*samples[1].Value.Uint64(), samples[0].Value.Uint64())
+	}
+	var last []byte
+	sim.Explore(t, func(*sim.T) { last = make([]byte, 1<<20) }, sim.Base(1), sim.Runs(1000), sim.Workers(1))
+	require.NotEmpty(t, last)
+	require.GreaterOrEqual(t, room(), uint64(16<<20))
+	runtime.GC()
+	runtime.GC()
+	require.Less(t, room(), uint64(8<<20))
 }
 
 func TestARunsGarbageIsCollected(t *testing.T) {

@@ -4,12 +4,16 @@ package runtime
 
 import "internal/runtime/atomic"
 
-// simLock is lock for a channel or a timer. Only a thread with a P takes those, so while there
-// is one P it is enough to keep it. Their number cannot change until simUnlock.
+// simAlone reports whether the caller has the only P. That cannot change unless it is preempted.
+//
+//go:nosplit
+func simAlone() bool { return gomaxprocs == 1 && !staticLockRanking }
+
+// simLock is lock for a channel or a timer. Only a thread with a P takes those, so it is enough to keep the only one.
 //
 //go:nosplit
 func simLock(l *mutex) {
-	if gomaxprocs == 1 {
+	if simAlone() {
 		acquirem()
 	} else {
 		lock(l)
@@ -18,7 +22,7 @@ func simLock(l *mutex) {
 
 //go:nosplit
 func simUnlock(l *mutex) {
-	if gomaxprocs == 1 {
+	if simAlone() {
 		releasem(getg().m)
 	} else {
 		unlock(l)
@@ -29,7 +33,7 @@ func simUnlock(l *mutex) {
 //
 //go:nosplit
 func simSetFlag(flag *atomic.Bool, value bool) {
-	if gomaxprocs == 1 {
+	if simAlone() {
 		*(*bool)(simPointer(flag)) = value
 	} else {
 		flag.Store(value)
@@ -40,7 +44,7 @@ func simSetFlag(flag *atomic.Bool, value bool) {
 //
 //go:nosplit
 func simSetStatus(gp *g, old, new uint32) bool {
-	if gomaxprocs != 1 || gp.atomicstatus.Load() != old {
+	if !simAlone() || gp.atomicstatus.Load() != old {
 		return gp.atomicstatus.CompareAndSwap(old, new)
 	}
 	*(*uint32)(simPointer(&gp.atomicstatus)) = new
@@ -61,9 +65,6 @@ func simIsSystem(gp, parent *g) bool {
 	}
 	return *known != gp.startpc
 }
-
-// SimProfilesHeap says whether the heap profile includes worlds.
-var SimProfilesHeap bool
 
 // simSpare is added to the live heap when the collector sets its goal, and changes only while the process is stopped.
 var simSpare struct {
