@@ -68,11 +68,7 @@ type look struct {
 func heed(addr, size uintptr, write bool, frame unsafe.Pointer) {
 	im := inUse
 	p := im.of(addr)
-	if p == nil {
-		return
-	}
-	hash := stackHash(frame)
-	if !write && !im.inBody() && im.knownStacks[hash>>52] == hash || !p.held.cover(addr) {
+	if p == nil || !write && !im.inBody() && im.isKnown(stackHash(frame)) || !p.held.cover(addr) {
 		return
 	}
 	isCold := p.cold.cover(addr)
@@ -80,7 +76,7 @@ func heed(addr, size uintptr, write bool, frame unsafe.Pointer) {
 		im.due, im.coldWrite = true, addr
 	}
 	if !isCold || !im.quick { // exact runs also show which lines the nodes run
-		im.note(touch{addr: addr, size: size, write: write}, isCold, hash, frame)
+		im.note(touch{addr: addr, size: size, write: write}, isCold, frame)
 	}
 }
 
@@ -107,12 +103,15 @@ func (im *Image) UsedMap(addr uintptr, write bool, frame unsafe.Pointer) {
 		onlyNodes, known := im.mapsChanged[addr]
 		im.mapsChanged[addr] = !im.inBody() && (onlyNodes || !known)
 	default:
-		im.note(touch{addr: addr, isMap: true}, false, stackHash(frame), frame)
+		im.note(touch{addr: addr, isMap: true}, false, frame)
 	}
 }
 
 //go:nosplit
 func (im *Image) inBody() bool { return im.current == im.processes[0] }
+
+//go:nosplit
+func (l *looks) isKnown(hash uint64) bool { return l.knownStacks[hash>>52] == hash }
 
 //go:nosplit
 func stackHash(frame unsafe.Pointer) (hash uint64) {
@@ -123,7 +122,8 @@ func stackHash(frame unsafe.Pointer) (hash uint64) {
 }
 
 //go:nosplit
-func (im *Image) note(t touch, isCold bool, hash uint64, frame unsafe.Pointer) {
+func (im *Image) note(t touch, isCold bool, frame unsafe.Pointer) {
+	hash := stackHash(frame)
 	for i := 0; i < len(t.stack) && frame != nil; i, frame = i+1, site.Caller(frame) {
 		t.stack[i] = site.ReturnAddress(frame)
 	}

@@ -55,7 +55,7 @@ func (im *Image) StandIn(p *Process, object unsafe.Pointer) unsafe.Pointer {
 
 // exchange is the state of the runs.
 //
-// An exact run compares cold memory at every exchange. A quick one does so as
+// An exact run compares all memory at every exchange. A quick one does so as
 // often as it can afford, and whenever there is a reason to: the user's own code has
 // written there, or a goroutine has stopped at a line where few have before.
 type exchange struct {
@@ -71,7 +71,7 @@ type exchange struct {
 	spent     int     // pages that this run has compared
 	due       bool    // there is a reason to compare at the next exchange
 	coldWrite uintptr // the last address that was one
-	unchecked bool    // the token has changed processes since cold memory was last compared
+	unchecked bool    // the token has changed processes since all memory was last compared
 	skipped   bool    // that has been so in this run
 	mixed     bool    // a process may have seen another's change
 }
@@ -125,16 +125,14 @@ func (im *Image) Enter(to *Process, steps int) {
 	im.takeAliases(to)
 }
 
-// leave ends the turn of the current process, and puts other values in memory. A thorough one looks for changes of which there was no sign.
+// leave ends the turn of the current process, and puts the given values in memory.
+// If thorough, it also looks for changes of which there was no sign.
 func (im *Image) leave(to *values, thorough bool) {
 	if thorough {
 		im.WillChange(im.coldWrite) // even if it has the same value as before
 		im.spent += im.heatChanged() + pagesPerQuestion
 	}
 	im.judgeTouches()
-	if to == nil {
-		return
-	}
 	from := &im.current.values
 	if thorough {
 		im.swap(from, &im.pristineValues)
@@ -144,7 +142,8 @@ func (im *Image) leave(to *values, thorough bool) {
 				im.addCells(pieceID(i+1), from)
 			}
 		}
-		from, im.mixed, im.due = &im.pristineValues, im.mixed || im.unchecked && im.finds > before, false
+		im.mixed = im.mixed || im.unchecked && im.finds > before
+		from, im.due = &im.pristineValues, false
 	}
 	im.swap(from, to)
 	im.unchecked, im.skipped = !thorough, im.skipped || !thorough
@@ -158,8 +157,8 @@ type Fidelity uint8
 
 const (
 	Exact    Fidelity = iota
-	Probable          // a quick run, which would miss a change to cold memory that was undone again
-	Mixed             // a quick run that changed cold memory
+	Probable          // a quick run, which would miss a change that gave no sign, and was undone again
+	Mixed             // a quick run that made such a change
 )
 
 // Finds grows whenever a run is seen to change memory that none had.
@@ -172,11 +171,11 @@ func (im *Image) Finds() int {
 
 // EndRun puts the image back, unless the body's variables are to stay as they are. No run may then follow.
 func (im *Image) EndRun(stay bool) Fidelity {
+	to := &im.pristineValues
 	if stay {
-		im.leave(nil, true)
-	} else {
-		im.leave(&im.pristineValues, true)
+		to = &im.current.values
 	}
+	im.leave(to, true)
 	im.endLooks()
 	im.compareShared()
 	for _, p := range im.processes {

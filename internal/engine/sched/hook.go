@@ -46,7 +46,7 @@ func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 		t.AtPoint = false
 		w.point(t, op, at, addr, frame)
 	}
-	if op.Is(trace.Locks) && p != nil {
+	if op.Is(trace.Locks) && p != nil { // applyToLock is too large to inline
 		return w.locks.Apply(&t.Locks, op, p, at)
 	}
 	return answer(op == trace.OpPool)

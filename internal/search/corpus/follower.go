@@ -84,6 +84,9 @@ func (f *Follower) Ready(t *sched.Task) {
 
 // Point implements sched.Strategy.
 func (f *Follower) Point(t *sched.Task) *sched.Task {
+	if f.signals.moment >= longRun {
+		f.interest.Visits = hotLine
+	}
 	contested, hot := len(f.world.Runnable()) > 0, f.isHot(t)
 	if hot && !contested {
 		return t
@@ -209,9 +212,6 @@ func (f *Follower) Answer(q sched.Question) uint64 {
 const longRun, hotLine = 1 << 14, 128
 
 func (f *Follower) isHot(t *sched.Task) bool {
-	if f.signals.moment >= longRun {
-		f.interest.Visits = hotLine
-	}
 	return !t.Op.Is(trace.Accesses|trace.Free) && !t.Site.InLibrary && !f.interest.WhenAlone(t.Site)
 }
 
