@@ -32,11 +32,18 @@ func wordAt(p unsafe.Pointer) (word uint64) {
 
 // ShowScalars gives a Value to each access to a variable that is written at a site
 // whose kind is known. Call it after the run.
-func (r *Recorder) ShowScalars(writtenAt func(trace.Site) reflect.Kind) {
-	kinds := map[int]reflect.Kind{} // by object
+func (r *Recorder) ShowScalars(writtenAt func([]trace.Site) []reflect.Kind) {
+	var writes []trace.Site
+	places := map[int]int{} // in that list, by site
+	for _, s := range r.trace.Steps {
+		if _, listed := places[s.Site]; s.Op == trace.OpWrite && s.Object != 0 && !listed {
+			places[s.Site], writes = len(writes), append(writes, r.trace.Sites[s.Site])
+		}
+	}
+	written, kinds := writtenAt(writes), map[int]reflect.Kind{} // the latter by object
 	for _, s := range r.trace.Steps {
 		if s.Op == trace.OpWrite && s.Object != 0 && kinds[s.Object] == reflect.Invalid {
-			kinds[s.Object] = writtenAt(r.trace.Sites[s.Site])
+			kinds[s.Object] = written[places[s.Site]]
 		}
 	}
 	values := r.plain

@@ -44,7 +44,11 @@ var closureSuffix = regexp.MustCompile(`((\.(func|gowrap|deferwrap)?\d+)|-range\
 // shortName turns "pkg.(*Record).Ack" into "ack", and "pkg.Start.func1" into "Start.func".
 func shortName(function string) (name string, closure bool) {
 	function = strings.TrimSuffix(strings.ReplaceAll(function, "[...]", ""), "-fm")
-	outer := closureSuffix.ReplaceAllString(function, "")
+	function = function[strings.LastIndexByte(function, '/')+1:]
+	outer := function
+	if strings.TrimRight(function, "0123456789") != function { // the pattern is slow, and each line of a first run comes here
+		outer = closureSuffix.ReplaceAllString(function, "")
+	}
 	name = outer[strings.LastIndexByte(outer, '.')+1:]
 	if outer != function || name == "" {
 		return name + ".func", true

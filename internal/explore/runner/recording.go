@@ -74,7 +74,7 @@ func (r *Runner) RecordScript(script choice.Script) (Recording, error) {
 // Outcome returns a recording as reports and seed files take it.
 func (r *Runner) Outcome(rec Recording) *protocol.Outcome {
 	if rec.recorder != nil {
-		rec.recorder.ShowScalars(source.WrittenKind)
+		rec.recorder.ShowScalars(source.WrittenKinds)
 	}
 	return &protocol.Outcome{
 		Identity: r.id, Dir: PackageDir, Args: settings.OwnArguments(),

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,37 +29,57 @@ type fileLine struct {
 
 var checked = struct {
 	sync.Mutex
-	folders map[string]bool
 	written map[fileLine]reflect.Kind
-}{folders: map[string]bool{}, written: map[fileLine]reflect.Kind{}}
+}{written: map[fileLine]reflect.Kind{}}
 
-// WrittenKind returns the kind of the one number or bool that a line assigns to, or else
-// reflect.Invalid. It reads only the line's own package, so it knows no imported type.
-func WrittenKind(at trace.Site) reflect.Kind {
-	if Name(at, trace.OpWrite) == "" {
-		return reflect.Invalid
-	}
+// WrittenKinds returns for each line the kind of the one number or bool that it assigns to, or else
+// reflect.Invalid. It reads only a line's own package, so it knows no imported type.
+func WrittenKinds(sites []trace.Site) (kinds []reflect.Kind) {
 	checked.Lock()
 	defer checked.Unlock()
-	if folder := filepath.Dir(at.File); !checked.folders[folder] {
-		checked.folders[folder] = true
-		checkFolder(folder, checked.written)
+	wanted := map[string][]fileLine{} // by folder
+	for _, at := range sites {
+		line := fileLine{filepath.Clean(at.File), at.Line}
+		if _, known := checked.written[line]; !known && Name(at, trace.OpWrite) != "" {
+			checked.written[line] = reflect.Invalid
+			wanted[filepath.Dir(line.file)] = append(wanted[filepath.Dir(line.file)], line)
+		}
 	}
-	return checked.written[fileLine{filepath.Clean(at.File), at.Line}]
+	for folder, lines := range wanted {
+		checkFolder(folder, lines, checked.written)
+	}
+	for _, at := range sites {
+		kinds = append(kinds, checked.written[fileLine{filepath.Clean(at.File), at.Line}])
+	}
+	return kinds
 }
 
-func checkFolder(folder string, written map[fileLine]reflect.Kind) {
+// checkFolder leaves out the tests and the function bodies that the lines do not need, which are most of a large package.
+func checkFolder(folder string, lines []fileLine, written map[fileLine]reflect.Kind) {
 	positions, packages := token.NewFileSet(), map[string][]*ast.File{}
+	inTests := slices.ContainsFunc(lines, func(l fileLine) bool { return strings.HasSuffix(l.file, "_test.go") })
 	entries, _ := os.ReadDir(folder) // without source there are no values
 	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), "_test.go") && !inTests {
+			continue
+		}
 		// A file for another platform may give a name another type.
 		if ours, _ := build.Default.MatchFile(folder, entry.Name()); !ours {
 			continue
 		}
 		name := filepath.Join(folder, entry.Name())
-		if file, err := parser.ParseFile(positions, name, strings.Join(read(name), "\n"), parser.SkipObjectResolution); err == nil {
-			packages[file.Name.Name] = append(packages[file.Name.Name], file)
+		file, err := parser.ParseFile(positions, name, strings.Join(read(name), "\n"), parser.SkipObjectResolution)
+		if err != nil {
+			continue
 		}
+		for _, decl := range file.Decls {
+			from, to := positions.Position(decl.Pos()), positions.Position(decl.End())
+			isWithin := func(l fileLine) bool { return l.file == from.Filename && from.Line <= l.line && l.line <= to.Line }
+			if function, ok := decl.(*ast.FuncDecl); ok && !slices.ContainsFunc(lines, isWithin) {
+				function.Body = nil
+			}
+		}
+		packages[file.Name.Name] = append(packages[file.Name.Name], file)
 	}
 	for name, files := range packages {
 		info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
