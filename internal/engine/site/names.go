@@ -39,16 +39,22 @@ func EntryName(function uintptr, started *Site) string {
 	return started.starts
 }
 
-var closureSuffix = regexp.MustCompile(`((\.(func|gowrap|deferwrap)?\d+)|-range\d+)+$`)
+// outerFunction drops the numbered endings of a closure's name. A regular expression would be most of a short search's time.
+func outerFunction(function string) string {
+	if bare := strings.TrimRight(function, "0123456789"); bare != function {
+		for _, ending := range [...]string{".", ".func", ".gowrap", ".deferwrap", "-range"} {
+			if outer, ok := strings.CutSuffix(bare, ending); ok {
+				return outerFunction(outer)
+			}
+		}
+	}
+	return function
+}
 
 // shortName turns "pkg.(*Record).Ack" into "ack", and "pkg.Start.func1" into "Start.func".
 func shortName(function string) (name string, closure bool) {
 	function = strings.TrimSuffix(strings.ReplaceAll(function, "[...]", ""), "-fm")
-	function = function[strings.LastIndexByte(function, '/')+1:]
-	outer := function
-	if strings.TrimRight(function, "0123456789") != function { // the pattern is slow, and each line of a first run comes here
-		outer = closureSuffix.ReplaceAllString(function, "")
-	}
+	outer := outerFunction(function)
 	name = outer[strings.LastIndexByte(outer, '.')+1:]
 	if outer != function || name == "" {
 		return name + ".func", true
