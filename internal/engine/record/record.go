@@ -2,6 +2,7 @@
 package record
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/racelab/racelab/internal/build/rt"
@@ -295,6 +296,9 @@ func (r *Recorder) add(t *sched.Task, s trace.Step) {
 	if t.ID != trace.World && (!s.Op.Is(trace.Annotates) || s.Op == trace.OpLibrary) {
 		known := &r.tasks[t.ID]
 		known.stepBefore, known.lastStep = known.lastStep, len(r.trace.Steps)
+	}
+	if n := len(r.trace.Steps); n == cap(r.trace.Steps) { // append grows a long list by only a quarter
+		r.trace.Steps = slices.Grow(r.trace.Steps, min(n, r.Keep.ends()))
 	}
 	r.trace.Steps = append(r.trace.Steps, s)
 }

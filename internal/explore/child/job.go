@@ -35,7 +35,8 @@ type Question struct {
 	Seed    uint64
 	Script  *choice.Script
 	Prelude protocol.Prelude
-	Bare    bool   // begin from the default step limit, as -sim.seed does
+	Bare    bool   // begin from the default step limit, as -sim.seed does, and give only the failure
+	Known   string // if the run has this hash, give only that and the failure
 	StartUp string // the child's, if it is not to be this process's
 	Repeats int    // if above 0, run the seed this often, and give only each run's hash
 	Traced  bool   // and its trace, which takes far longer to send than the run took

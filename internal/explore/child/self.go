@@ -94,6 +94,9 @@ func (q *Question) Perform(r *runner.Runner) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if hash := protocol.Hex(rec.Result.Hash); q.Bare || hash == q.Known { // a long trace takes far longer to send than its run took
+		return &Answer{Outcome: &protocol.Outcome{Hash: hash, Failure: rec.Result.Failure}}, nil
+	}
 	return &Answer{Outcome: r.Outcome(rec)}, nil
 }
 

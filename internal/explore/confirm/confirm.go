@@ -127,7 +127,7 @@ func (c Confirmer) alone(o *protocol.Outcome, seed uint64) (bool, error) {
 	var bySeed *child.Answer
 	var wg sync.WaitGroup
 	wg.Go(func() { bySeed = c.Children.Ask(bareSeed(seed)) })
-	byScript := c.Children.Ask(child.Question{Script: &o.Script})
+	byScript := c.Children.Ask(child.Question{Script: &o.Script, Known: o.Hash})
 	wg.Wait()
 	if byScript == nil && c.isOver() {
 		return false, nil
@@ -151,7 +151,11 @@ func (c Confirmer) inThisProcess(o *protocol.Outcome, seed uint64) (bool, error)
 
 // script tries the outcome's script after a prelude, in a fresh process.
 func (c Confirmer) script(o *protocol.Outcome, prelude protocol.Prelude) bool {
-	return c.accept(o, c.Children.Ask(child.Question{Script: &o.Script, Prelude: prelude}), prelude)
+	question := child.Question{Script: &o.Script, Prelude: prelude}
+	if prelude.WarmUps == 0 { // those are explained by the trace
+		question.Known = o.Hash
+	}
+	return c.accept(o, c.Children.Ask(question), prelude)
 }
 
 // accept takes a fresh process's run for the outcome's if it fails alike, since that is what a replay will show.

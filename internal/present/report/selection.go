@@ -29,6 +29,7 @@ type selection struct {
 // the inside of a library call, and whatever follows the failure, or the start of a hang.
 func newSelection(t *trace.Trace, f *trace.Failure, withDraws bool) *selection {
 	sel := &selection{trace: t, graph: sync.OnceValue(func() *depend.Graph { return depend.Of(t) })}
+	sel.steps = make([]trace.Step, 0, len(t.Steps))
 	last, hung := f.HangStep(t)
 	waiting := map[int]bool{}
 	var before trace.Step
