@@ -18,7 +18,7 @@ import (
 // The innermost frame is always the runtime's.
 //
 // At most points nothing can be decided: the countdown lasts, and the strategy has no use for the
-// line. Those get only the bookkeeping of World.point here, and must leave the run as that would.
+// line. Those get only the bookkeeping of World.point here, and must leave the run as a full step would.
 func hook(code uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr {
 	w, op := &world, trace.Op(code)
 	t := w.Running()
