@@ -27,7 +27,8 @@ type State struct {
 	Hook func(op uint8, p unsafe.Pointer, n uintptr, frame unsafe.Pointer) uintptr
 
 	// Blocked names the task to run when the running one has to wait, and Exited when it ends. Neither may block.
-	Blocked, Exited func() *Task
+	Blocked func() *Task
+	Exited  func() *Task
 
 	// Heed, if set, hears of each plain access that is not to the caller's stack. Alias,
 	// if set, gives the address by which the race detector is to know some memory, or 0
