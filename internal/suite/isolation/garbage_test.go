@@ -2,8 +2,8 @@ package isolation
 
 import (
 	"runtime"
-	"runtime/metrics"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 	"testing"
 	"unsafe"
