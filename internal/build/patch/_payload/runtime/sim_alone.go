@@ -13,10 +13,10 @@ func simAlone() bool { return gomaxprocs == 1 && !staticLockRanking }
 //
 //go:nosplit
 func simLock(l *mutex) {
-	if simAlone() {
-		acquirem()
-	} else {
+	// The thread is held first: lock can be preempted as it begins, and simUnlock must find the same number of Ps.
+	if mp := acquirem(); !simAlone() {
 		lock(l)
+		releasem(mp)
 	}
 }
 
