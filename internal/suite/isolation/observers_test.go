@@ -159,3 +159,17 @@ func TestChannelSharedWithOutsideLosesNothing(t *testing.T) {
 	require.Positive(t, received)
 	assert.Equal(t, sent, received+len(shared))
 }
+
+// With one thread a channel takes no lock. One that is taken as the number falls must still be released, or this hangs.
+func TestAChannelOutlastsChangesInTheNumberOfThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	sim.Check(t, func(*sim.T) {}, sim.Base(1), sim.Runs(1)) // moves the test to the patched runtime
+	turns := make(chan int, 1)
+	turns <- 0
+	calls, stop := repeatedly(func() { turns <- <-turns + 1 })
+	for range 100 {
+		flipThreads()
+	}
+	stop()
+	assert.EqualValues(t, calls.Load(), <-turns)
+}
